@@ -1,0 +1,148 @@
+"""One revision of an index, with a filter and with the documents to leave out."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from esir import limits, weighting
+from esir.backends.protocol import Snapshot
+from esir.corpus.memo import Memo
+from esir.errors import InputError, LimitError, UnsupportedError
+from esir.records import Document, Filter, Hits, Query
+from esir.records.counts import Floats, Ints, TermCounts
+from esir.text.protocol import Analyzer
+
+if TYPE_CHECKING:
+    from esir.dense import Encoder
+
+T = TypeVar("T")
+_FUSION_DEPTH = 200
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Vectors:
+    """Some documents' term vectors: their counts, the df of each of their terms, and the weight of each cell."""
+
+    counts: TermCounts
+    df: Ints
+    weights: Floats
+
+    def dot(self, query: Query) -> Floats:
+        """Each document's score for the query's terms."""
+        by_term = np.array([query.terms.get(term, 0.0) for term in self.counts.terms])
+        return self.counts.row_sums(self.weights * by_term[self.counts.columns])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Corpus:
+    """What a strategy ranks. Searches honour `where` and `excluded`; look-ups by id and statistics do not."""
+
+    snapshot: Snapshot
+    analyzer: Analyzer
+    default_scheme: str
+    where: Filter = field(default_factory=dict)
+    excluded: Collection[str] = frozenset()
+    _memo: Memo = field(default_factory=Memo)
+
+    def __len__(self) -> int:
+        return self.snapshot.statistics.documents
+
+    def within(self, where: Filter) -> "Corpus":
+        """The same corpus under another filter."""
+        return replace(self, where=where) if where != self.where else self
+
+    def without(self, ids: Collection[str]) -> "Corpus":
+        """The same corpus with these documents, and no others, left out of searches."""
+        return replace(self, excluded=frozenset(ids))
+
+    def memo(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Build something once for this filter. Any write discards it, so nothing outlives `forget`."""
+        return self._memo.get((key, tuple(self.where.items())), build)
+
+    def query(self, text: str, scheme: str | None = None, mode: str = "terms") -> Query:
+        """Analyse and weight what a person typed."""
+        if not isinstance(text, str):
+            raise InputError(f"a query must be a string or an esir.Query, not {type(text).__name__}.")
+        if len(text) > limits.QUERY_CHARACTERS:
+            raise LimitError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}.")
+        scheme = scheme or self.default_scheme
+        tf = Counter(self.analyzer.terms(text))
+        term_idf = weighting.idf(scheme, self.snapshot.df(list(tf)), len(self)) if scheme == "ltc.ltc" else None
+        weights = weighting.query_weights(scheme, np.fromiter(tf.values(), int), term_idf)
+        vector = tuple(self.encoder.encode_query(text).tolist()) if mode in ("dense", "hybrid") else None
+        return Query(dict(zip(tf, weights.tolist(), strict=True)), scheme, text=text, mode=mode, vector=vector)
+
+    def search(self, query: Query, k: int) -> Hits:
+        """The top k in the query's own mode and scheme."""
+        if query.mode == "terms":
+            return self.snapshot.top(query.terms, query.scheme, k, self.where, self.excluded)
+        vector = self.query_vector(query)
+        return self.nearest(vector, k) if query.mode == "dense" else self._hybrid(query, vector, k)
+
+    def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
+        """The documents' weighted term vectors."""
+        counts = self.snapshot.counts(ids)
+        df = self.snapshot.df(counts.terms)
+        return Vectors(counts, df, weighting.document_weights(scheme, counts, df, self.snapshot.statistics))
+
+    def hits(self, ids: Sequence[str], scores: Floats, k: int, *, exact: bool = True) -> Hits:
+        """The top k of documents that a strategy has scored itself."""
+        return Hits.deferred(*weighting.best(ids, scores, k), self.snapshot.documents, exact=exact)
+
+    def documents(self, ids: Sequence[str]) -> dict[str, Document]:
+        """Those of the documents that exist."""
+        return self.snapshot.documents(ids)
+
+    def ids(self) -> list[str]:
+        """The sorted ids of all documents that pass the filter, the excluded ones too."""
+        return self.memo("ids", lambda: self.snapshot.ids(self.where))
+
+    def scan(self) -> Iterable[Document]:
+        """Stream all documents that pass the filter, the excluded ones too."""
+        return self.snapshot.scan(self.where)
+
+    @property
+    def has_dense(self) -> bool:
+        """Whether the documents have dense vectors."""
+        return self.snapshot.dense_model is not None
+
+    @property
+    def encoder(self) -> "Encoder":
+        """The index's embedding model."""
+        from esir.dense import load_encoder
+
+        if self.snapshot.dense_model is None:
+            raise UnsupportedError("this index has no dense vectors. Add them with `esir index INDEX --dense`.")
+        return load_encoder(self.snapshot.dense_model.name)
+
+    def query_vector(self, query: Query) -> Floats:
+        """The query's unit vector in the dense space."""
+        model = self.snapshot.dense_model
+        if query.vector is None or model is None:
+            return self.encoder.encode_query(query.text or " ".join(map(query.word, query.terms)))
+        if len(query.vector) != model.dimensions:
+            raise InputError(f"the query's vector has {len(query.vector)} dimensions, the index's {model.dimensions}.")
+        return np.array(query.vector, np.float32)
+
+    def embeddings(self, ids: Sequence[str]) -> Floats:
+        """The documents' dense unit vectors."""
+        return self.snapshot.vectors(ids)
+
+    def nearest(self, vector: Floats, k: int) -> Hits:
+        """The k documents nearest to a unit vector. An empty query has the zero vector, which finds nothing."""
+        return self.snapshot.nearest(vector, k, self.where, self.excluded) if vector.any() else Hits()
+
+    def _hybrid(self, query: Query, vector: Floats, k: int) -> Hits:
+        """Score the best of both rankings in both ways, and add the two scores on a common scale."""
+        depth = max(k, _FUSION_DEPTH)
+        by_terms, by_vector = self.search(replace(query, mode="terms"), depth), self.nearest(vector, depth)
+        ids = sorted({*by_terms.ids, *by_vector.ids})
+        if not ids:
+            return Hits()
+        scores = np.stack([self.vectors(ids, query.scheme).dot(query), self.embeddings(ids) @ vector])
+        spread = np.ptp(scores, axis=1, keepdims=True)
+        scaled = (scores - scores.min(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
+        return self.hits(ids, scaled.mean(axis=0), k, exact=by_terms.exact and by_vector.exact)

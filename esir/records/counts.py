@@ -1,0 +1,100 @@
+"""Term counts of several documents, as a sparse matrix that needs only numpy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TermCounts:
+    """One row a document, in CSR form: row i holds `terms[columns[j]]` `tf[j]` times, for j in `indptr[i:i + 2]`."""
+
+    terms: Sequence[str]
+    indptr: Ints
+    columns: Ints
+    tf: Ints
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Mapping[str, int]]) -> "TermCounts":
+        """Counts with sorted terms, from one mapping of term to count for each document."""
+        listed = list(rows)
+        terms = sorted(set().union(*listed))
+        column = dict(zip(terms, range(len(terms)), strict=True))
+        return cls(
+            terms,
+            offsets([len(row) for row in listed]),
+            np.fromiter(map(column.__getitem__, chain.from_iterable(listed)), np.int32),
+            np.fromiter(chain.from_iterable(row.values() for row in listed), np.int32),
+        )
+
+    @classmethod
+    def stack(cls, parts: Sequence["TermCounts"]) -> "TermCounts":
+        """The rows of all parts, over their sorted joint vocabulary."""
+        if not parts:
+            return cls.from_rows([])
+        terms = sorted(set().union(*(part.terms for part in parts)))
+        column = dict(zip(terms, range(len(terms)), strict=True))
+        return cls(
+            terms,
+            offsets(np.concatenate([np.diff(part.indptr) for part in parts])),
+            np.concatenate([np.fromiter(map(column.__getitem__, p.terms), np.int32)[p.columns] for p in parts]),
+            np.concatenate([part.tf for part in parts]),
+        )
+
+    def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
+        """These rows, with only the terms that they hold. The terms keep their order."""
+        wanted = np.asarray(rows, np.intp)
+        starts = self.indptr[wanted]
+        sizes = self.indptr[wanted + 1] - starts
+        indptr = offsets(sizes)
+        cells = np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
+        columns = self.columns[cells]
+        # Marking beats sorting once the cells are many beside the vocabulary.
+        if len(cells) * 16 > len(self.terms):
+            held = np.zeros(len(self.terms), bool)
+            held[columns] = True
+            used, columns = np.flatnonzero(held), (np.cumsum(held, dtype=np.int32) - 1)[columns]
+        else:
+            used, columns = np.unique(columns, return_inverse=True)
+        return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells])
+
+    def row(self, at: int) -> dict[str, int]:
+        """One document's counts."""
+        cells = slice(self.indptr[at], self.indptr[at + 1])
+        return dict(
+            zip(map(self.terms.__getitem__, self.columns[cells].tolist()), self.tf[cells].tolist(), strict=True)
+        )
+
+    def row_sums(self, values: NDArray[Any]) -> Floats:
+        """Add up one value a cell, by document."""
+        sums = np.zeros(len(self))
+        filled = np.flatnonzero(np.diff(self.indptr))
+        sums[filled] = np.add.reduceat(values, self.indptr[filled], dtype=np.float64)
+        return sums
+
+    def per_cell(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Repeat one value a document for each of its cells."""
+        return np.repeat(values, np.diff(self.indptr))
+
+    def matrix(self, values: NDArray[Any]) -> Any:
+        """One value a cell as a scipy CSR matrix of its own. Importing scipy is slow, so plain search avoids this."""
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((values, self.columns, self.indptr), shape=(len(self), len(self.terms)), copy=True)
+
+    def __len__(self) -> int:
+        return len(self.indptr) - 1
+
+
+def offsets(sizes: Ints | Sequence[int]) -> Ints:
+    """Where each of several runs starts when they are laid end to end, and where the last one ends."""
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=bounds[1:])
+    return bounds

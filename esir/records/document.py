@@ -1,0 +1,47 @@
+"""The unit that is indexed and found."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from esir import limits
+from esir.errors import InputError, LimitError
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Title and text are searched as one bag of words. Metadata is any JSON; it is stored and filtered on."""
+
+    id: str
+    text: str = ""
+    title: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str) or not self.id:
+            raise InputError(f"a document's id must be a string that is not empty, not {self.id!r}.")
+        if len(self.id.encode(errors="replace")) > limits.ID_BYTES:
+            raise LimitError(f"the id {self.id[:40]!r}... is longer than the limit of {limits.ID_BYTES} bytes.")
+        if not isinstance(self.text, str) or not isinstance(self.title, str):
+            raise InputError(f"document {self.id!r}: text and title must be strings.")
+        if not isinstance(self.metadata, (dict, Mapping)):
+            raise InputError(f"document {self.id!r}: metadata must be a mapping.")
+        if (size := len(self.text) + len(self.title)) > limits.DOCUMENT_CHARACTERS:
+            raise LimitError(
+                f"document {self.id!r} has {size:,} characters, and the limit is {limits.DOCUMENT_CHARACTERS:,}. "
+                "Split it."
+            )
+
+    @property
+    def content(self) -> str:
+        """All that is searched."""
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+def as_ids(ids: str | Iterable[str]) -> list[str]:
+    """Distinct ids in their order. A lone string is one id, not its letters."""
+    listed = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    for item in listed:
+        if not isinstance(item, str):
+            raise InputError(f"an id must be a string, not {type(item).__name__} ({item!r:.60}).")
+    return list(dict.fromkeys(listed))

@@ -1,0 +1,23 @@
+"""What a person has said so far, as a strategy sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Judgments:
+    """Documents marked relevant or not, in the order of marking, and the terms that were steered by hand."""
+
+    labels: Mapping[str, bool] = field(default_factory=dict)
+    steering: Mapping[str, float | None] = field(default_factory=dict)
+    """Term to weight, as `Query.steered` takes it: 0 bans the term and None pins it."""
+
+    @property
+    def relevant(self) -> list[str]:
+        """The ids marked relevant."""
+        return [id for id, relevant in self.labels.items() if relevant]
+
+    @property
+    def nonrelevant(self) -> list[str]:
+        """The ids marked not relevant."""
+        return [id for id, relevant in self.labels.items() if not relevant]

@@ -1,0 +1,35 @@
+"""From scores to an order, the same on every back end."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from esir.records.counts import Floats, Ints
+
+_DECIMALS = 10
+
+
+def settle(scores: Floats) -> Floats:
+    """Round away floating-point noise, so that scores that are equal on paper tie in whatever order they were summed."""
+    return np.asarray(scores, np.float64).round(_DECIMALS)
+
+
+def contenders(scores: Floats, k: int) -> Ints:
+    """The positions of the k best scores and of the whole tie at the cut, in no order."""
+    if len(scores) <= k:
+        return np.arange(len(scores))
+    floor = -np.inf
+    if len(scores) > 64 * k:
+        # The kth best of a sample is no better than the kth best of all, and finding it is far cheaper.
+        floor = np.partition(scores[::16], -k)[-k] - 10.0**-_DECIMALS
+    near = np.flatnonzero(scores >= floor)
+    settled = settle(scores[near])
+    cut: Ints = near[settled >= np.partition(settled, -k)[-k]]
+    return cut
+
+
+def best(ids: Sequence[str], scores: Floats, k: int) -> tuple[list[str], list[float]]:
+    """The top k by score. Ties fall as in trec_eval, by descending id."""
+    at = contenders(scores, k)
+    ranked = sorted(zip(settle(scores[at]).tolist(), map(ids.__getitem__, at.tolist()), strict=True), reverse=True)[:k]
+    return [id for _, id in ranked], [score for score, _ in ranked]

@@ -1,0 +1,1 @@
+"""Index settings, analyzers and mappings as JSON. Installed as `esir.mappings`."""
