@@ -1,0 +1,6 @@
+"""Analyzers: they turn text into the terms that are indexed and searched."""
+
+from esir.text.analyzers import get_analyzer, languages
+from esir.text.protocol import Analyzer, Token
+
+__all__ = ["Analyzer", "Token", "get_analyzer", "languages"]
