@@ -1,5 +1,6 @@
 """Exact scoring over a back end: the view of an index that strategies see."""
 
+from esir.corpus.explanation import Explanation, TermScore, explain
 from esir.corpus.view import Corpus, Vectors
 
-__all__ = ["Corpus", "Vectors"]
+__all__ = ["Corpus", "Explanation", "TermScore", "Vectors", "explain"]

@@ -1,5 +1,6 @@
 """One revision of an index, with a filter and with the documents to leave out."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FUSION_DEPTH = 200
+_WHOLE_WORD_ANALYZERS = ("english", "plain")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,9 +32,17 @@ class Vectors:
     df: Ints
     weights: Floats
 
+    def columns(self, terms: Iterable[str]) -> list[int | None]:
+        """Where each term is in `counts.terms`, or None."""
+        held = self.counts.terms
+        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else None for term in terms]
+
     def dot(self, query: Query) -> Floats:
         """Each document's score for the query's terms."""
-        by_term = np.array([query.terms.get(term, 0.0) for term in self.counts.terms])
+        by_term = np.zeros(len(self.counts.terms))
+        for column, weight in zip(self.columns(query.terms), query.terms.values(), strict=True):
+            if column is not None:
+                by_term[column] = weight
         return self.counts.row_sums(self.weights * by_term[self.counts.columns])
 
 
@@ -74,6 +84,16 @@ class Corpus:
         weights = weighting.query_weights(scheme, np.fromiter(tf.values(), int), term_idf)
         vector = tuple(self.encoder.encode_query(text).tolist()) if mode in ("dense", "hybrid") else None
         return Query(dict(zip(tf, weights.tolist(), strict=True)), scheme, text=text, mode=mode, vector=vector)
+
+    def worded(self, query: Query, *, ids: Sequence[str] = (), texts: Sequence[str] = ()) -> Query:
+        """The query with a readable word for each stem, as its own text, these texts or these documents spell it."""
+        unworded = query.terms.keys() - query.words.keys()
+        if self.analyzer.name in _WHOLE_WORD_ANALYZERS or not unworded:
+            return query
+        from esir.text.display import surface_words
+
+        sources = [query.text, *texts, *(document.content for document in self.documents(ids).values())]
+        return replace(query, words={**query.words, **surface_words(self.analyzer, sources, unworded)})
 
     def search(self, query: Query, k: int) -> Hits:
         """The top k in the query's own mode and scheme."""

@@ -48,13 +48,17 @@ class TermCounts:
             np.concatenate([part.tf for part in parts]),
         )
 
-    def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
-        """These rows, with only the terms that they hold. The terms keep their order."""
+    def cells(self, rows: Ints | Sequence[int]) -> tuple[Ints, Ints]:
+        """The `indptr` that these rows would have by themselves, and the positions of their cells."""
         wanted = np.asarray(rows, np.intp)
         starts = self.indptr[wanted]
         sizes = self.indptr[wanted + 1] - starts
         indptr = offsets(sizes)
-        cells = np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
+        return indptr, np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
+
+    def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
+        """These rows, with only the terms that they hold. The terms keep their order."""
+        indptr, cells = self.cells(rows)
         columns = self.columns[cells]
         # Marking beats sorting once the cells are many beside the vocabulary.
         if len(cells) * 16 > len(self.terms):

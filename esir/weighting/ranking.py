@@ -7,6 +7,7 @@ import numpy as np
 from esir.records.counts import Floats, Ints
 
 _DECIMALS = 10
+_SAMPLE_MARGIN = 1e-3  # wider than the rounding of single precision
 
 
 def settle(scores: Floats) -> Floats:
@@ -14,15 +15,14 @@ def settle(scores: Floats) -> Floats:
     return np.asarray(scores, np.float64).round(_DECIMALS)
 
 
-def contenders(scores: Floats, k: int) -> Ints:
-    """The positions of the k best scores and of the whole tie at the cut, in no order."""
-    if len(scores) <= k:
-        return np.arange(len(scores))
-    floor = -np.inf
+def contenders(scores: Floats, k: int, above: float = -np.inf) -> Ints:
+    """The positions of the k best scores above a floor and of the whole tie at the cut, in no order."""
     if len(scores) > 64 * k:
         # The kth best of a sample is no better than the kth best of all, and finding it is far cheaper.
-        floor = np.partition(scores[::16], -k)[-k] - 10.0**-_DECIMALS
-    near = np.flatnonzero(scores >= floor)
+        above = max(above, float(np.partition(scores[::16], -k)[-k]) - _SAMPLE_MARGIN)
+    near = np.flatnonzero(scores > above)
+    if len(near) <= k:
+        return near
     settled = settle(scores[near])
     cut: Ints = near[settled >= np.partition(settled, -k)[-k]]
     return cut

@@ -1,0 +1,141 @@
+"""Searching one revision of an embedded index."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from esir import weighting
+from esir.backends.embedded.norms import live_norms
+from esir.backends.embedded.part import Part
+from esir.backends.protocol import DenseModel
+from esir.errors import UnknownDocumentError, UnsupportedError
+from esir.records import Document, Filter, Hits
+from esir.records.counts import Floats, Ints, TermCounts
+
+# A term of weight 0 still makes a hit. This leaves a trace that rounds to 0.
+_TRACE = 1e-100
+
+
+class EmbeddedSnapshot:
+    """The live rows of some segments."""
+
+    def __init__(self, revision: str, parts: Sequence[Part], dense_model: DenseModel | None) -> None:
+        self.revision = revision
+        self.dense_model = dense_model
+        self._parts = parts
+        documents = sum(map(len, parts))
+        length = sum(int(part.segment.lengths.sum(where=part.live, dtype=np.int64)) for part in parts)
+        self.statistics = weighting.Statistics(documents, length / max(documents, 1))
+
+    def df(self, terms: Sequence[str]) -> Ints:
+        return self._df([part.segment.columns(terms) for part in self._parts], len(terms))
+
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+        terms = list(weights)
+        columns = [part.segment.columns(terms) for part in self._parts]
+        idf = weighting.idf(scheme, self._df(columns, len(terms)), self.statistics.documents)
+        boosts = np.maximum(np.fromiter(weights.values(), float, len(terms)) * idf, _TRACE)
+        scores = (self._scores(at, scheme, held[held >= 0], boosts[held >= 0]) for at, held in enumerate(columns))
+        return self._best(scores, 0.0, k, where, exclude)
+
+    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+        # A BLAS product sums a row differently by where it lies, and equal vectors would not tie.
+        narrow = vector.astype(np.float32)
+        scores = (np.einsum("ij,j->i", part.vectors, narrow) for part in self._parts if part.vectors is not None)
+        return self._best(scores, -np.inf, k, where, exclude)
+
+    def counts(self, ids: Sequence[str]) -> TermCounts:
+        groups, order = self._locate(ids)
+        taken = [part.segment.counts.take(rows) for part, rows in groups]
+        counts = taken[0] if len(taken) == 1 else TermCounts.stack(taken).take(order)
+        return replace(counts, tf=counts.tf.astype(np.int32))
+
+    def vectors(self, ids: Sequence[str]) -> Floats:
+        groups, order = self._locate(ids)
+        none = np.empty((0, self.dense_model.dimensions if self.dense_model else 0), np.float32)
+        return np.concatenate([none, *(part.vectors[rows] for part, rows in groups if part.vectors is not None)])[order]
+
+    def documents(self, ids: Sequence[str]) -> dict[str, Document]:
+        return {
+            id: part.segment.document(row) for id in ids for part in self._parts if (row := part.row(id)) is not None
+        }
+
+    def ids(self, where: Filter) -> list[str]:
+        return sorted(part.segment.ids[row] for part, row in self._passing(where))
+
+    def scan(self, where: Filter) -> Iterator[Document]:
+        return (part.segment.document(row) for part, row in self._passing(where))
+
+    def values(self, key: str, limit: int) -> dict[str, int]:
+        tally: Counter[str] = Counter()
+        for part in self._parts:
+            tally.update({value: int(part.live[rows].sum()) for value, rows in part.segment.facet(key).items()})
+        return dict(sorted((+tally).items(), key=lambda item: (-item[1], item[0]))[:limit])
+
+    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
+        raise UnsupportedError("an embedded index has no engine to write a query for. Use an index in a cluster.")
+
+    def _df(self, columns: Sequence[Ints], size: int) -> Ints:
+        df = np.zeros(size, np.int64)
+        for part, held in zip(self._parts, columns, strict=True):
+            df += part.df[held]
+        return df
+
+    def _scores(self, at: int, scheme: str, columns: Ints, boosts: Floats) -> Floats:
+        segment = self._parts[at].segment
+        if scheme == "bm25":
+            average = self.statistics.average_length
+            return segment.accumulate(
+                columns, boosts, lambda tf, rows: weighting.bm25_saturation(tf, segment.lengths[rows], average)
+            )
+        scores = segment.accumulate(columns, boosts, lambda tf, _rows: segment.log_tf(tf))
+        scores /= self._norms[at]
+        return scores
+
+    @cached_property
+    def _norms(self) -> list[Floats]:
+        df = {part: part.df[:-1].copy() for part in self._parts}
+        for small, large in combinations(sorted(self._parts, key=lambda part: len(part.df)), 2):
+            columns = large.segment.columns(small.segment.counts.terms)
+            shared = np.flatnonzero(columns >= 0)
+            df[small] += large.df[columns]
+            df[large][columns[shared]] += small.df[shared]
+        return [live_norms(part.segment, df[part], self.statistics.documents) for part in self._parts]
+
+    def _best(self, scores: Iterable[Floats], floor: float, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+        """The top k of the rows that score above the floor, from one array of scores a part."""
+        places: dict[str, tuple[Part, int]] = {}
+        found: list[float] = []
+        for part, part_scores in zip(self._parts, scores, strict=True):
+            part.strike(part_scores, where, exclude)
+            rows = weighting.contenders(part_scores, k, above=floor)
+            ids = part.segment.ids
+            places.update({ids[row]: (part, row) for row in rows.tolist()})
+            found += part_scores[rows].tolist()
+
+        def load(ids: Sequence[str]) -> dict[str, Document]:
+            return {id: places[id][0].segment.document(places[id][1]) for id in ids}
+
+        return Hits.deferred(*weighting.best(list(places), np.array(found), k), load)
+
+    def _passing(self, where: Filter) -> Iterator[tuple[Part, int]]:
+        return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(where)).tolist())
+
+    def _locate(self, ids: Sequence[str]) -> tuple[list[tuple[Part, Ints]], Ints]:
+        """The ids' rows by part, and the order that puts those rows back as the ids were."""
+        groups, positions = [], [np.empty(0, np.intp)]
+        for part in self._parts:
+            rows = np.array([part.segment.row_of.get(id, -1) for id in ids], np.intp)
+            if len(here := np.flatnonzero((rows >= 0) & part.live[rows])):
+                groups.append((part, rows[here]))
+                positions.append(here)
+        located = np.concatenate(positions)
+        if len(located) < len(ids):
+            missing = ids[int(np.setdiff1d(np.arange(len(ids)), located)[0])]
+            raise UnknownDocumentError(f"the index has no document with the id {missing!r}.")
+        return groups, np.argsort(located)

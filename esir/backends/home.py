@@ -1,0 +1,13 @@
+"""Where esir keeps what belongs to a cluster's index and cannot live in it."""
+
+import os
+from hashlib import sha256
+from pathlib import Path
+
+
+def journal_path(identity: str) -> Path:
+    """The journal of the index with this identity, in `ESIR_HOME` or the user's data folder."""
+    from platformdirs import user_data_path
+
+    home = Path(os.environ.get("ESIR_HOME") or user_data_path("esir", appauthor=False)).expanduser()
+    return home.absolute() / "journals" / f"{sha256(identity.encode()).hexdigest()[:32]}.sqlite"

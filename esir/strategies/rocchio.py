@@ -1,0 +1,90 @@
+"""Rocchio's feedback: move the query towards what is relevant and away from what is not."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from esir import limits
+from esir.corpus import Corpus, Vectors, explain
+from esir.errors import InputError
+from esir.records import Hits, Judgments, Query
+from esir.records.counts import Floats
+from esir.strategies.protocol import Reason
+from esir.weighting import best, unit
+
+_OWN_TERM_FLOOR = 0.01
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rocchio:
+    """q' = α·q + β·mean(relevant) − γ·mean(nonrelevant), keeping the user's terms and the `terms` strongest others.
+
+    The query and each document are vectors of length 1, weighted by the query's scheme.
+    """
+
+    name: ClassVar[str] = "rocchio"
+    alpha: float = 0.25
+    beta: float = 1.0
+    gamma: float = 0.25
+    terms: int = 200
+
+    def __post_init__(self) -> None:
+        for name in ("alpha", "beta", "gamma"):
+            value = getattr(self, name)
+            if not hasattr(value, "__float__") or not 0 <= value < math.inf:
+                raise InputError(f"Rocchio's {name} must be a finite number of 0 or more, not {value!r}.")
+        if not isinstance(self.terms, int) or not 0 <= self.terms <= limits.QUERY_TERMS:
+            raise InputError(f"Rocchio's terms must be from 0 to {limits.QUERY_TERMS:,}, not {self.terms!r}.")
+
+    def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
+        """The top k for the expanded query."""
+        return corpus.search(self._searched(corpus, query, judgments), k)
+
+    def expand(self, corpus: Corpus, query: Query, judgments: Judgments) -> Query:
+        """The query after feedback. In the dense and hybrid modes its vector moves by the same formula."""
+        ids = sorted(judgments.labels)
+        relevant = np.array([judgments.labels[id] for id in ids], bool)
+        # Each document's part in β·mean(relevant) − γ·mean(nonrelevant).
+        pull = np.where(relevant, self.beta / max(relevant.sum(), 1), -self.gamma / max((~relevant).sum(), 1))
+        moved = query.with_terms(self.move(query, corpus.vectors(ids, query.scheme), pull))
+        if query.mode != "terms":
+            vector = unit(self.alpha * corpus.query_vector(query) + pull @ corpus.embeddings(ids))
+            moved = replace(moved, vector=tuple(vector.tolist()))
+        return moved.steered(judgments.steering)
+
+    def move(self, query: Query, documents: Vectors, pull: Floats) -> dict[str, float]:
+        """The terms of α·q + Σ pull·document. Terms that end below zero go, but the user's own keep a little weight."""
+        counts = documents.counts
+        lengths = np.sqrt(counts.row_sums(documents.weights**2))
+        cells = documents.weights * counts.per_cell(pull / np.where(lengths > 0, lengths, 1))
+        feedback = np.bincount(counts.columns, cells, minlength=len(counts.terms))
+
+        own = dict(zip(query.terms, unit(np.fromiter(query.terms.values(), float)).tolist(), strict=True))
+        moved = {}
+        for (term, weight), column in zip(own.items(), documents.columns(own), strict=True):
+            pulled = 0.0
+            if column is not None:
+                pulled, feedback[column] = float(feedback[column]), 0.0
+            moved[term] = max(self.alpha * weight + pulled, _OWN_TERM_FLOOR * weight)
+
+        if room := min(self.terms, limits.QUERY_TERMS - len(own)):
+            moved.update(pair for pair in zip(*best(counts.terms, feedback, room), strict=True) if pair[1] > 0)
+        return moved
+
+    def why(self, corpus: Corpus, query: Query, judgments: Judgments, id: str) -> list[Reason]:
+        """The words of the expanded query that the document holds, and its nearness in the dense space."""
+        searched = self._searched(corpus, query, judgments)
+        reasons = []
+        if query.mode != "terms":
+            nearness = float(corpus.embeddings([id])[0] @ corpus.query_vector(searched))
+            reasons.append(Reason("is close in meaning to the query", nearness))
+        if query.mode != "dense":
+            for part in explain(corpus, searched, id).matched:
+                origin = "your word" if part.term in query.terms else "the added word"
+                reasons.append(Reason(f"has {origin} “{part.word}”", part.score))
+        return sorted(reasons, key=lambda reason: -reason.weight)
+
+    def _searched(self, corpus: Corpus, query: Query, judgments: Judgments) -> Query:
+        return self.expand(corpus, query, judgments) if judgments.labels else query.steered(judgments.steering)
