@@ -1,0 +1,1 @@
+"""Tools for developing esir. They are not installed with it."""
