@@ -8,6 +8,7 @@ from functools import cache
 
 from esir.errors import InputError, require_version
 from esir.records.counts import TermCounts
+from esir.text.folding import INNER_PUNCTUATION
 from esir.text.lexicon import Lexicon
 from esir.text.protocol import Analyzer, Token
 from esir.text.rules import English, Plain, Rules, Snowball
@@ -15,7 +16,8 @@ from esir.text.rules import English, Plain, Rules, Snowball
 VERSION = 1
 LEXICON_BYTES = 128_000_000
 
-_CHUNK = re.compile(r"[^\x00-&(-+/:-@\[-`{-\x7f]+")  # no ASCII but letters, digits and .,'-
+_SEPARATORS = "".join(mark for mark in map(chr, range(128)) if not mark.isalnum() and mark not in INNER_PUNCTUATION)
+_CHUNK = re.compile(f"[^{re.escape(_SEPARATORS)}]+")
 
 
 def get_analyzer(name: str = "english", version: int | None = None) -> Analyzer:

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-# What can stand inside a word or a number. All other punctuation becomes a space.
-INNER_PUNCTUATION = ".,'-"
+# What can stand inside a word or a number, or tell a hyphen from a minus. All other punctuation becomes a space.
+INNER_PUNCTUATION = ".,'-%)"
 _VARIANTS = {
     **{mark: mark for mark in INNER_PUNCTUATION},
     **dict.fromkeys("’ʼ＇", "'"),
     "−": "-",
+    "°": "%",
     "İ": "i",
     "\u200b": " ",  # the one invisible character that separates words
 }
@@ -22,7 +23,7 @@ _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i",
 
 
 class Folding(dict[int, str]):
-    """A table for `str.translate`, filled as characters are met. It gives word characters, `.,'-` and spaces."""
+    """A table for `str.translate`, filled as characters are met. Of punctuation, only the inner stays."""
 
     def __init__(self, overrides: Mapping[str, str]) -> None:
         self._fixed = {**_VARIANTS, **overrides}

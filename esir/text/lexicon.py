@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from esir.records.counts import TermCounts, offsets
 from esir.text.folding import INNER_PUNCTUATION
 from esir.text.rules import Rules
 
-_TRAILING = INNER_PUNCTUATION.encode()
+_MATTERS_IN_NUMBERS = bytes(chr(code) in INNER_PUNCTUATION.replace("'", "") for code in range(256))
+_STARTS_NO_NUMBER = np.array([code < 128 and chr(code) not in "0123456789.-" for code in range(256)])
 _pack = struct.Struct("=i").pack
 # A chunk costs about this much beside its own bytes: its entry, and that of a new term.
 _ENTRY_BYTES = 250
@@ -43,29 +45,31 @@ class Lexicon(dict[bytes, bytes]):
         return len(self) * _ENTRY_BYTES + self._chunk_bytes * 4 + len(self._numbers) * _ENTRY_BYTES // 2
 
     def __missing__(self, chunk: bytes) -> bytes:
-        core = chunk.rstrip(_TRAILING)
-        if core != chunk:
-            numbers = self[core]
-        elif chunk.isalpha() and chunk.islower():
-            numbers = self._numbers[self._rules.term(chunk.decode())]
+        numbers, rules = self._numbers, self._rules
+        if chunk.isalnum() and chunk.islower() and chunk >= b"a":
+            found = numbers[rules.term(chunk.decode())]
         else:
-            folded = chunk.decode("utf-8", "surrogatepass").translate(self._rules.folding)
-            numbers = b"".join([self._numbers[term] for term, _, _ in self._rules.scan(folded)])
+            text = chunk.decode("utf-8", "surrogatepass")
+            folded = text if text.isascii() and text == text.lower() else text.translate(rules.folding)
+            found = b"".join([numbers[term] for term, _, _ in rules.scan(folded)])
         self._chunk_bytes += len(chunk)
-        self[chunk] = numbers
-        return numbers
+        self[chunk] = found
+        return found
 
-    def _encode(self, text: str) -> bytes:
-        chunks = text.encode("utf-8", "surrogatepass").translate(self._separate).split()
-        return b"".join(map(self.__getitem__, chunks))
+    def _encode(self, separated: bytes) -> bytes:
+        return b"".join(map(self.__getitem__, separated.split()))
 
     def terms(self, text: str) -> list[str]:
         """The terms of a text in their order."""
-        return list(map(self._numbers.terms.__getitem__, memoryview(self._encode(text)).cast("i")))
+        encoded = self._encode(text.encode("utf-8", "surrogatepass").translate(self._separate))
+        return list(map(self._numbers.terms.__getitem__, memoryview(encoded).cast("i")))
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
-        encoded = list(map(self._encode, texts))
+        raw = [text.encode("utf-8", "surrogatepass") for text in texts]
+        separated = _without_idle_punctuation(b" ".join([b"", *raw, b""]).translate(self._separate))
+        bounds = offsets([len(text) + 1 for text in raw]).tolist()
+        encoded = [self._encode(separated[start:end]) for start, end in pairwise(bounds)]
         numbers = np.frombuffer(b"".join(encoded), np.int32)
         terms, columns = self._sort_vocabulary(numbers)
         width = max(len(terms), 1)
@@ -86,3 +90,11 @@ class Lexicon(dict[bytes, bytes]):
         place = np.empty(len(known), np.int32)
         place[used] = np.arange(len(used))
         return list(map(known.__getitem__, used)), place[numbers]
+
+
+def _without_idle_punctuation(padded: bytes) -> bytes:
+    """Blank the marks that only separate. That leaves far fewer distinct chunks: "end." and "end," are both "end"."""
+    codes = np.frombuffer(padded, np.uint8).copy()
+    marks = np.flatnonzero(np.frombuffer(padded.translate(_MATTERS_IN_NUMBERS), bool))
+    codes[marks[_STARTS_NO_NUMBER[codes[marks + 1]]]] = ord(" ")
+    return codes.tobytes()

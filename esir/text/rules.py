@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from esir.limits import TERM_CHARACTERS
-from esir.text.folding import Folding, compose, strip_accents
+from esir.text.folding import INNER_PUNCTUATION, Folding, compose, strip_accents
 from esir.text.numbers import spell
 from esir.text.wordlists import lemma, stop_words
 
-# Folded text holds nothing but word characters, spaces and these four marks.
-_LETTER = r"[^ .,'-]"
+# Folded text holds nothing but word characters, spaces and inner punctuation.
+_LETTER = f"[^ {re.escape(INNER_PUNCTUATION)}]"
 _WORD = re.compile(rf"{_LETTER}++(?:(?:'|(?<=[0-9])[.,](?=[0-9])){_LETTER}++)*+")
 _NUMBER_OR_WORD = re.compile(
     rf"""
-    (?P<minus>(?<![^ ,])-)?                       # not the hyphen of 10-20 or of F-16
+    (?P<minus>(?<![^ ,])-)?                       # not the hyphen of 10-20, 5%-9% or F-16
     (?=[0-9]|(?<![^ -])\.[0-9])                   # .05, but not the last dot of an ellipsis or of Fig.5
     (?P<whole>[0-9]{{1,3}}(?:,[0-9]{{3}}(?![0-9]))++|[0-9]*+)
     (?:\.(?P<fraction>[0-9]++)|(?P<ordinal>st|nd|rd|th)(?!{_LETTER}))?
@@ -46,6 +46,8 @@ class English:
         self._stop_words = frozenset(stop_words("english"))
 
     def term(self, word: str) -> str:
+        if word.isascii() and "'" not in word:
+            return "" if word in self._stop_words else lemma(word[:TERM_CHARACTERS])
         # Cutting comes first because normalising a long run of marks takes quadratic time.
         word = strip_accents(word[: 4 * TERM_CHARACTERS])
         joined = word.replace("'", "")

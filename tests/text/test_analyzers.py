@@ -1,0 +1,172 @@
+import subprocess
+import sys
+import unicodedata
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from num2words import num2words
+
+from esir import limits
+from esir.errors import FormatVersionError, InputError
+from esir.text import analyzers, get_analyzer, languages
+
+NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
+seeded = settings(derandomize=True, deadline=None, max_examples=250, database=None)
+_AWKWARD = "aIs t01579.,'-%)_\n\x00’−°é\u0301\u00ad\u200b\u00a0ßİ²½٣東が\ud800ﬁ"
+texts = st.one_of(st.text(st.sampled_from(_AWKWARD), max_size=40), st.text(st.characters(), max_size=40))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("dose 4.35, shift -0.7", "dose four point three five shift minus zero point seven"),
+        ("baker's crème (50/50)? pH:7 \"wet", "baker creme fifty fifty ph seven wet"),
+        ("1,000 and 3.1", "one thousand three point one"),
+        ("We'll", "well"),
+        ("We’ll, I don't", "well"),
+        ("high-speed snake_case", "high speed snake case"),
+        ("the of was us", "u"),
+        ("Geese, mice and churches", "goose mouse church"),
+        ("10-20 5%-9% F-16", "ten twenty five nine f sixteen"),
+        ("(−3) p<.05", "minus three p zero point zero five"),
+        ("wait...5 Fig.2", "wait five fig two"),
+        ("1,2,30", "one two thirty"),
+        ("-0.0 007 2.50", "zero seven two point five"),
+        ("21st 10mg 1990s", "twenty first ten mg one thousand nine hundred ninety"),
+        ("B12 x² H₂O", "b12 x2 h2o"),
+        ("３½ ٣", "three one two three"),
+        ("Straße ﬁsh Łódź co\u00adoperate", "strasse fish lodz cooperate"),
+        ("žąsis Αθήνα", "zasis αθηνα"),
+        ("новый हिन्दी がっこう 한국어 東京 น้ำ", "новый हिन्दी がっこう 한국어 東京 น้ํา"),
+        ("tea\x00cup\ud800pot😀lid", "tea cup pot lid"),
+        ("", ""),
+    ],
+)
+def test_english(text, expected):
+    assert get_analyzer().terms(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("plain", "The Crème cafés: 3.1, don't 10mg", "the crème cafés 3.1 dont 10mg"),
+        ("stem:english", "The runner's running, naïvely, isn't 42", "runner run naiv 42"),
+        ("stem:porter", "the ponies", "poni"),
+        ("stem:french", "L’école et les chevaux", "écol cheval"),
+        ("stem:german", "Die Häuser und daß", "haus"),
+        ("stem:russian", "Книги и столы", "книг стол"),
+        ("stem:turkish", "KİTAPLAR ve IRMAKLAR", "kitap ırmak"),
+    ],
+)
+def test_other_analyzers(name, text, expected):
+    assert get_analyzer(name).terms(text) == expected.split()
+
+
+@pytest.mark.parametrize("language", languages())
+def test_every_stemmer_gives_terms(language):
+    assert get_analyzer(f"stem:{language}").terms("zzqx 東京") == ["zzqx", "東京"]
+
+
+@seeded
+@given(st.integers(1, 10**30 - 1), st.booleans())
+def test_whole_numbers_are_spelled_as_num2words_does(number, grouped):
+    assert get_analyzer().terms(f"{number:,}" if grouped else str(number)) == _words(num2words(number))
+
+
+@seeded
+@given(st.decimals(Decimal("0.01"), 10**6, places=2))
+def test_decimals_are_spelled_as_num2words_does(number):
+    assert get_analyzer().terms(str(number)) == _words(num2words(number))
+
+
+@seeded
+@given(st.integers(1, 10**7))
+def test_ordinals_are_spelled_as_num2words_does(number):
+    assert get_analyzer().terms(num2words(number, to="ordinal_num")) == _words(num2words(number, to="ordinal"))
+
+
+def _words(spelled):
+    return [word for word in spelled.replace("-", " ").replace(",", "").split() if word != "and"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@seeded
+@given(batch=st.lists(texts, max_size=4))
+@example(batch=["", "a.,5 ..5 -.5 x,-3)", "1.", "5"])
+def test_terms_tokens_and_count_agree(name, batch):
+    analyzer = get_analyzer(name)
+    counts = analyzer.count(batch)
+    listed = [analyzer.terms(text) for text in batch]
+    assert [counts.row(at) for at in range(len(counts))] == [Counter(terms) for terms in listed]
+    assert list(counts.terms) == sorted(set().union(*listed))
+    for text, terms in zip(batch, listed, strict=True):
+        tokens = list(analyzer.tokens(text))
+        assert [token.term for token in tokens] == terms
+        assert all(0 <= start < end <= len(text) for _, start, end in tokens)
+        assert [token.start for token in tokens] == sorted(token.start for token in tokens)
+        assert all(term.split() == [term] and term.encode() for term in terms)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_composed_and_decomposed_text_give_the_same_terms(name):
+    text = "Crème brûlée, новый, がっこう, 한국어, Việt"
+    analyzer = get_analyzer(name)
+    assert analyzer.terms(unicodedata.normalize("NFD", text)) == analyzer.terms(text)
+
+
+def test_tokens_point_at_the_original_spelling():
+    text = "Große ﬁsh—cafe\u0301s, -1.5"
+    spans = [text[start:end] for _, start, end in get_analyzer().tokens(text)]
+    assert spans == ["Große", "ﬁsh", "cafe\u0301s", *["-1.5"] * 4]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "word", ["7" * 400, "7" * 40_000, "z" * 40_000, "ж" * 40_000, "z" + "\u0301\u0316" * 200_000], ids=len
+)
+def test_a_huge_word_is_one_term_within_the_limit(name, word):
+    (term,) = get_analyzer(name).terms(word)
+    assert len(term) <= limits.TERM_CHARACTERS
+
+
+def test_the_cache_is_emptied_when_it_outgrows_its_bound(monkeypatch):
+    monkeypatch.setattr(analyzers, "LEXICON_BYTES", 20_000)
+    analyzer = get_analyzer("stem:dutch")
+    for batch in range(30):
+        words = [f"w{batch}x{at}" for at in range(20)]
+        assert analyzer.count([" ".join(words)]).row(0) == Counter(words)
+        assert analyzer._lexicon.size <= 20_000
+
+
+def test_threads_can_share_an_analyzer():
+    analyzer = get_analyzer("stem:italian")
+    batches = [[f"t{batch}x{at}" for at in range(3000)] for batch in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda words: analyzer.terms(" ".join(words)), batches)) == batches
+
+
+def test_a_query_without_numbers_imports_nothing_slow():
+    code = "import sys, esir.text as t; t.get_analyzer().terms('geese'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "esir.text" in loaded
+    assert not {"nltk", "num2words", "Stemmer", "scipy"} & set(loaded)
+
+
+def test_names_ignore_case():
+    assert get_analyzer(" Stem:German").name == "stem:german"
+
+
+@pytest.mark.parametrize(("name", "hint"), [("german", "stem:german"), ("stem:klingon", "french"), ("", "plain")])
+def test_an_unknown_name_is_refused_with_the_choices(name, hint):
+    with pytest.raises(InputError, match=hint):
+        get_analyzer(name)
+
+
+def test_an_index_from_a_newer_analyzer_is_refused():
+    assert get_analyzer("english", 1).version == 1
+    with pytest.raises(FormatVersionError, match="english"):
+        get_analyzer("english", 2)
