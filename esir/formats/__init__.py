@@ -1,0 +1,21 @@
+"""Readers and writers of documents, references, topics, judgments and runs."""
+
+from esir.formats.export import write_references
+from esir.formats.qrels import read_qrels
+from esir.formats.reading import FORMATS, read, read_references
+from esir.formats.runs import read_run, write_run
+from esir.formats.tables import read_table, write_table
+from esir.formats.topics import read_topics
+
+__all__ = [
+    "FORMATS",
+    "read",
+    "read_qrels",
+    "read_references",
+    "read_run",
+    "read_table",
+    "read_topics",
+    "write_references",
+    "write_run",
+    "write_table",
+]

@@ -1,0 +1,102 @@
+"""A file as lines of text."""
+
+import codecs
+import io
+import logging
+from collections.abc import Iterator
+from itertools import chain
+
+from esir import limits
+from esir.errors import InputError, LimitError
+from esir.formats.sources import BLOCK_BYTES, Entry
+
+RECORD_CHARACTERS = 8 * limits.DOCUMENT_CHARACTERS  # room for JSON's escapes and for metadata
+
+log = logging.getLogger("esir.formats")
+
+_LEGACY = ["windows-1252", "latin-1"]
+
+
+class NotTextError(InputError):
+    """The bytes are not text, or not in the encoding that was taken."""
+
+
+def check_encoding(encoding: str | None) -> None:
+    """Refuse a name that is no text encoding."""
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {encoding!r}. Examples: utf-8, utf-16, cp1250, shift_jis.") from None
+
+
+def _encoding_of(sample: bytes) -> str:
+    if sample.isascii():
+        return "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(sample, user_encodings=["utf-8", *_LEGACY]).original_encoding or "utf-8"
+
+
+class Text:
+    """A text file, read once and a block at a time. Every line end becomes a newline."""
+
+    def __init__(self, entry: Entry, encoding: str | None = None) -> None:
+        self.name = entry.name
+        first = sample = next(entry.blocks, b"")
+        if len(first) == BLOCK_BYTES:  # end the sample between characters, in UTF-16 too
+            end = first.rfind(b" ")
+            sample = first[: end + end % 2]
+        self._encoding = encoding or _encoding_of(sample)
+        self.guessed = not encoding and self._encoding in _LEGACY
+        self._line = 1
+        self._rest = self._decode(chain([first], entry.blocks))
+        self.head = next(self._rest).lstrip("\ufeff")  # the first block, by which a format is told
+        if "\0" in self.head[:200] and self.head.count("\0", 0, 200) > 1:
+            raise NotTextError(
+                f"{self.name} is not a text file. If it is UTF-16 with no byte-order mark, pass --encoding utf-16-le."
+            )
+
+    def _decode(self, blocks: Iterator[bytes]) -> Iterator[str]:
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self._encoding)(), translate=True)
+        try:
+            for block in blocks:
+                yield decoder.decode(block)
+            yield decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            line = self._line + before.count(b"\n")
+            raise NotTextError(
+                f"{self.name}, line {line}: this is not {self._encoding} text. Name the encoding with --encoding."
+            ) from error
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end."""
+        if self.guessed:
+            warn_of_guess(self.name)
+        unfinished = ""
+        for piece in chain([self.head], self._rest):
+            *finished, unfinished = (unfinished + piece).split("\n")
+            self._line += len(finished)
+            if len(unfinished) > RECORD_CHARACTERS:
+                raise LimitError(
+                    f"{self.name}, line {self._line}: longer than the limit of {RECORD_CHARACTERS:,} characters."
+                )
+            yield from finished
+        if unfinished := unfinished.removesuffix("\x1a"):  # DOS's end-of-file mark
+            yield unfinished
+
+    def whole(self, limit: int = limits.DOCUMENT_CHARACTERS) -> str:
+        """All the text."""
+        text = self.head
+        self._line += text.count("\n")
+        for piece in self._rest:
+            text += piece
+            self._line += piece.count("\n")
+            if len(text) > limit:
+                raise LimitError(f"{self.name} is longer than the limit of {limit:,} characters. Split it.")
+        return text
+
+
+def warn_of_guess(name: str) -> None:
+    """One legacy encoding cannot be told from another with certainty, so say which was taken."""
+    log.warning("%s: not UTF-8, so read as Windows-1252. If letters look wrong, pass --encoding.", name)

@@ -1,0 +1,69 @@
+"""From a record's fields to a `Document`."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from esir.errors import InputError
+from esir.formats.bibliography import add_normalised, normalised
+from esir.formats.cells import as_text
+from esir.formats.columns import Columns, fold
+from esir.records import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """What a parser found. `place` is such as "line 3", and the id may be empty."""
+
+    place: str
+    id: str
+    title: str
+    text: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+def from_fields(place: str, fields: dict[str, Any], columns: Columns) -> Record:
+    """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
+    title, text = (_prose(fields.pop(name, "")) if name else "" for name in (columns.title, columns.text))
+    identifier = ""
+    if columns.id:
+        # A column such as PMID also says what kind of id it is, so it stays.
+        identifier = as_text(fields.pop(columns.id, "") if _is_plain_id(columns.id) else fields.get(columns.id))
+    return Record(place, identifier, title, text, fields)
+
+
+def _is_plain_id(column: str) -> bool:
+    return column in ("id", "_id") or fold(column) == "id"
+
+
+def _prose(value: object) -> str:
+    return "\n".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
+
+
+def to_documents(name: str, records: Iterable[Record], *, references: bool) -> Iterator[Document]:
+    """Check each record, and give an id to those that have none."""
+    copies: dict[str, int] = {}
+    for record in records:
+        identifier = record.id
+        standard = normalised(record.fields) if references or not identifier else {}
+        if not identifier:
+            identifier = _fingerprint(record, standard)
+            copies[identifier] = count = copies.get(identifier, 0) + 1
+            if count > 1:
+                identifier += f"-{count}"
+        if references:
+            add_normalised(record.fields, standard)
+        try:
+            document = Document(identifier, record.text, record.title, record.fields)
+        except InputError as error:
+            raise type(error)(f"{name}, {record.place}: {error}") from error
+        yield document
+
+
+def _fingerprint(record: Record, standard: Mapping[str, Any]) -> str:
+    """An id from the content, so that it depends neither on the file's name and format nor on the order of rows."""
+    parts = [record.title, record.text, *(as_text(standard.get(key)) for key in ("doi", "year", "authors"))]
+    content = "\n".join(" ".join(part.split()) for part in parts)
+    return hashlib.sha256(unicodedata.normalize("NFC", content).encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,58 @@
+"""References with a review's decisions, for a reference manager or a spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from esir.errors import InputError
+from esir.formats.cells import as_text
+from esir.formats.files import FilePath, atomic_write
+from esir.formats.ris import format_ris
+from esir.formats.tables import write_table
+from esir.records import Document
+
+EXPORT_SUFFIXES = (".ris", ".csv", ".tsv", ".xlsx")
+
+_PARTS = ("id", "title", "abstract")
+_NORMALISED = ("authors", "year", "doi")
+
+
+def write_references(
+    path: FilePath, documents: Iterable[Document], extra: Mapping[str, Mapping[str, Any]] | None = None
+) -> None:
+    """Write RIS, CSV, TSV or XLSX, by the suffix, with all metadata and the `extra` columns of each id."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in EXPORT_SUFFIXES:
+        raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(EXPORT_SUFFIXES)}.")
+    extra = extra or {}
+    added = list(dict.fromkeys(column for columns in extra.values() for column in columns))
+    records = (
+        (document, _originals(document, added, extra.get(document.id, {})), extra.get(document.id, {}))
+        for document in documents
+    )
+    if suffix == ".ris":
+        with atomic_write(path) as file:
+            file.writelines(format_ris(*record) for record in records)
+        return
+    listed = list(records)
+    present = dict.fromkeys(name for _, fields, _ in listed for name in fields)
+    names = sorted(present, key=lambda name: name not in _NORMALISED)
+    rows = (
+        [document.id, document.title, document.text, *map(own.get, added), *map(fields.get, names)]
+        for document, fields, own in listed
+    )
+    write_table(path, [*_PARTS, *added, *names], rows)
+
+
+def _originals(document: Document, added: list[str], own: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata. A field that a new column would hide moves aside, unless the two agree."""
+    fields = {}
+    for name, value in document.metadata.items():
+        if name in added and as_text(value) == as_text(own.get(name)):
+            continue
+        if name in added or name in _PARTS:
+            name += " (original)"
+            while name in document.metadata:
+                name += " (original)"
+        fields[name] = value
+    return fields

@@ -1,0 +1,41 @@
+"""Writing a file wholly or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from esir.errors import InputError, StorageError
+
+FilePath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
+    """Open a file for UTF-8 text ("w") or bytes ("wb"). It takes the place of `path` only if the block ends well."""
+    target = Path(path).expanduser()
+    options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "errors": "replace", "newline": ""}
+    try:
+        if target.is_dir():
+            raise InputError(f"{path} is a folder. Name a file.")
+        if not target.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {target.parent}.")
+        if target.exists() and not target.is_file():  # a pipe or a device is written to, never replaced
+            with target.open(mode, **options) as file:
+                yield file
+            return
+        target = target.resolve()
+        draft = target.with_name(f".esir-{os.urandom(6).hex()}.part")
+        try:
+            with draft.open(mode, **options) as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,72 @@
+"""Relevance judgments in TREC's form, or in a table such as BEIR's."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from esir.errors import InputError
+from esir.formats.cells import Row
+from esir.formats.columns import listing
+from esir.formats.decoding import Text, check_encoding
+from esir.formats.files import FilePath
+from esir.formats.runs import trec_rows
+from esir.formats.sources import beir_part
+from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
+from esir.records import Qrels
+
+_COLUMNS = (
+    ("queryid", "qid", "topicid", "topic", "query"),
+    ("corpusid", "docid", "documentid", "docno", "document", "doc", "pid", "id"),
+    ("score", "relevance", "rel", "grade", "relevant", "judgment", "label"),
+)
+_GRADE = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?")
+_TREC_START = re.compile(r"(?:\s*+#.*+)*+\s*+[^\s,;]++[ \t]++[^\s,;]++[ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M)
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+
+
+def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
+    """Read TREC qrels, a table of topic, document and grade, or the test split of a BEIR folder."""
+    check_encoding(encoding)
+    entry = beir_part(path, "qrels/test.tsv")
+    if entry.suffix in WORKBOOK_SUFFIXES:
+        rows = _from_table(workbook_table(entry, chain(*_COLUMNS)))
+    elif (start := _TREC_START.match((text := Text(entry, encoding)).head)) and "\t" not in start[0]:
+        rows = _from_trec(text)
+    else:
+        rows = _from_table(text_table(text, chain(*_COLUMNS)))
+    qrels: Qrels = {}
+    for line, (topic, document, spelled) in rows:
+        number = _GRADE.fullmatch(spelled)
+        grade = int(number[1]) if number else _WORDS.get(spelled.lower())
+        if not topic or not document:
+            raise InputError(f"{entry.name}, line {line}: the {'document' if topic else 'topic'} is missing.")
+        if grade is None:
+            raise InputError(f"{entry.name}, line {line}: a grade is a whole number, not {spelled[:40]!r}.")
+        if qrels.setdefault(topic, {}).setdefault(document, grade) != grade:
+            raise InputError(f"{entry.name}, line {line}: {document!r} already has another grade for topic {topic!r}.")
+    if not qrels:
+        raise InputError(f"{entry.name} holds no judgments.")
+    return qrels
+
+
+def _from_trec(text: Text) -> Iterator[Row]:
+    width = 0
+    for line, fields in trec_rows(text):
+        width = width or len(fields)
+        if len(fields) != width:
+            raise InputError(f"{text.name}, line {line}: expected {width} fields, as above, and found {len(fields)}.")
+        yield line, [fields[0], *fields[-2:]]
+
+
+def _from_table(table: Table) -> Iterator[Row]:
+    rows = table.rows
+    positions = [position for names in _COLUMNS if (position := table.column(*names)) is not None]
+    if len(positions) < 3:
+        if len(table.header) not in (3, 4) or not _GRADE.fullmatch(table.first_row[-1]):
+            raise InputError(
+                f"{table.name}: qrels need lines of 'topic 0 document grade', or the columns query-id, corpus-id "
+                f"and score (found: {listing(table.header)})."
+            )
+        positions, rows = [0, -2, -1], chain([(table.header_line, table.first_row)], rows)
+    for line, cells in rows:
+        yield line, [cells[position] for position in positions]

@@ -1,0 +1,71 @@
+"""TREC run files."""
+
+import math
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+from esir.errors import InputError
+from esir.formats.cells import Row
+from esir.formats.decoding import Text, check_encoding
+from esir.formats.files import FilePath, atomic_write
+from esir.formats.sources import single
+from esir.records import Run
+
+_UNSAFE = re.compile(r"[\s\x00-\x1f\ufeff]|^#")
+
+
+def _escaped(name: str) -> str:
+    """White space parts the fields, so an id that has any is percent-encoded. Other ids stay as qrels spell them."""
+    if not name:
+        raise InputError("a run file cannot hold an empty id or name.")
+    if not _UNSAFE.search(name):
+        return name
+    return _UNSAFE.sub(lambda match: quote(match[0]), name.replace("%", "%25"))
+
+
+def trec_rows(text: Text) -> Iterator[Row]:
+    """The fields of each line that is neither blank nor a comment."""
+    for number, line in enumerate(text.lines(), 1):
+        if (fields := line.split()) and not fields[0].startswith("#"):
+            yield number, fields
+
+
+def write_run(path: FilePath, run: Run, name: str = "esir") -> None:
+    """Write rankings for trec_eval. It sorts by score, so the scores count down with the rank."""
+    with atomic_write(path) as file:
+        for topic, ranking in run.items():
+            # An id may hold "%20" of its own, as a URL does, so the otherwise unused Q0 says which lines are encoded.
+            prefix, tag = _escaped(topic), _escaped(name)
+            for rank, document in enumerate(ranking, 1):
+                spelled = _escaped(document)
+                flag = (prefix != topic) + 2 * (spelled != document)
+                file.write(f"{prefix} Q{flag} {spelled} {rank} {len(ranking) - rank + 1} {tag}\n")
+
+
+def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
+    """Read rankings as trec_eval does: by falling score, then by falling id. The rank column is ignored."""
+    check_encoding(encoding)
+    text = Text(single(path), encoding)
+    scores: dict[str, dict[str, float]] = {}
+    for line, fields in trec_rows(text):
+        try:
+            topic, flag, document, _, spelled, _ = fields[:6]
+            score = float(spelled)
+        except ValueError:
+            score = math.nan
+        if math.isnan(score):
+            raise InputError(
+                f"{text.name}, line {line}: expected 'topic Q0 document rank score name', "
+                f"not {' '.join(fields)[:80]!r}."
+            )
+        topic = unquote(topic) if flag in ("Q1", "Q3") else topic
+        document = unquote(document) if flag in ("Q2", "Q3") else document
+        ranked = scores.setdefault(topic, {})
+        if document in ranked:
+            raise InputError(f"{text.name}, line {line}: topic {topic!r} lists the document {document!r} twice.")
+        ranked[document] = score
+    return {
+        topic: [document for _, document in sorted(zip(ranked.values(), ranked, strict=True), reverse=True)]
+        for topic, ranked in scores.items()
+    }

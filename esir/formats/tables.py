@@ -1,0 +1,137 @@
+"""CSV, TSV and XLSX tables: finding the header, reading the rows under it, and writing."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from esir.errors import InputError
+from esir.formats.cells import Row, as_text, disarm
+from esir.formats.columns import find, fold
+from esir.formats.decoding import Text, check_encoding, log
+from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line
+from esir.formats.files import FilePath, atomic_write
+from esir.formats.sources import Entry, single
+from esir.formats.workbooks import sheets, write_workbook
+
+HEADER_LINES = 50  # how far down the header may be
+HEADER_CHARACTERS = 100_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`rows` is read once. It gives a line number and as many cells as the header has; empty rows are left out."""
+
+    name: str
+    header: list[str]
+    rows: Iterator[Row]
+    header_line: int
+    first_row: list[str]  # the header as it was written, for files that turn out to have none
+
+    def column(self, *names: str) -> int | None:
+        """The position of the first of these columns that is there, whatever its case and punctuation."""
+        found = find(self.header, names)
+        return None if found is None else self.header.index(found)
+
+
+def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | None = None) -> Table:
+    """Open a table. Its header is the row near the top with most of the names in `columns`, or else the widest."""
+    check_encoding(encoding)
+    entry = single(path)
+    if entry.suffix in WORKBOOK_SUFFIXES:
+        return workbook_table(entry, columns)
+    return text_table(Text(entry, encoding), columns)
+
+
+def _likeness(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
+    """How much a row looks like the header. Among rows that name a column, width does not count."""
+    names = len(known.intersection(fold(cell) for cell in cells if len(cell) < 200))
+    return names, 0 if names else sum(1 for cell in cells if cell.strip())
+
+
+def text_table(text: Text, columns: Iterable[str]) -> Table:
+    """The table in a text file, whichever separator it uses."""
+    known = frozenset(map(fold, columns))
+    lines = text.lines()
+    top = list(islice(lines, HEADER_LINES))
+    if not any(line.strip() for line in top):
+        raise InputError(f"{text.name} is empty.")
+    splits = {mark: [split_line(line[:HEADER_CHARACTERS], mark) for line in top] for mark in SEPARATORS}
+
+    def merit(choice: tuple[int, str]) -> tuple[int, ...]:
+        position, mark = choice
+        cells = splits[mark][position]
+        names, filled = _likeness(cells, known)
+        if names:
+            return names, -position, len(cells)
+        # With no name to go by, the header is the first full row of the commonest width.
+        alike = sum(len(other) == len(cells) for other in splits[mark]) if filled > 1 else 0
+        return 0, alike, min(filled, 2), -position, mark == "\t", filled
+
+    position, separator = max(((at, mark) for at in range(len(top)) for mark in SEPARATORS), key=merit)
+    width = len(splits[separator][position])
+    separator = separator if width > 1 else NO_SEPARATOR
+    rows = delimited_rows(text.name, chain(top[position:], lines), separator, width=width, start=position + 1)
+    return _table(text.name, rows)
+
+
+def workbook_table(entry: Entry, columns: Iterable[str]) -> Table:
+    """The table on the sheet whose header fits best."""
+    known = frozenset(map(fold, columns))
+    found = []
+    for sheet, rows in sheets(entry):
+        if top := list(islice((row for row in rows if any(row[1])), HEADER_LINES)):
+            merits = [_likeness(cells, known) for _, cells in top]
+            best = max(merits)
+            found.append((best, sheet, chain(top[merits.index(best) :], rows)))
+    if not found:
+        raise InputError(f"{entry.name} is empty.")
+    _, chosen, table = max(found, key=lambda candidate: candidate[0])
+    if others := [sheet for (names, _), sheet, _ in found if names and sheet != chosen]:
+        log.warning("%s: read the sheet %r, and not %s.", entry.name, chosen, ", ".join(map(repr, others)))
+    return _table(entry.name, table)
+
+
+def _table(name: str, rows: Iterator[Row]) -> Table:
+    line, cells = next(rows)
+    header, seen = [], Counter[str]()
+    for position, cell in enumerate(cells, 1):
+        column = cell or f"column {position}"
+        seen[column] += 1
+        header.append(column if seen[column] == 1 else f"{column} ({seen[column]})")
+    return Table(name, header, _body(name, rows, cells), line, cells)
+
+
+def _body(name: str, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
+    width = len(header)
+    for line, cells in rows:
+        if not any(cells) or cells == header:  # files that were joined repeat their header
+            continue
+        if len(cells) != width:
+            # Some programs leave out empty cells at the end, but a lone cell is a note or half of a broken row.
+            if any(cells[width:]) or len(cells) == 1:
+                raise InputError(
+                    f"{name}, line {line}: the header has {width} cells, and this row has {len(cells)}. "
+                    "Put quotation marks around a cell that holds the separator or a line break."
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+        yield line, cells
+
+
+def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write CSV, TSV or XLSX, by the suffix. A spreadsheet shows text as text, even where it looks like a formula."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        with atomic_write(path, "wb") as file:
+            write_workbook(file, str(path), chain([header], rows))
+    elif suffix in (".csv", ".tsv"):
+        with atomic_write(path) as file:
+            if suffix == ".csv":
+                file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
+            writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t")
+            writer.writerows([disarm(as_text(value)) for value in row] for row in chain([header], rows))
+    else:
+        raise InputError(f"cannot tell which format to write from the name {path}. End it in .csv, .tsv or .xlsx.")
