@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from esir import limits, weighting
 from esir.backends.protocol import Snapshot
 from esir.corpus.memo import Memo
-from esir.errors import InputError, LimitError, UnsupportedError
+from esir.errors import InputError, LimitError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Filter, Hits, Query
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.text.protocol import Analyzer
@@ -55,6 +55,8 @@ class Corpus:
     default_scheme: str
     where: Filter = field(default_factory=dict)
     excluded: Collection[str] = frozenset()
+    known: set[str] = field(default_factory=set)
+    """Ids that were seen to be in this revision, which saves asking the back end about them again."""
     _memo: Memo = field(default_factory=Memo)
 
     def __len__(self) -> int:
@@ -115,6 +117,17 @@ class Corpus:
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""
         return self.snapshot.documents(ids)
+
+    def existing(self, ids: Sequence[str]) -> list[str]:
+        """Those of the ids that the index has."""
+        if unknown := [id for id in ids if id not in self.known]:
+            self.known.update(self.documents(unknown))
+        return [id for id in ids if id in self.known]
+
+    def require(self, ids: Sequence[str]) -> None:
+        """Raise for the first id that the index lacks."""
+        if missing := set(ids).difference(self.existing(ids)):
+            raise UnknownDocumentError(f"the index has no document with the id {min(missing)!r}.")
 
     def ids(self) -> list[str]:
         """The sorted ids of all documents that pass the filter, the excluded ones too."""

@@ -116,7 +116,8 @@ class EmbeddedBackend:
             for child in filter(lambda child: is_transient(child.name), path.iterdir()):
                 child.unlink()
             (path / manifest.NAME).unlink()
-        (path / LOCK).unlink(missing_ok=True)
+        for name in (LOCK, *(self.journal_path.name + suffix for suffix in ("", "-wal", "-shm"))):
+            (path / name).unlink(missing_ok=True)
         with suppress(OSError):  # the user's own files keep the folder
             path.rmdir()
 

@@ -1,0 +1,291 @@
+"""`Index`: it checks arguments and hands the work to the layers below."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from esir import limits
+from esir.backends.protocol import Backend, DenseModel
+from esir.corpus import Corpus, Explanation, explain
+from esir.errors import InputError, UnsupportedError
+from esir.records import Document, Hits, Judgments, Query, Where, as_filter, as_ids
+from esir.records.counts import Floats
+
+# A process that only searches imports none of these.
+if TYPE_CHECKING:
+    from esir.index.erasure import Receipt
+    from esir.index.loading import Loaded
+    from esir.index.memory import Memory
+    from esir.journal import HistoryEntry, ReviewSummary
+    from esir.review import Review
+    from esir.strategies import Strategy
+
+Ids = str | Iterable[str]
+
+
+class Index:
+    """A searchable set of documents, in a cluster or a folder. Get one from `create`, `open` or `attach`.
+
+    Threads may share it, and it sees what other processes write.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self.location = backend.location
+        self.analyzer = backend.analyzer
+        self._backend = backend
+        self._corpus: Corpus | None = None
+
+    def add(self, documents: Document | Iterable[Document], *, restore: bool = False) -> "Loaded":
+        """Store documents; the same id replaces. Forgotten ones are left out, unless `restore` brings them back."""
+        from esir.index.loading import load
+
+        if isinstance(documents, (str, Path)) or not isinstance(documents, (Document, Iterable)):
+            raise InputError(f"add takes documents, not {documents!r:.60}. For a file, use add(esir.read(path)).")
+        model = self._backend.snapshot().dense_model
+        listed = [documents] if isinstance(documents, Document) else documents
+        return load(self._backend, listed, _encoding(model.name) if model else None, restore)
+
+    def delete(self, ids: Ids) -> list[str]:
+        """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
+        return self._backend.delete(as_ids(ids))
+
+    def get(self, id: str) -> Document | None:
+        """The document with this id, or None."""
+        return self.corpus().documents(as_ids([id])).get(id)
+
+    def search(
+        self,
+        query: str | Query,
+        *,
+        k: int = 10,
+        scheme: str | None = None,
+        mode: str | None = None,
+        where: Where | None = None,
+        pseudo: bool | int = False,
+        diversity: float = 0.0,
+        user: str | None = None,
+        record: bool = True,
+    ) -> Hits:
+        """The top k for typed words or a `Query`.
+
+        `scheme` is ltc.lnn, ltc.ltc or bm25, and `mode` is terms, dense or hybrid. `pseudo` first expands the query
+        from its own best results (a number says how many), under bm25 unless a scheme is named. `diversity` runs
+        from 0 to 1. With `user`, that user's history tilts the query, and the query joins it unless `record` is off.
+        """
+        limits.check_k(k)
+        corpus = self.corpus(where)
+        asked = searched = _as_query(corpus, query, scheme, mode, bool(pseudo))
+        personal: dict[str, float] = {}
+        if user is not None:
+            searched, personal = self._memory.personalise(corpus, searched, user)
+        if pseudo:
+            searched = _expanded_blindly(corpus, searched, pseudo)
+        if diversity:
+            from esir.strategies.diversity import diversify
+
+            hits = diversify(corpus, searched, k, diversity)
+        else:
+            hits = corpus.search(searched, k)
+        hits.query, hits.personal = searched, personal
+        if user is not None and record:
+            self._memory.record(user, asked, [])
+        return hits.loaded()
+
+    def expand(
+        self,
+        query: str | Query,
+        *,
+        relevant: Ids = (),
+        nonrelevant: Ids = (),
+        strategy: "str | Strategy" = "rocchio",
+        scheme: str | None = None,
+        mode: str | None = None,
+        pseudo: bool | int = False,
+        user: str | None = None,
+        record: bool = True,
+    ) -> Query:
+        """The query after feedback from these judgments, or with `pseudo`, from its own best results."""
+        from esir.strategies import Expanding, get_strategy, name_of
+
+        relevant, nonrelevant = as_ids(relevant), as_ids(nonrelevant)
+        if both := set(relevant).intersection(nonrelevant):
+            raise InputError(f"{min(both)!r} is given as both relevant and not relevant.")
+        if pseudo and (relevant or nonrelevant):
+            raise InputError("pseudo feedback takes the place of judgments. Give one or the other.")
+        chosen = get_strategy(strategy)
+        if not isinstance(chosen, Expanding):
+            raise UnsupportedError(f"the {name_of(chosen)} strategy does not work by terms. Use rocchio or auto.")
+        corpus = self.corpus()
+        asked = expanded = _as_query(corpus, query, scheme, mode, bool(pseudo))
+        if user is not None:
+            expanded, _ = self._memory.personalise(corpus, expanded, user)
+        if pseudo:
+            expanded = _expanded_blindly(corpus, expanded, pseudo)
+        else:
+            labels = dict.fromkeys(relevant, True) | dict.fromkeys(nonrelevant, False)
+            expanded = chosen.expand(corpus, expanded, Judgments(labels))
+        if user is not None and record:
+            self._memory.record(user, asked, relevant)
+        return corpus.worded(expanded, ids=relevant)
+
+    def explain(self, query: str | Query, id: str, *, scheme: str | None = None) -> Explanation:
+        """Each query term's tf, df, idf, weight and share in a document's score by terms."""
+        corpus = self.corpus()
+        return explain(corpus, _as_query(corpus, query, scheme), *as_ids([id]))
+
+    def to_dsl(self, query: str | Query, *, scheme: str | None = None, where: Where | None = None) -> dict[str, Any]:
+        """The query's terms as a weighted bool query that this index's engine runs as it is."""
+        corpus = self.corpus(where)
+        made = _as_query(corpus, query, scheme)
+        return corpus.snapshot.to_dsl(made.terms, made.scheme, corpus.where)
+
+    def review(
+        self,
+        query: str | Query | None = None,
+        *,
+        strategy: "str | Strategy | None" = None,
+        name: str | None = None,
+        scheme: str | None = None,
+        mode: str | None = None,
+        where: Where | None = None,
+        user: str | None = None,
+    ) -> "Review":
+        """Start a review, with the auto strategy by default. A name makes it durable, and resumes it later."""
+        first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
+        return self._memory.review(name, first, strategy, as_filter(where), user)
+
+    def reviews(self) -> "list[ReviewSummary]":
+        """The named reviews, the last one worked on first."""
+        return self._memory.reviews.summaries()
+
+    def delete_review(self, name: str) -> None:
+        """Delete a named review, with its marks and notes."""
+        if not self._memory.reviews.delete(name):
+            raise InputError(f"there is no review named {name!r}.")
+
+    def history(self, user: str) -> "list[HistoryEntry]":
+        """A user's queries and relevant documents, newest first."""
+        return self._memory.history.of(user)
+
+    def clear_history(self, user: str) -> int:
+        """Erase a user's history from the disk, and count the entries. Their reviews stay; `forget` takes those too."""
+        erased = self._memory.history.erase_users([user])
+        self._memory.journal.purge()
+        return erased
+
+    def forget(self, *, documents: Ids = (), users: Ids = ()) -> "Receipt":
+        """Erase documents for good, with their marks and notes, and users, with their history and reviews."""
+        from esir.index.erasure import forget
+
+        return forget(self._backend, self.corpus, self._memory.journals(), as_ids(documents), as_ids(users))
+
+    def embed(self, model: str | Path | None = None, *, progress: Callable[[int], object] | None = None) -> None:
+        """Give every document a dense vector, from a model's hub name or folder. Later writes keep them up.
+
+        `progress` is called with the number of documents that were just encoded.
+        """
+        from esir.dense import DEFAULT_MODEL, load_encoder
+
+        current = self._backend.snapshot().dense_model
+        encoder = load_encoder(str(model or (current.name if current else DEFAULT_MODEL)))
+        if (wanted := DenseModel(encoder.name, encoder.dimensions)) != current:
+            self._backend.embed(wanted, _encoding(encoder.name, progress))
+
+    def values(self, key: str, limit: int = 100) -> dict[str, int]:
+        """The commonest values of a metadata key, with the number of documents that have each."""
+        limits.check_k(limit, "limit")
+        return self._backend.snapshot().values(key, limit)
+
+    def info(self) -> dict[str, Any]:
+        """Facts about the index, as plain JSON."""
+        snapshot = self._backend.snapshot()
+        return {
+            "location": self.location,
+            "documents": snapshot.statistics.documents,
+            "analyzer": self.analyzer.name,
+            "scheme": self._backend.default_scheme,
+            "dense": snapshot.dense_model.name if snapshot.dense_model else None,
+            **self._backend.describe(),
+            "journal": str(self._backend.journal_path),
+        }
+
+    def corpus(self, where: Where | None = None) -> Corpus:
+        """The index as it is now, in the form that strategies take."""
+        snapshot, corpus = self._backend.snapshot(), self._corpus
+        if corpus is None or corpus.snapshot is not snapshot:
+            corpus = self._corpus = Corpus(snapshot, self.analyzer, self._backend.default_scheme)
+        return corpus.within(as_filter(where))
+
+    def drop(self) -> None:
+        """Remove the index and its journal, and nothing that esir did not make."""
+        self._memory.journal.close()
+        self._backend.drop()
+        self._memory.journal.remove()
+        self.close()
+
+    def close(self) -> None:
+        """Release files and connections. A client of the user's own stays open."""
+        if "_memory" in vars(self):
+            self._memory.journal.close()
+        self._corpus = None
+        self._backend.close()
+
+    def __len__(self) -> int:
+        return len(self.corpus())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and self.get(id) is not None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({self.location!r})"
+
+    @cached_property
+    def _memory(self) -> "Memory":
+        from esir.index.memory import Memory
+
+        return Memory(self._backend.journal_path, self.corpus)
+
+
+def _as_query(
+    corpus: Corpus, query: str | Query, scheme: str | None, mode: str | None = None, pseudo: bool = False
+) -> Query:
+    if not isinstance(query, Query):
+        return corpus.query(query, scheme or ("bm25" if pseudo else None), mode or "terms")
+    if scheme not in (None, query.scheme):
+        raise InputError(
+            f"this Query is weighted for {query.scheme}, not {scheme}. Search its text for another scheme."
+        )
+    return query if mode in (None, query.mode) else replace(query, mode=str(mode))
+
+
+def _expanded_blindly(corpus: Corpus, query: Query, pseudo: bool | int) -> Query:
+    from esir.strategies.pseudo import expand_blindly
+
+    if pseudo is not True:
+        limits.check_k(pseudo, "pseudo")
+    return expand_blindly(corpus, query, None if pseudo is True else pseudo)
+
+
+def _encoding(model: str, progress: Callable[[int], object] | None = None) -> Callable[[Sequence[Document]], Floats]:
+    from esir.dense import load_encoder
+
+    encoder = load_encoder(model)
+
+    def encode(documents: Sequence[Document]) -> Floats:
+        vectors = encoder.encode([document.content for document in documents])
+        if progress:
+            progress(len(documents))
+        return vectors
+
+    return encode

@@ -1,0 +1,93 @@
+"""From a user's documents to the batches that a back end stores."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from esir import limits
+from esir.backends.protocol import Backend, Batch
+from esir.errors import InputError, LimitError
+from esir.records import Document
+from esir.records.counts import Floats
+
+Encode = Callable[[Sequence[Document]], Floats]
+_BATCH_DOCUMENTS = 2_000
+_DENSE_BATCH_DOCUMENTS = 250  # encoding is slow, and a progress bar over the documents should keep moving
+_BATCH_CHARACTERS = 8_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    """What a load did."""
+
+    added: int
+    """Distinct documents that were stored, new or replacing."""
+    duplicates: tuple[str, ...]
+    """Ids that came more than once. The last document of each was kept."""
+    forgotten: tuple[str, ...]
+    """Ids that were left out because they have been forgotten."""
+
+
+def load(backend: Backend, documents: Iterable[Document], encode: Encode | None, restore: bool) -> Loaded:
+    """Stream documents through analysis into the back end."""
+    seen: set[str] = set()
+    duplicates: dict[str, None] = {}
+
+    def checked() -> Iterator[Document]:
+        for document in documents:
+            if not isinstance(document, Document):
+                raise InputError(f"add takes esir.Document objects, not {document!r:.60}. For a file, use esir.read.")
+            if document.id in seen:
+                duplicates[document.id] = None
+            seen.add(document.id)
+            yield _storable(document)
+
+    batches = (
+        Batch(
+            group, backend.analyzer.count([document.content for document in group]), encode(group) if encode else None
+        )
+        for group in _groups(checked(), _DENSE_BATCH_DOCUMENTS if encode else _BATCH_DOCUMENTS)
+    )
+    forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore)))
+    return Loaded(len(seen) - len(forgotten), tuple(duplicates), forgotten)
+
+
+def _groups(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:
+    group: dict[str, Document] = {}
+    characters = 0
+    for document in documents:
+        group[document.id] = document
+        characters += len(document.text) + len(document.title)
+        if len(group) >= size or characters >= _BATCH_CHARACTERS:
+            yield list(group.values())
+            group, characters = {}, 0
+    if group:
+        yield list(group.values())
+
+
+def _storable(document: Document) -> Document:
+    """The document as every back end gives it back: its metadata as JSON has it, and no half of a UTF-16 pair."""
+    try:
+        stored = orjson.dumps(document.metadata, _plain, orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError as error:
+        raise InputError(f"the metadata of document {document.id!r} cannot be stored as JSON: {error}.") from error
+    if len(stored) > limits.METADATA_BYTES:
+        raise LimitError(f"the metadata of document {document.id!r} is over {limits.METADATA_BYTES:,} bytes.")
+    if _whole(document.id) != document.id:
+        raise InputError(f"the id {document.id!a} is not valid Unicode.")
+    return Document(document.id, _whole(document.text), _whole(document.title), orjson.loads(stored))
+
+
+def _whole(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(value)
+    raise TypeError

@@ -1,0 +1,101 @@
+"""What an index remembers of its users: their history, and their reviews."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from weakref import WeakSet
+
+from esir.corpus import Corpus
+from esir.errors import InputError
+from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
+from esir.records import Filter, Query, Where
+from esir.review import Review
+from esir.strategies import Strategy, get_strategy, name_of, settings_of
+from esir.strategies.personal import RECENT_ENTRIES, personalise
+
+_DEFAULT_STRATEGY = "auto"
+
+
+class Memory:
+    """The journal on disk, and one in memory for each review that has no name."""
+
+    def __init__(self, path: Path, corpus: Callable[[Where | None], Corpus]) -> None:
+        self.journal = Journal(path)
+        self.history = History(self.journal)
+        self.reviews = Reviews(self.journal)
+        self._corpus = corpus
+        self._unnamed: WeakSet[Journal] = WeakSet()
+        self._lock = Lock()
+
+    def journals(self) -> list[Journal]:
+        """The journal on disk, then those in memory."""
+        with self._lock:
+            return [self.journal, *self._unnamed]
+
+    def personalise(self, corpus: Corpus, query: Query, user: str) -> tuple[Query, dict[str, float]]:
+        """The query as this user's history tilts it, and the words that were added."""
+        return personalise(corpus, query, self.history.of(user, RECENT_ENTRIES))
+
+    def record(self, user: str, query: Query, relevant: list[str]) -> None:
+        """Add a query and its relevant documents to a user's history."""
+        with self.journal.writing():
+            if query.text.strip():
+                self.history.record(user, query=query.text)
+            for id in relevant:
+                self.history.record(user, document=id)
+
+    def review(
+        self, name: str | None, query: Query | None, strategy: str | Strategy | None, where: Filter, user: str | None
+    ) -> Review:
+        """Resume the review of this name, or start one."""
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise InputError(f"a review's name must be a string that is not blank, not {name!r}.")
+        reviews = self.reviews if name else self._in_memory()
+        found = reviews.find(name or "")
+        if found is None and query is not None:
+            chosen = get_strategy(strategy or _DEFAULT_STRATEGY)
+            first = query if user is None else self.personalise(self._corpus(None), query, user)[0]
+            reviews.start(SavedReview(name or "", first, name_of(chosen), settings_of(chosen), where, user))
+            found = reviews.find(name or "")
+        if found is None:
+            names = ", ".join(summary.name for summary in self.reviews.summaries()) or "none"
+            raise InputError(f"give a query to start a review, or the name of one to resume (saved: {names}).")
+
+        number, saved = found
+        _refuse_conflict(saved, query, where, user)
+        chosen = _strategy_for(saved, strategy)
+        if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.settings):
+            reviews.set_strategy(saved.name, name_of(chosen), settings_of(chosen))
+        if user is not None and query is not None:
+            self.record(user, query, [])
+        corpus = partial(self._corpus, saved.where)
+        return Review(name, chosen, corpus, ReviewLog(reviews.journal, number), self.history)
+
+    def _in_memory(self) -> Reviews:
+        journal = Journal(None)
+        with self._lock:
+            self._unnamed.add(journal)
+        return Reviews(journal)
+
+
+def _refuse_conflict(saved: SavedReview, query: Query | None, where: Filter, user: str | None) -> None:
+    """Judgments answer one need, so a name that is taken cannot be used for another."""
+    if user is not None and user != saved.user:
+        raise InputError(f"the review {saved.name!r} was not started by {user!r}. Choose another name.")
+    if query is not None and (query.text or query.terms) != (saved.query.text or saved.query.terms):
+        raise InputError(
+            f"the review {saved.name!r} is about {saved.query.text!r}. Leave out the query to resume it, "
+            "or choose another name."
+        )
+    if where and where != saved.where:
+        raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
+
+
+def _strategy_for(saved: SavedReview, asked: str | Strategy | None) -> Strategy:
+    """The strategy that was asked for. The saved one's name, or none, brings back its settings."""
+    if asked is not None and asked != saved.strategy:
+        return get_strategy(asked)
+    if saved.settings is None:
+        raise InputError(f"the review {saved.name!r} uses your own strategy, {saved.strategy}. Pass it as strategy=.")
+    return get_strategy(saved.strategy, saved.settings)

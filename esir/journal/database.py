@@ -1,0 +1,143 @@
+"""The journal's file: its tables, its transactions, and the purging of erased rows."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from esir.errors import InputError, StorageError, require_version
+
+FORMAT = 1
+_WAIT_SECONDS = 30
+_TABLES = (
+    """CREATE TABLE reviews (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, query TEXT NOT NULL, strategy TEXT NOT NULL,
+        settings TEXT, filter TEXT NOT NULL, user TEXT, updated REAL NOT NULL, revision INTEGER NOT NULL DEFAULT 0)""",
+    """CREATE TABLE marks (
+        sequence INTEGER PRIMARY KEY, review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+        document TEXT NOT NULL, verdict TEXT NOT NULL, round INTEGER NOT NULL, time REAL NOT NULL,
+        given INTEGER NOT NULL)""",
+    "CREATE INDEX marks_by_review ON marks (review)",
+    """CREATE TABLE notes (
+        review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, document TEXT NOT NULL, note TEXT NOT NULL,
+        PRIMARY KEY (review, document))""",
+    """CREATE TABLE steering (
+        review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, term TEXT NOT NULL, word TEXT NOT NULL,
+        weight REAL, PRIMARY KEY (review, term))""",
+    """CREATE TABLE history (
+        sequence INTEGER PRIMARY KEY, user TEXT NOT NULL, time REAL NOT NULL, query TEXT, document TEXT)""",
+    "CREATE INDEX history_by_user ON history (user)",
+)
+
+
+class Journal:
+    """A SQLite file that comes into being with the first write, or with no path, a database in memory."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.lock = RLock()
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def exists(self) -> bool:
+        """Whether anything was ever written."""
+        return self._connection is not None or (self.path is not None and self.path.exists())
+
+    def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """The rows of a query. Reading creates no file."""
+        if not self.exists:
+            return []
+        with self._connected() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def change(self, sql: str, values: Sequence[Sequence[object]]) -> int:
+        """Update or delete, once for each set of values, and count the rows. This creates no file either."""
+        if not self.exists:
+            return 0
+        with self.writing() as connection:
+            return max(connection.executemany(sql, values).rowcount, 0)
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction, on disk when the block ends. One inside another joins it."""
+        with self._connected() as connection:
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield connection
+
+    def purge(self) -> bool:
+        """Take erased rows' bytes out of the files. False when another process's reading kept them there."""
+        if not self.exists:
+            return True
+        with self._connected() as connection:
+            connection.execute("VACUUM")
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            return not busy
+
+    def close(self) -> None:
+        """Release the file. A later call opens it again."""
+        with self.lock:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    def remove(self) -> None:
+        """Delete the journal's files."""
+        self.close()
+        if self.path is not None:
+            for suffix in ("", "-wal", "-shm"):
+                self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
+
+    def __del__(self) -> None:
+        self.close()
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        with self.lock:
+            try:
+                self._connection = self._connection or self._connect()
+                yield self._connection
+            except UnicodeEncodeError as error:
+                raise InputError(f"cannot save text that is not valid Unicode: {error.object!a:.80}") from error
+            except (sqlite3.Error, OSError) as error:
+                raise StorageError(f"cannot use the journal {self.path}: {error}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.path is not None and not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)  # it holds what people searched for
+        connection = sqlite3.connect(
+            self.path or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            version = _version(connection)
+            require_version(f"the journal {self.path}", version, FORMAT)
+            for pragma in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
+                connection.execute(f"PRAGMA {pragma}")
+            if not version:
+                _create_tables(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    # Changing the journal mode does not wait for a lock by itself, so take the lock first and keep it.
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    connection.execute("BEGIN EXCLUSIVE")
+    with connection:
+        if not _version(connection):  # another process may have been first
+            for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
+                connection.execute(statement)
+    connection.execute("PRAGMA locking_mode = NORMAL")
+    connection.execute("PRAGMA journal_mode = WAL")

@@ -1,0 +1,109 @@
+"""The reviews of one journal: starting, finding, listing and erasing them."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from esir.journal.database import Journal
+from esir.records import Filter, Query
+
+
+@dataclass(frozen=True, slots=True)
+class SavedReview:
+    """What a review was started with. `settings` is None for a user's own strategy."""
+
+    name: str
+    query: Query
+    strategy: str
+    settings: str | None
+    where: Filter
+    user: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewSummary:
+    """A line in the list of reviews to resume."""
+
+    name: str
+    query: str
+    strategy: str
+    judged: int
+    relevant: int
+    updated: datetime
+
+
+class Reviews:
+    """Every review in a journal."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+
+    def find(self, name: str) -> tuple[int, SavedReview] | None:
+        """A review's number and what it was started with."""
+        sql = "SELECT id, query, strategy, settings, filter, user FROM reviews WHERE name = ?"
+        for number, query, strategy, settings, where, user in self.journal.read(sql, (name,)):
+            as_filter = {key: tuple(values) for key, values in json.loads(where).items()}
+            return number, SavedReview(name, Query.from_json(query), strategy, settings, as_filter, user)
+        return None
+
+    def start(self, review: SavedReview) -> None:
+        """Save a review, unless one has its name already."""
+        fields = (review.name, review.query.to_json(), review.strategy, review.settings, json.dumps(review.where))
+        with self.journal.writing() as database:
+            database.execute(
+                "INSERT OR IGNORE INTO reviews (name, query, strategy, settings, filter, user, updated) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (*fields, review.user, time.time()),
+            )
+
+    def set_strategy(self, name: str, strategy: str, settings: str | None) -> None:
+        """Make a review go on with another strategy."""
+        self.journal.change(
+            "UPDATE reviews SET strategy = ?, settings = ? WHERE name = ?", [(strategy, settings, name)]
+        )
+
+    def summaries(self) -> list[ReviewSummary]:
+        """All reviews, the last one worked on first."""
+        rows = self.journal.read(
+            """SELECT name, query, strategy, total(verdict IN ('relevant', 'nonrelevant')), total(verdict = 'relevant'),
+                   updated
+               FROM reviews LEFT JOIN (SELECT review, verdict, max(sequence) FROM marks GROUP BY review, document)
+               ON review = id GROUP BY id ORDER BY updated DESC"""
+        )
+        return [
+            ReviewSummary(
+                name, Query.from_json(query).text, by, int(judged), int(found), datetime.fromtimestamp(at, UTC)
+            )
+            for name, query, by, judged, found, at in rows
+        ]
+
+    def delete(self, name: str) -> bool:
+        """Delete a review with its marks and notes. False if there was none."""
+        return bool(self.journal.change("DELETE FROM reviews WHERE name = ?", [(name,)]))
+
+    def erase_users(self, users: Sequence[str]) -> int:
+        """Delete the reviews that these users started, and count them."""
+        return self.journal.change("DELETE FROM reviews WHERE user = ?", [(user,) for user in users])
+
+    def erase_documents(self, ids: Sequence[str]) -> int:
+        """Erase these documents' marks and notes from every review, and count the marks."""
+        if not self.journal.exists:
+            return 0
+        listed = [(json.dumps(ids),)]
+        with self.journal.writing():
+            self.journal.change("DELETE FROM notes WHERE document IN (SELECT value FROM json_each(?))", listed)
+            self.journal.change("UPDATE reviews SET revision = revision + 1", [()])
+            return self.journal.change("DELETE FROM marks WHERE document IN (SELECT value FROM json_each(?))", listed)
+
+    def scrub(self, cleaned: Callable[[Query], Query], is_gone: Callable[[str], bool]) -> None:
+        """Clean every saved query, and stop steering by terms that are gone."""
+        queries = self.journal.read("SELECT id, query FROM reviews")
+        self.journal.change(
+            "UPDATE reviews SET query = ? WHERE id = ?",
+            [(cleaned(Query.from_json(query)).to_json(), number) for number, query in queries],
+        )
+        terms = self.journal.read("SELECT DISTINCT term FROM steering")
+        self.journal.change("DELETE FROM steering WHERE term = ?", [row for row in terms if is_gone(row[0])])
+        self.journal.change("UPDATE reviews SET revision = revision + 1", [()])

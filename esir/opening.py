@@ -1,0 +1,118 @@
+"""From the string that names an index to an `Index`."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from esir import limits
+from esir.errors import InputError, UnsupportedError
+from esir.index import Index
+from esir.text import get_analyzer
+
+if TYPE_CHECKING:
+    from esir.backends.cluster.connection import Connection
+
+Location = str | os.PathLike[str]
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_ALMOST_A_URL = re.compile(r"[a-z][a-z0-9+.-]+:/|([^/\\]*@)?([\w.-]{2,}|\[[\da-f:]+\]):\d+(/|$)|[^/\\]+:[^/\\]*@", re.I)
+
+
+def create(
+    location: Location | None = None,
+    *,
+    client: object = None,
+    index: str | None = None,
+    analyzer: str | None = None,
+    shards: int | None = None,
+    replicas: int | None = None,
+    dense: bool | str | Path = False,
+    exist_ok: bool = False,
+) -> Index:
+    """Make an index: in a folder, at a URL that ends in its name, or through your own `client`.
+
+    `analyzer` is english (the default), plain or stem:LANGUAGE. `dense` is True or a model's hub name or folder.
+    With `exist_ok`, an index that esir made earlier is opened. Nothing that exists is ever overwritten.
+    """
+    if shards is not None:
+        limits.check_k(shards, "shards")
+    model = None if isinstance(dense, bool) else str(dense)
+    if model is not None or dense:
+        from esir.dense import DEFAULT_MODEL, load_encoder
+
+        load_encoder(model or DEFAULT_MODEL)  # a model that cannot be had must not leave an index behind
+    chosen = analyzer or "english"
+    if folder := _folder(location, client, index):
+        from esir.backends.embedded import EmbeddedBackend
+
+        made = Index(EmbeddedBackend.create(folder, analyzer=chosen, exist_ok=exist_ok))
+    else:
+        from esir.backends.cluster import ClusterBackend
+
+        place = _connect(location, client, index)
+        made = Index(
+            ClusterBackend.create(*place, analyzer=chosen, shards=shards or 1, replicas=replicas, exist_ok=exist_ok)
+        )
+    if analyzer is not None and made.analyzer.name != get_analyzer(analyzer).name:
+        raise InputError(f"{made.location} has the {made.analyzer.name} analyzer. For {analyzer}, make a new index.")
+    if dense:
+        made.embed(model)
+    return made
+
+
+def open(location: Location | None = None, *, client: object = None, index: str | None = None) -> Index:
+    """Open an index that esir made: a folder, a URL that ends in its name, or `index` through your own `client`."""
+    if folder := _folder(location, client, index):
+        from esir.backends.embedded import EmbeddedBackend
+
+        return Index(EmbeddedBackend(folder))
+    from esir.backends.cluster import ClusterBackend
+
+    return Index(ClusterBackend.open(*_connect(location, client, index)))
+
+
+def attach(
+    location: str | None = None,
+    *,
+    text_fields: str | Iterable[str],
+    client: object = None,
+    index: str | None = None,
+    title_field: str | None = None,
+    depth: int | None = None,
+) -> Index:
+    """Use an index or alias that esir did not make. Nothing is ever written to it.
+
+    `depth` is how many of the engine's best results the ltc schemes re-rank.
+    """
+    if _folder(location, client, index):
+        raise UnsupportedError(f"{location} is a folder, and only an index in a cluster has text fields to attach to.")
+    from esir.backends.cluster.attached import AttachedBackend
+
+    fields = [text_fields] if isinstance(text_fields, str) else list(text_fields)
+    options: dict[str, Any] = {} if depth is None else {"depth": depth}
+    place = _connect(location, client, index)
+    return Index(AttachedBackend(*place, text_fields=fields, title_field=title_field, **options))
+
+
+def _folder(location: Location | None, client: object, index: str | None) -> Path | None:
+    """The folder that is named, or None for an index in a cluster."""
+    if location is None and client is not None and isinstance(index, str):
+        return None
+    if not isinstance(location, (str, os.PathLike)) or location == "" or client is not None or index is not None:
+        raise InputError("name an index by a folder, by a URL that ends in its name, or by both client= and index=.")
+    if isinstance(location, str) and _URL.match(location.strip()):
+        return None
+    if _ALMOST_A_URL.match(os.fspath(location).strip()):
+        # It may hold a password, so it is not repeated.
+        raise InputError(
+            "that looks like a server's address. Start it with http:// or https://, as in http://localhost:9200/news. "
+            "For a folder of that name, start it with ./"
+        )
+    return Path(location).expanduser()
+
+
+def _connect(location: Location | None, client: object, index: str | None) -> "tuple[Connection, str]":
+    from esir.backends.cluster.connection import Connection, connect
+
+    return connect(str(location).strip()) if index is None else (Connection.from_client(client), index)
