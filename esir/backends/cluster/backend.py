@@ -1,0 +1,130 @@
+"""The cluster back end."""
+
+from collections.abc import Callable, Iterable, Sequence
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from esir.backends import home
+from esir.backends.cluster import census, layout, purge
+from esir.backends.cluster.census import Census
+from esir.backends.cluster.connection import Connection, ResponseError, quote
+from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.snapshot import ClusterSnapshot
+from esir.backends.protocol import Batch, DenseModel, Erasure
+from esir.errors import IndexExistsError, InputError
+from esir.records import Document
+from esir.records.counts import Floats
+from esir.text import get_analyzer
+
+if TYPE_CHECKING:
+    from esir.backends.cluster.writer import Writer
+
+
+class ClusterBackend:
+    """An index that esir made in Elasticsearch or OpenSearch. Searching it writes nothing."""
+
+    default_scheme = "ltc.lnn"
+
+    def __init__(self, remote: RemoteIndex) -> None:
+        self.location = remote.location
+        self.analyzer = get_analyzer(remote.layout.analyzer, remote.layout.analyzer_version)
+        # With the name, so that a clone has a journal of its own.
+        self.journal_path = home.journal_path(f"{remote.layout.identity}/{remote.layout.index}")
+        self.on_progress: Callable[[int, int], object] = lambda done, total: None
+        """Called as a write proceeds, with the documents that are written and the number to write."""
+        self._remote = remote
+        self._snapshot: ClusterSnapshot | None = None
+        self._renewing = Lock()
+
+    @classmethod
+    def create(
+        cls, connection: Connection, name: str, *, analyzer: str, shards: int, replicas: int | None, exist_ok: bool
+    ) -> "ClusterBackend":
+        """Make an index. With `replicas` None it has one replica wherever the cluster has a node for it."""
+        chosen, path = get_analyzer(analyzer), f"/{quote(name)}"
+        if not layout.mappings(connection, name):
+            try:
+                connection.request(
+                    "PUT", path, body=layout.definition(connection.engine.name, chosen, shards, replicas)
+                )
+            except ResponseError as error:
+                if error.kind in ("invalid_index_name_exception", "illegal_argument_exception"):
+                    raise InputError(str(error)) from error
+                if error.kind != "resource_already_exists_exception":
+                    raise
+            else:
+                return cls.open(connection, name)
+        if not exist_ok:
+            raise IndexExistsError(
+                f"there is already an index at {connection.url}/{name}, which was left alone. "
+                "Open it, or pass exist_ok=True."
+            )
+        return cls.open(connection, name)
+
+    @classmethod
+    def open(cls, connection: Connection, name: str) -> "ClusterBackend":
+        """Open an index that esir made, by its name or an alias."""
+        return cls(RemoteIndex(connection, name))
+
+    def describe(self) -> dict[str, Any]:
+        current = self.snapshot().census
+        settings = self._remote.request("GET", "_settings")[self._remote.layout.index]["settings"]["index"]
+        kinds = {
+            "forgotten": {"filter": {"exists": {"field": "esir.tombstone"}}},
+            "foreign": {"missing": {"field": "esir.stamp"}},
+        }
+        counted = self._remote.aggregate(kinds)
+        return {
+            "backend": "cluster",
+            "format": layout.FORMAT,
+            "engine": self._remote.layout.engine,
+            "shards": int(settings.get("number_of_shards", 0)),
+            "replicas": int(settings.get("number_of_replicas", 0)),
+            "changes_since_weighting": current.changes,
+            **{kind: counted[kind]["doc_count"] for kind in kinds},
+        }
+
+    def snapshot(self) -> ClusterSnapshot:
+        held = self._snapshot
+        if held is not None and census.revision(self._remote) == held.revision:
+            return held
+        with self._renewing:
+            if held is not None:
+                self._remote.check()
+            current = Census.take(self._remote)
+            held = self._snapshot
+            if held is None or held.revision != current.revision:
+                held = self._snapshot = ClusterSnapshot(self._remote, current)
+            return held
+
+    def add(self, batches: Iterable[Batch], *, restore: bool) -> list[str]:
+        return self._writer().add(batches, restore)
+
+    def delete(self, ids: Sequence[str]) -> list[str]:
+        return self._writer().delete(ids)
+
+    def forget(self, ids: Sequence[str]) -> Erasure:
+        wait, writer = purge.patience(), self._writer()
+        # Tombstones first: a load that runs meanwhile, or after a crash, must not bring the documents back.
+        writer.bury(ids)
+        removed = writer.delete(ids)
+        self._snapshot = None
+        left = purge.purge(self._remote, wait)
+        return Erasure(removed, left is None, [*filter(None, [left]), *purge.OUT_OF_REACH])
+
+    def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> None:
+        self._writer().embed(model, encode)
+
+    def drop(self) -> None:
+        self._remote.check()
+        self._snapshot = None
+        self._remote.connection.request("DELETE", f"/{quote(self._remote.layout.index)}", ok=(404,))
+
+    def close(self) -> None:
+        self._snapshot = None
+        self._remote.connection.close()
+
+    def _writer(self) -> "Writer":
+        from esir.backends.cluster.writer import Writer
+
+        return Writer(self._remote, self.on_progress)

@@ -1,0 +1,116 @@
+"""Bulk requests: sized by bytes, split when too large, and checked item by item."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import orjson
+
+from esir.backends.cluster.connection import ResponseError, describe_error, pauses
+from esir.backends.cluster.fields import Json
+from esir.backends.cluster.remote import RemoteIndex
+from esir.errors import ServerError
+from esir.records.table import printable
+
+_REQUEST_BYTES = 4 << 20  # small hosted nodes take 10 MiB
+_IN_FLIGHT = 2
+_BUSY = (429, 503)
+_CONFLICT = 409
+
+
+class Action(NamedTuple):
+    """One item of a bulk request. Sending it twice does no harm."""
+
+    id: str
+    lines: bytes
+
+
+def action(kind: str, id: str, record: Json | None = None, condition: Json | None = None) -> Action:
+    """An `index`, `create` or `delete`. One whose condition fails is skipped: another writer came later, and wins."""
+    parts = [{kind: {"_id": id, **(condition or {})}}, *([] if record is None else [record])]
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+    return Action(id, b"".join(orjson.dumps(part, option=options) for part in parts))
+
+
+class Bulk:
+    """Sends actions on distinct ids, a few requests at a time."""
+
+    def __init__(self, remote: RemoteIndex) -> None:
+        self._remote = remote
+        self._request_bytes = _REQUEST_BYTES
+
+    def send(self, actions: Iterable[Action], on_sent: Callable[[int], object] = lambda _: None) -> None:
+        """Returns when the engine has acknowledged every action. They are searchable after the next refresh."""
+        pending: deque[Future[int]] = deque()
+        with ThreadPoolExecutor(_IN_FLIGHT) as pool:
+            for request in self._requests(actions):
+                if len(pending) == _IN_FLIGHT:
+                    on_sent(pending.popleft().result())
+                pending.append(pool.submit(self._deliver, request))
+            for future in pending:
+                on_sent(future.result())
+
+    def _requests(self, actions: Iterable[Action]) -> Iterator[list[Action]]:
+        request: list[Action] = []
+        size = 0
+        for item in actions:
+            if request and size + len(item.lines) > self._request_bytes:
+                yield request
+                request, size = [], 0
+            request.append(item)
+            size += len(item.lines)
+        if request:
+            yield request
+
+    def _deliver(self, actions: list[Action]) -> int:
+        refused = self._post(actions)
+        waits = pauses()
+        while refused:
+            if (pause := next(waits, None)) is None:
+                raise self._failure(*refused[0], "It stayed too busy")
+            time.sleep(pause)
+            before, refused = len(refused), self._post([item for item, _ in refused])
+            if len(refused) < before:  # an engine that makes headway is slow, not stuck
+                waits = pauses()
+        return len(actions)
+
+    def _post(self, actions: list[Action]) -> list[tuple[Action, Json]]:
+        """One attempt. Returns the actions that the engine was too busy for."""
+        body = b"".join(item.lines for item in actions)
+        try:
+            answer = self._remote.request(
+                "POST", "_bulk", params={"filter_path": "errors,items.*.status,items.*.error"}, body=body
+            )
+        except ResponseError as error:
+            if error.status != 413:
+                raise
+            if len(actions) == 1:
+                raise ServerError(
+                    f"{actions[0].id!r} takes {len(body):,} bytes, more than {self._remote.location} accepts in one "
+                    "request. Split the document, or raise http.max_content_length."
+                ) from error
+            self._request_bytes = min(self._request_bytes, len(body) // 2)
+            return [refusal for request in self._requests(actions) for refusal in self._post(request)]
+        if not answer["errors"]:
+            return []
+        refused = []
+        for item, outcome in zip(actions, answer["items"], strict=True):
+            (result,) = outcome.values()
+            if "error" not in result or result["status"] == _CONFLICT:
+                continue
+            # A full disk answers 429 too, and waiting does not help there.
+            if result["status"] != 503 and describe_error(result["error"])[0] == "cluster_block_exception":
+                raise self._failure(item, result, "Free some disk space or lift the block")
+            if result["status"] not in _BUSY:
+                raise self._failure(item, result, "Remove the cause")
+            refused.append((item, result))
+        return refused
+
+    def _failure(self, item: Action, result: Json, advice: str) -> ServerError:
+        reason = printable(describe_error(result["error"])[1], 300)
+        return ServerError(
+            f"{self._remote.location} refused {item.id!r} with status {result['status']}: {reason.rstrip('.;')}. "
+            f"{advice}; running the same write again completes it."
+        )

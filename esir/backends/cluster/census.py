@@ -1,0 +1,75 @@
+"""The revision and the statistics of an index, taken from the very records that are searchable.
+
+Nothing here depends on a writer having finished, so it holds after a crash and under several writers.
+"""
+
+from dataclasses import dataclass
+
+from esir.backends.cluster import fields
+from esir.backends.cluster.fields import Json
+from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.protocol import DenseModel
+from esir.weighting import Statistics
+
+_REVISION: Json = {"revision": {"sum": {"field": "esir.stamp"}}}
+_CENSUS: Json = {
+    **_REVISION,
+    "lengths": {"stats": {"field": "esir.length"}},
+    "average": {"min": {"field": "esir.average_length"}},
+    "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}},
+    "models": {"terms": {"field": "esir.model", "size": 1}},
+}
+_PAGE_TERMS = 500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """Documents that were weighted together, by the df of exactly `size` documents that included them all."""
+
+    name: str
+    size: int
+    live: int
+
+    @staticmethod
+    def new_name(size: int) -> str:
+        """A name that records the size."""
+        return f"{size}:{fields.stamp():x}"
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    """One revision in figures. `base` is the largest generation."""
+
+    revision: float
+    statistics: Statistics
+    base: Generation
+    least_average_length: float
+    dense_model: DenseModel | None
+
+    @classmethod
+    def take(cls, remote: RemoteIndex) -> "Census":
+        """Count the index as it is now."""
+        found = remote.aggregate(_CENSUS)
+        base, model = Generation("", 0, 0), None
+        for bucket in found["generations"]["buckets"]:
+            base = Generation(bucket["key"], int(bucket["key"].partition(":")[0]), bucket["doc_count"])
+        for bucket in found["models"]["buckets"]:
+            model = fields.named_model(bucket["key"])
+        statistics = Statistics(found["lengths"]["count"], found["lengths"]["avg"] or 0.0)
+        return cls(found["revision"]["value"], statistics, base, found["average"]["value"] or 1.0, model)
+
+    @property
+    def changes(self) -> int:
+        """The documents that have come and gone since the base was weighted. With none, stored norms are exact."""
+        return (self.statistics.documents - self.base.live) + (self.base.size - self.base.live)
+
+    @property
+    def page(self) -> int:
+        """How many documents' counts or texts make a response of a few megabytes."""
+        return max(1, int(_PAGE_TERMS / max(self.statistics.average_length, 100)))
+
+
+def revision(remote: RemoteIndex) -> float:
+    """The cheapest question whose answer changes with every write."""
+    value: float = remote.aggregate(_REVISION)["revision"]["value"]
+    return value

@@ -1,0 +1,130 @@
+"""How values are written into the index's fields, and read back from hits."""
+
+import struct
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from secrets import randbits
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from esir.backends.protocol import DenseModel
+from esir.records import Document, filter_values
+from esir.records.counts import Floats, Ints
+
+Json = dict[str, Any]
+
+ID = "esir.id"
+COUNTS = "esir.counts"
+VECTOR = "esir.vector"
+
+WEIGHT_SCALE = 1e6
+"""Weights are stored in millionths, rounded up: whole numbers are quicker to write and to parse."""
+
+_HEADER = struct.Struct("<dIB")  # the norm, the number of terms, the bytes that one count takes
+_LONGEST_PLAIN = 200
+
+
+class StoredCounts(NamedTuple):
+    """One document's exact counts, and the norm that its ltc weights were divided by."""
+
+    terms: list[str]
+    tf: Ints
+    norm: float
+
+
+def pack_counts(terms: Sequence[str], tf: Ints, norm: float) -> str:
+    """The value of `esir.counts`. `tf` is little-endian and unsigned, of any width."""
+    packed = _HEADER.pack(norm, len(terms), tf.itemsize) + tf.tobytes() + " ".join(terms).encode()
+    return b2a_base64(packed, newline=False).decode()
+
+
+def counts_of(hit: Json) -> StoredCounts:
+    """The counts of a hit that was fetched with `COUNTS`."""
+    packed = _binary(hit, COUNTS)
+    norm, size, width = _HEADER.unpack_from(packed)
+    terms = packed[_HEADER.size + size * width :].decode().split(" ") if size else []
+    return StoredCounts(terms, np.frombuffer(packed, f"<u{width}", size, _HEADER.size), norm)
+
+
+def pack_vector(vector: Floats) -> str:
+    """The value of `esir.vector`."""
+    return b2a_base64(vector.astype("<f4").tobytes(), newline=False).decode()
+
+
+def vectors_of(hits: Sequence[Json], dimensions: int) -> Floats:
+    """The vectors of hits that were fetched with `VECTOR`. A document that has none of this width gets zeros."""
+    vectors = np.zeros((len(hits), dimensions), np.float32)
+    for row, hit in zip(vectors, hits, strict=True):
+        if VECTOR in hit["fields"] and len(packed := _binary(hit, VECTOR)) == row.nbytes:
+            row[:] = np.frombuffer(packed, "<f4")
+    return vectors
+
+
+def id_of(hit: Json) -> str:
+    """The id from doc values, which is far quicker to fetch than `_id`."""
+    id: str = hit["fields"][ID][0]
+    return id
+
+
+def source(document: Document) -> Json:
+    """What `_source` holds. Metadata is JSON text, because the engines reorder and prune the objects of a source."""
+    return {"title": document.title, "text": document.text, "metadata": orjson.dumps(dict(document.metadata)).decode()}
+
+
+def document_of(hit: Json) -> Document:
+    """The document of a hit that was fetched with its source."""
+    stored = hit["_source"]
+    return Document(id_of(hit), stored["text"], stored["title"], orjson.loads(stored["metadata"]))
+
+
+def feature(term: str) -> str:
+    """A term as the name of a feature. The engines read a dot as a path, and no term holds a space."""
+    return term.replace(".", " ")
+
+
+def token(term: str) -> str:
+    """A term as the field `terms` holds it. The whitespace analyzer would split it after 255 UTF-16 units."""
+    return term if len(term) < 128 or len(term.encode("utf-16-le")) <= 2 * 255 else f"#{_hash(term)}"
+
+
+def filter_prefix(key: str) -> str:
+    """How every token of a metadata key starts."""
+    return key if len(key) <= _LONGEST_PLAIN and key.replace("_", "").isalnum() and key.isascii() else f"#{_hash(key)}"
+
+
+def filter_token(key: str, value: str) -> str:
+    """One keyword field holds all metadata as `key=value`, so no key reaches the mapping. Long values are hashed."""
+    return filter_prefix(key) + (f"={value}" if len(value) <= _LONGEST_PLAIN else f"#{_hash(value)}")
+
+
+def filter_tokens(metadata: Mapping[str, Any]) -> list[str]:
+    """The value of `esir.filters`."""
+    return [filter_token(key, text) for key, value in metadata.items() for text in filter_values(value)]
+
+
+def stamp() -> int:
+    """Every write of a record gets a new stamp, so the sum of the stamps tells revisions apart."""
+    return randbits(32) + 1
+
+
+def model_name(model: DenseModel) -> str:
+    """A dense model as one keyword."""
+    return f"{model.dimensions}:{model.name}"
+
+
+def named_model(name: str) -> DenseModel:
+    """The reverse of `model_name`."""
+    dimensions, _, rest = name.partition(":")
+    return DenseModel(rest, int(dimensions))
+
+
+def _binary(hit: Json, field: str) -> bytes:
+    # Some versions leave the padding off, and the decoder ignores padding that it does not need.
+    return a2b_base64(hit["fields"][field][0] + "==")
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:32]

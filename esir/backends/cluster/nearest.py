@@ -1,0 +1,105 @@
+"""Dense vectors: looking them up, and finding the nearest."""
+
+from collections.abc import Collection, Iterator, Sequence
+from threading import Lock
+
+import numpy as np
+
+from esir import limits, weighting
+from esir.backends.cluster import fields, queries
+from esir.backends.cluster.layout import nearest_field
+from esir.backends.cluster.remote import RemoteIndex
+from esir.errors import UnknownDocumentError
+from esir.records import Filter
+from esir.records.counts import Floats
+
+_CACHE_BYTES = 256 << 20
+_PAGE = 2_000
+_LEAST_CANDIDATES = 200
+
+
+class Neighbours:
+    """The vectors of one revision. The client keeps those that it has fetched, up to a bound."""
+
+    def __init__(self, remote: RemoteIndex, documents: int, dimensions: int) -> None:
+        self._remote = remote
+        self._dimensions = dimensions
+        self._capacity = _CACHE_BYTES // (4 * dimensions + 200)
+        self._all_fit = documents <= self._capacity
+        self._held: dict[str, Floats] = {}
+        self._all: list[tuple[list[str], Floats]] | None = None
+        self._pulling = Lock()
+        self.exact = remote.layout.nearest_mapping(dimensions) is None
+
+    def vectors(self, ids: Sequence[str]) -> Floats:
+        """One vector an id."""
+        found = self._look_up(ids)
+        for id in ids:
+            if id not in found:
+                raise UnknownDocumentError(f"the index has no document {id!r}.")
+        return self._stack([found[id] for id in ids])
+
+    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> tuple[list[str], list[float]]:
+        """The ids and the exact cosines of the k nearest."""
+        if not self.exact:
+            found = self._look_up(self._ask_engine(vector, k, where, exclude))
+            return weighting.best(list(found), _cosines(self._stack(list(found.values())), vector), k)
+        leaders: tuple[list[str], list[float]] = ([], [])
+        left_out = set(exclude)
+        for ids, vectors in self._blocks(where):
+            scores = _cosines(vectors, vector)
+            near = [at for at in weighting.contenders(scores, k + len(left_out)).tolist() if ids[at] not in left_out]
+            leaders = weighting.best(leaders[0] + [ids[at] for at in near], np.append(leaders[1], scores[near]), k)
+        return leaders
+
+    def _ask_engine(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> list[str]:
+        size = min(k + 10, limits.K)  # a few more, for ties at the cut
+        knn = {
+            "field": f"esir.{nearest_field(self._dimensions)}",
+            "query_vector": vector.tolist(),
+            "k": size,
+            "num_candidates": min(max(2 * size, _LEAST_CANDIDATES), limits.K),
+            **({"filter": queries.passing(where, exclude)} if where or exclude else {}),
+        }
+        # The top-level form is the one that every supported version has. Its hits join those of the query.
+        return list(map(fields.id_of, self._remote.hits({"match_none": {}}, size, knn=knn)))
+
+    def _look_up(self, ids: Sequence[str]) -> dict[str, Floats]:
+        held = self._held
+        found = {id: held[id] for id in ids if id in held}
+        missing = [id for id in dict.fromkeys(ids) if id not in found]
+        for page in self._remote.fetch(missing, [fields.VECTOR], size=_PAGE):
+            new = dict(zip(map(fields.id_of, page), fields.vectors_of(page, self._dimensions), strict=True))
+            found |= new
+            if len(self._held) + len(new) > self._capacity:
+                self._held = {}
+            self._held.update(new)
+        return found
+
+    def _blocks(self, where: Filter) -> Iterator[tuple[list[str], Floats]]:
+        """The vectors of all documents that pass: from memory if they all fit there, or else streamed."""
+        if not self._all_fit:
+            yield from self._stream(where)
+        elif where:
+            for page in self._remote.pages(queries.passing(where)):
+                found = self._look_up(list(map(fields.id_of, page)))
+                yield list(found), self._stack(list(found.values()))
+        else:
+            with self._pulling:
+                if self._all is None:
+                    self._all = list(self._stream(where))
+                    self._held = {id: row for ids, rows in self._all for id, row in zip(ids, rows, strict=True)}
+            yield from self._all
+
+    def _stream(self, where: Filter) -> Iterator[tuple[list[str], Floats]]:
+        for page in self._remote.pages(queries.passing(where), [fields.VECTOR], size=_PAGE):
+            yield list(map(fields.id_of, page)), fields.vectors_of(page, self._dimensions)
+
+    def _stack(self, rows: list[Floats]) -> Floats:
+        return np.array(rows, np.float32).reshape(len(rows), self._dimensions)
+
+
+def _cosines(vectors: Floats, vector: Floats) -> Floats:
+    # Unlike a matrix product, this sums every row in the same order, so that equal vectors tie.
+    cosines: Floats = np.einsum("ij,j->i", vectors, vector.astype(np.float32)).astype(np.float64)
+    return cosines

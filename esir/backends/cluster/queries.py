@@ -1,0 +1,58 @@
+"""The query DSL that esir sends."""
+
+from collections.abc import Collection, Mapping
+
+from esir.backends.cluster import fields
+from esir.backends.cluster.fields import Json
+from esir.records import Filter
+
+DOCUMENTS: Json = {"exists": {"field": fields.ID}}
+"""Leaves out tombstones, esir's two marker records, and whatever another program has put into the index."""
+
+_MOST_VALUES = 65_536  # in one `terms` query
+
+
+def any_of(field: str, values: Collection[str]) -> Json:
+    """Matches the records that have one of the values, however many those are."""
+    listed = list(values)
+    if len(listed) <= _MOST_VALUES:
+        return {"terms": {field: listed}}
+    parts = [listed[start : start + _MOST_VALUES] for start in range(0, len(listed), _MOST_VALUES)]
+    return {"bool": {"should": [{"terms": {field: part}} for part in parts]}}
+
+
+def passing(where: Filter, exclude: Collection[str] = ()) -> Json:
+    """Matches the documents that pass the filter and are not excluded."""
+    clauses = _restrictions(where, exclude)
+    return {"bool": {"filter": [DOCUMENTS], **clauses}} if clauses else DOCUMENTS
+
+
+def within(query: Json, restriction: Json) -> Json:
+    """The query's matches and scores, among the records that the restriction matches."""
+    return {"bool": {"must": query, "filter": restriction}}
+
+
+def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filter, exclude: Collection[str]) -> Json:
+    """Scores a document by the sum of boost × stored weight over the terms that it holds."""
+    if not boosts:
+        return {"match_none": {}}
+    prefix = "esir.bm25" if scheme == "bm25" else "esir.ltc"
+    scaled = [(fields.feature(term), boost / fields.WEIGHT_SCALE) for term, boost in boosts.items()]
+    should: list[Json]
+    if engine == "elasticsearch":
+        should = [{"term": {prefix: {"value": name, "boost": boost}}} for name, boost in scaled]
+    else:
+        should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": {}, "boost": b}} for name, b in scaled]
+    return {"bool": {"should": should, "minimum_should_match": 1, **_restrictions(where, exclude)}}
+
+
+def _restrictions(where: Filter, exclude: Collection[str]) -> Json:
+    clauses: Json = {}
+    if where:
+        clauses["filter"] = [
+            any_of("esir.filters", [fields.filter_token(key, value) for value in values])
+            for key, values in where.items()
+        ]
+    if exclude:
+        clauses["must_not"] = [any_of(fields.ID, exclude)]
+    return clauses

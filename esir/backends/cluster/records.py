@@ -1,0 +1,88 @@
+"""From counts and statistics to the records that the engine indexes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from operator import mul
+
+import numpy as np
+
+from esir import weighting
+from esir.backends.cluster import fields
+from esir.backends.cluster.bulk import Action, action
+from esir.backends.cluster.fields import Json
+from esir.backends.cluster.spool import Part
+from esir.records.counts import Floats, Ints, TermCounts
+from esir.weighting import Statistics
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Weigher:
+    """The statistics that one write weights its documents by. Only a write of the whole index has a generation."""
+
+    df: Mapping[str, int]
+    statistics: Statistics
+    generation: str | None
+    model: str | None
+    nearest_field: str | None
+
+    def actions(self, part: Part) -> Iterator[Action]:
+        """One `index` action a document."""
+        counts, average = part.counts, self.statistics.average_length
+        df = np.array([self.df[term] for term in counts.terms], np.int64)
+        idf = weighting.idf("ltc", df, self.statistics.documents)
+        norms, lengths = weighting.ltc_norms(counts, idf), counts.row_sums(counts.tf)
+        ltc = _millionths(weighting.log_tf(counts.tf) / counts.per_cell(norms))
+        bm25 = _millionths(weighting.bm25_saturation(counts.tf, counts.per_cell(lengths), average))
+        rarities = _rarities(counts, idf)
+        terms, features, spaced = (
+            np.array(names, object)[counts.columns].tolist()
+            for names in (
+                counts.terms,
+                list(map(fields.feature, counts.terms)),
+                [f"{t} " for t in map(fields.token, counts.terms)],
+            )
+        )
+        tf, narrow = (
+            counts.tf.tolist(),
+            counts.tf.astype(np.min_scalar_type(counts.tf.max(initial=0)).newbyteorder("<")),
+        )
+        for row, (start, end) in enumerate(pairwise(counts.indptr.tolist())):
+            own: Json = {
+                "id": part.ids[row],
+                "filters": part.filters[row],
+                "counts": fields.pack_counts(terms[start:end], narrow[start:end], norms[row]),
+                "vocabulary": terms[start:end],
+                "ltc": dict(zip(features[start:end], ltc[start:end], strict=True)),
+                "bm25": dict(zip(features[start:end], bm25[start:end], strict=True)),
+                "length": int(lengths[row]),
+                "stamp": fields.stamp(),
+                "generation": self.generation,
+            }
+            if end > start:
+                own |= {"average_length": average, "rarity": rarities[row]}
+            if self.model and part.vectors is not None:
+                own |= self._dense(part.vectors[row])
+            record = {**part.sources[row], "terms": "".join(map(mul, spaced[start:end], tf[start:end])), "esir": own}
+            yield action("index", part.ids[row], record, part.conditions[row])
+
+    def _dense(self, vector: Floats) -> Json:
+        own: Json = {"embedded_by": self.model, "vector": fields.pack_vector(vector)}
+        if self.nearest_field:
+            own[self.nearest_field] = np.ascontiguousarray(vector, np.float32)
+        return own
+
+
+def _millionths(weights: Floats) -> list[int]:
+    rounded: list[int] = np.ceil(weights * fields.WEIGHT_SCALE).astype(np.int64).tolist()
+    return rounded
+
+
+def _rarities(counts: TermCounts, idf: Floats) -> list[float]:
+    """The root mean square of each document's idfs, each counted by its squared term weight."""
+    squares = weighting.log_tf(counts.tf) ** 2
+    columns: Ints = counts.columns
+    rarities: list[float] = np.sqrt(
+        counts.row_sums(squares * idf[columns] ** 2) / np.maximum(counts.row_sums(squares), 1)
+    ).tolist()
+    return rarities

@@ -1,0 +1,88 @@
+"""Requests to one index."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import uuid4
+
+from esir import limits
+from esir.backends.cluster import fields, queries
+from esir.backends.cluster.connection import Connection, ResponseError, quote
+from esir.backends.cluster.fields import Json
+from esir.backends.cluster.layout import Layout
+from esir.errors import IndexNotFoundError, ServerError
+
+
+class RemoteIndex:
+    """An index that esir made, under the name or alias that the user gave."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self.connection = connection
+        self.name = name
+        self.location = f"{connection.url}/{name}"
+        self.layout = Layout.read(connection, name)
+        # Keeping to the same copy of each shard keeps its caches warm, and its view from going back in time.
+        self._preference = uuid4().hex[:8]
+
+    def check(self) -> None:
+        """Refuse to go on if the name has come to stand for another index, or the format has moved on."""
+        if Layout.read(self.connection, self.name) != self.layout:
+            raise ServerError(f"{self.location} is no longer the index that was opened. Open it again.")
+
+    def request(self, method: str, endpoint: str, **options: Any) -> Any:
+        """Call one of the index's endpoints."""
+        return self.connection.request(method, f"/{quote(self.name)}/{endpoint}", **options)
+
+    def refresh(self) -> None:
+        """Make every write so far searchable."""
+        if failed := self.request("POST", "_refresh")["_shards"]["failed"]:
+            raise ServerError(f"{failed} shards of {self.location} failed to refresh. Run the same write again.")
+
+    def search(self, body: Json) -> Json:
+        """One complete answer."""
+        try:
+            answer: Json = self.connection.search(self.name, body, preference=self._preference)
+        except ResponseError as error:
+            if error.kind == "index_not_found_exception":
+                raise IndexNotFoundError(f"there is no longer an index at {self.location}.") from error
+            raise
+        return answer
+
+    def aggregate(self, aggregations: Json, query: Json | None = None) -> Json:
+        """Aggregations with no hits, which the engine caches until the next refresh that changes something."""
+        body = {"size": 0, "track_total_hits": False, "aggs": aggregations, **({"query": query} if query else {})}
+        answer: Json = self.search(body)["aggregations"]
+        return answer
+
+    def hits(
+        self, query: Json, size: int, values: Sequence[str] = (), *, source: bool = False, **more: Any
+    ) -> list[Json]:
+        """The query's first hits, each with its id, the doc values named, and perhaps its source."""
+        body = {
+            "query": query,
+            "size": size,
+            "track_total_hits": False,
+            "docvalue_fields": [fields.ID, *values],
+            **more,
+        }
+        if not source:
+            body["stored_fields"] = "_none_"
+        hits: list[Json] = self.search(body)["hits"]["hits"]
+        return hits
+
+    def pages(
+        self, query: Json, values: Sequence[str] = (), *, size: int = limits.K, by: str = fields.ID, **more: Any
+    ) -> Iterator[list[Json]]:
+        """All matches, in the order of a unique keyword. No cursor stays open to keep erased documents on disk."""
+        while page := self.hits(query, size, values, sort=[by], **more):
+            yield page
+            if len(page) < size:
+                return
+            more["search_after"] = page[-1]["sort"]
+
+    def fetch(
+        self, ids: Sequence[str], values: Sequence[str] = (), *, source: bool = False, size: int = limits.K
+    ) -> Iterator[list[Json]]:
+        """Pages of hits for those of the ids that exist."""
+        for start in range(0, len(ids), size):
+            wanted = ids[start : start + size]
+            yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values, source=source)

@@ -1,0 +1,93 @@
+"""One revision of an index in a cluster."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from esir.backends.cluster import fields, queries
+from esir.backends.cluster.census import Census
+from esir.backends.cluster.nearest import Neighbours
+from esir.backends.cluster.ranking import Ranker
+from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.rows import Rows
+from esir.backends.cluster.vocabulary import Vocabulary
+from esir.records import Document, Filter, Hits, filter_values
+from esir.records.counts import Floats, Ints, TermCounts
+
+_MOST_BUCKETS = 60_000
+
+
+class ClusterSnapshot:
+    """Owns every cache, so that any write discards them all.
+
+    The engine is not frozen: a call that overlaps a write may see some of that write.
+    """
+
+    def __init__(self, remote: RemoteIndex, census: Census) -> None:
+        self.census = census
+        self.revision = census.revision
+        self.statistics = census.statistics
+        self.dense_model = census.dense_model
+        self._remote = remote
+        self._vocabulary = Vocabulary(remote, census.statistics.documents)
+        self._rows = Rows(remote, census, self._vocabulary)
+        self._ranker = Ranker(remote, census, self._vocabulary, self._rows)
+        dimensions = census.dense_model.dimensions if census.dense_model else 0
+        self._neighbours = Neighbours(remote, census.statistics.documents, dimensions)
+
+    def df(self, terms: Sequence[str]) -> Ints:
+        return self._vocabulary.df(self._vocabulary.numbers(terms))
+
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+        hits, scores = self._ranker.top(weights, scheme, k, where, exclude)
+        brought = {fields.id_of(hit): fields.document_of(hit) for hit in hits if "_source" in hit}
+
+        def load(ids: Sequence[str]) -> dict[str, Document]:
+            return brought | self.documents([id for id in ids if id not in brought])
+
+        return Hits.deferred(map(fields.id_of, hits), scores, load)
+
+    def counts(self, ids: Sequence[str]) -> TermCounts:
+        return self._rows.counts(ids)
+
+    def documents(self, ids: Sequence[str]) -> dict[str, Document]:
+        pages = self._remote.fetch(ids, source=True, size=self.census.page)
+        found = {fields.id_of(hit): fields.document_of(hit) for page in pages for hit in page}
+        return {id: found[id] for id in ids if id in found}
+
+    def ids(self, where: Filter) -> list[str]:
+        return [fields.id_of(hit) for page in self._remote.pages(queries.passing(where)) for hit in page]
+
+    def scan(self, where: Filter) -> Iterator[Document]:
+        for page in self._remote.pages(queries.passing(where), size=self.census.page, source=True):
+            yield from map(fields.document_of, page)
+
+    def values(self, key: str, limit: int) -> dict[str, int]:
+        prefix = fields.filter_prefix(key)
+        terms = {
+            "field": "esir.filters",
+            "include": f'"{prefix}"("="|"#").*',
+            "size": min(limit, _MOST_BUCKETS),
+            "shard_size": _MOST_BUCKETS,
+        }
+        buckets = self._remote.aggregate({"values": {"terms": terms}})["values"]["buckets"]
+        return {self._value(key, prefix, bucket["key"]): bucket["doc_count"] for bucket in buckets}
+
+    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+        ids, scores = self._neighbours.nearest(vector, k, where, exclude)
+        return Hits.deferred(ids, scores, self.documents, exact=self._neighbours.exact)
+
+    def vectors(self, ids: Sequence[str]) -> Floats:
+        return self._neighbours.vectors(ids)
+
+    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
+        terms, _, boosts = self._ranker.boosts(weights, scheme)
+        by_term = dict(zip(terms, boosts.tolist(), strict=True))
+        return queries.weighted(self._remote.layout.engine, scheme, by_term, where, ())
+
+    def _value(self, key: str, prefix: str, token: str) -> str:
+        """The text of a filter token. A long one was hashed, so it is read from a document that has it."""
+        if token.startswith(f"{prefix}="):
+            return token.removeprefix(f"{prefix}=")
+        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, source=True)
+        texts = (text for hit in hits for text in filter_values(fields.document_of(hit).metadata.get(key)))
+        return next((text for text in texts if fields.filter_token(key, text) == token), token)

@@ -1,0 +1,109 @@
+"""Holds a load until its statistics are known, because a document's norm needs the df of the whole."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import orjson
+
+from esir.backends.cluster import fields
+from esir.backends.cluster.fields import Json
+from esir.backends.protocol import Batch
+from esir.errors import StorageError
+from esir.records.counts import Floats, TermCounts
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    """Some documents in the form that they are stored in, all but their weights."""
+
+    ids: list[str]
+    sources: list[Json]
+    filters: list[list[str]]
+    conditions: list[Json | None]
+    counts: TermCounts
+    vectors: Floats | None
+
+
+class Spool:
+    """Batches in a temporary file. Of several documents with one id, only the last comes back."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._starts: list[int] = []
+        self._end = 0
+        self._part_of: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._part_of)
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._part_of
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._part_of)
+
+    def append(self, batch: Batch, conditions: Sequence[Json] | None = None) -> None:
+        """Keep a batch. A document with a condition is written only if that still holds."""
+        ids = [document.id for document in batch.documents]
+        stored = [
+            [fields.source(document) for document in batch.documents],
+            [fields.filter_tokens(document.metadata) for document in batch.documents],
+            conditions or [None] * len(ids),
+        ]
+        counts = batch.counts
+        vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
+        arrays = [
+            _packed([ids, list(counts.terms)]),
+            counts.indptr,
+            counts.columns,
+            counts.tf,
+            _packed(stored),
+            vectors,
+        ]
+        try:
+            self._file.seek(self._end)
+            for array in arrays:
+                np.save(self._file, array)
+            self._file.flush()
+        except OSError as error:
+            raise StorageError(
+                f"cannot keep the load in the temporary folder: {error.strerror or error}. Point TMPDIR at more space."
+            ) from error
+        self._part_of.update(dict.fromkeys(ids, len(self._starts)))
+        self._starts.append(self._end)
+        self._end = self._file.tell()
+
+    def totals(self) -> tuple[Counter[str], int]:
+        """The df of every term, and the sum of the documents' lengths."""
+        df: Counter[str] = Counter()
+        length = 0
+        for number in range(len(self._starts)):
+            _, _, counts = self._head(number)
+            df.update(dict(zip(counts.terms, np.bincount(counts.columns).tolist(), strict=False)))
+            length += int(counts.tf.sum())
+        return df, length
+
+    def parts(self) -> Iterator[Part]:
+        """The documents, batch by batch."""
+        for number in range(len(self._starts)):
+            ids, rows, counts = self._head(number)
+            sources, filters, conditions = ([column[row] for row in rows] for column in self._unpacked())
+            vectors = np.load(self._file)[rows]
+            yield Part(ids, sources, filters, conditions, counts, vectors if vectors.shape[1] else None)
+
+    def _head(self, number: int) -> tuple[list[str], list[int], TermCounts]:
+        self._file.seek(self._starts[number])
+        ids, terms = self._unpacked()
+        counts = TermCounts(terms, np.load(self._file), np.load(self._file), np.load(self._file))
+        rows = [row for row, id in enumerate(ids) if self._part_of[id] == number]
+        return [ids[row] for row in rows], rows, counts if len(rows) == len(ids) else counts.take(rows)
+
+    def _unpacked(self) -> Any:
+        return orjson.loads(np.load(self._file).data)
+
+
+def _packed(value: object) -> Any:
+    return np.frombuffer(orjson.dumps(value), np.uint8)

@@ -1,0 +1,198 @@
+"""Adding, deleting, embedding and re-weighting. Writers take no lock: readers are exact at every step."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+
+from esir.backends.cluster import fields, queries
+from esir.backends.cluster.bulk import Action, Bulk, action
+from esir.backends.cluster.census import Census, Generation
+from esir.backends.cluster.fields import Json
+from esir.backends.cluster.layout import nearest_field
+from esir.backends.cluster.records import Weigher
+from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.spool import Spool
+from esir.backends.cluster.vocabulary import Vocabulary
+from esir.backends.protocol import Batch, DenseModel, tombstone
+from esir.errors import ServerError
+from esir.records import Document
+from esir.records.counts import Floats, TermCounts
+from esir.weighting import Statistics
+
+Encode = Callable[[Sequence[Document]], Floats]
+Progress = Callable[[int, int], object]
+
+_LOOSE = 0.1  # the share of the index that may change before it is weighted anew
+_MEMORY_BYTES = 32 << 20
+_PAGE = 1_000
+_TOMBSTONE = "esir.tombstone"
+# These ids start like no file name or key, so they meet no document's.
+_MODEL_RECORD, _DELETION_RECORD, _TOMBSTONE_RECORD = "\0esir model", "\0esir deletion", "\0esir tombstone "
+
+
+class Writer:
+    """One write to an index."""
+
+    def __init__(self, remote: RemoteIndex, on_progress: Progress) -> None:
+        remote.check()
+        self._remote = remote
+        self._bulk = Bulk(remote)
+        self._on_progress = on_progress
+
+    def add(self, batches: Iterable[Batch], restore: bool) -> list[str]:
+        """Read all batches, then write them. Returns the ids that were left out as forgotten."""
+        self._remote.refresh()
+        buried = self._tombstones()
+        forgotten: dict[str, None] = {}
+        widths = set()
+        with _spool() as spool:
+            for batch in batches:
+                ids = [document.id for document in batch.documents]
+                forgotten.update((id, None) for id in ids if buried and tombstone(id) in buried)
+                if forgotten and not restore:
+                    batch = batch.take([row for row, id in enumerate(ids) if id not in forgotten])
+                if batch.documents:
+                    widths.add(None if batch.vectors is None else batch.vectors.shape[1])
+                    spool.append(batch)
+            if not spool:
+                return list(forgotten)
+            self._remote.check()
+            census = Census.take(self._remote)
+            model = census.dense_model
+            if model and widths != {model.dimensions}:
+                raise ServerError(f"{self._remote.location} got another dense model meanwhile. Run the load again.")
+            if restore and forgotten:
+                self._commit(action("delete", _TOMBSTONE_RECORD + tombstone(id)) for id in forgotten)
+                buried -= set(map(tombstone, forgotten))
+                forgotten.clear()
+            if census.changes + len(spool) > _LOOSE * census.statistics.documents:
+                self._rewrite(spool, census, model)
+            else:
+                self._append(spool, census)
+            # Whoever forgot a document during the load could not yet delete it.
+            if since := self._tombstones() - buried:
+                overtaken = [id for id in spool if tombstone(id) in since]
+                self.delete(overtaken)
+                forgotten.update(dict.fromkeys(overtaken))
+        if self._tighten().dense_model not in (None, model):
+            raise ServerError(f"{self._remote.location} got another dense model meanwhile. Run the load again.")
+        return list(forgotten)
+
+    def delete(self, ids: Sequence[str]) -> list[str]:
+        """Remove documents, and return the ids that were there."""
+        self._remote.refresh()
+        # Deleting an id that is not there would write that id to the disk.
+        there = {fields.id_of(hit) for page in self._remote.fetch(ids) for hit in page}
+        if there:
+            # Without a new stamp, an add and its delete would bring an earlier revision back.
+            self._commit([_marker("index", _DELETION_RECORD, {}), *(action("delete", id) for id in there)])
+            self._tighten()
+        return [id for id in dict.fromkeys(ids) if id in there]
+
+    def bury(self, ids: Sequence[str]) -> None:
+        """Leave a tombstone for every id."""
+        hashes = set(map(tombstone, ids))
+        self._commit(_marker("create", _TOMBSTONE_RECORD + hashed, {"tombstone": hashed}) for hashed in hashes)
+
+    def embed(self, model: DenseModel, encode: Encode) -> None:
+        """Rewrite every document with its vector. Nothing changes until all of them are encoded."""
+        name = fields.model_name(model)
+        lacking = {"bool": {"filter": queries.DOCUMENTS, "must_not": {"term": {"esir.embedded_by": name}}}}
+        if mapping := self._remote.layout.nearest_mapping(model.dimensions):
+            self._remote.request("PUT", "_mapping", body=mapping)
+        self._remote.refresh()
+        with _spool() as spool:
+            census = Census.take(self._remote)
+            self._pull(spool, queries.DOCUMENTS, census, model, encode)
+            if census.dense_model not in (None, model):
+                # Half of one model's vectors and half of another's would rank nonsense.
+                self._commit([_marker("index", _MODEL_RECORD, {})])
+            self._write_generation(spool, model)
+        self._commit([_marker("index", _MODEL_RECORD, {"model": name})])
+        with _spool() as spool:  # what others wrote meanwhile
+            census = Census.take(self._remote)
+            self._pull(spool, lacking, census, model, encode)
+            if spool:
+                self._append(spool, census)
+
+    def _tighten(self) -> Census:
+        """Weight the index anew if so much has changed that searches have become slow."""
+        census = Census.take(self._remote)
+        if census.changes > _LOOSE * census.statistics.documents:
+            with _spool() as spool:
+                self._rewrite(spool, census, census.dense_model)
+        return census
+
+    def _rewrite(self, spool: Spool, census: Census, model: DenseModel | None) -> None:
+        self._pull(spool, queries.DOCUMENTS, census, model)
+        self._write_generation(spool, model)
+
+    def _write_generation(self, spool: Spool, model: DenseModel | None) -> None:
+        if spool:
+            df, length = spool.totals()
+            self._write(spool, df, Statistics(len(spool), length / len(spool)), Generation.new_name(len(spool)), model)
+
+    def _append(self, spool: Spool, census: Census) -> None:
+        """Weight a few documents by the live statistics. These need only be close: readers audit such documents."""
+        df, length = spool.totals()
+        before = census.statistics
+        vocabulary = Vocabulary(self._remote, before.documents)
+        df.update(dict(zip(df, vocabulary.df(vocabulary.numbers(list(df))).tolist(), strict=True)))
+        documents = before.documents + len(spool)
+        statistics = Statistics(documents, (before.documents * before.average_length + length) / documents)
+        self._write(spool, df, statistics, None, census.dense_model)
+
+    def _write(
+        self, spool: Spool, df: dict[str, int], statistics: Statistics, generation: str | None, model: DenseModel | None
+    ) -> None:
+        indexed = model and self._remote.layout.nearest_mapping(model.dimensions)
+        field = nearest_field(model.dimensions) if model and indexed else None
+        weigher = Weigher(df, statistics, generation, fields.model_name(model) if model else None, field)
+        done = 0
+
+        def report(sent: int) -> None:
+            nonlocal done
+            done += sent
+            self._on_progress(done, len(spool))
+
+        self._commit((item for part in spool.parts() for item in weigher.actions(part)), report)
+
+    def _pull(
+        self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
+    ) -> None:
+        """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""
+        values = [fields.COUNTS, *([fields.VECTOR] if model and not encode else [])]
+        size = min(census.page, _PAGE)
+        for page in self._remote.pages(query, values, size=size, source=True, seq_no_primary_term=True):
+            if hits := [hit for hit in page if fields.id_of(hit) not in spool]:
+                documents = list(map(fields.document_of, hits))
+                rows = (dict(zip(row.terms, row.tf.tolist(), strict=True)) for row in map(fields.counts_of, hits))
+                vectors = None
+                if model:
+                    vectors = encode(documents) if encode else fields.vectors_of(hits, model.dimensions)
+                conditions = [{"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]} for hit in hits]
+                spool.append(Batch(documents, TermCounts.from_rows(rows), vectors), conditions)
+
+    def _tombstones(self) -> set[str]:
+        pages = self._remote.pages({"exists": {"field": _TOMBSTONE}}, by=_TOMBSTONE)
+        return {hit["sort"][0] for page in pages for hit in page}
+
+    def _commit(self, actions: Iterable[Action], on_sent: Callable[[int], object] = lambda _: None) -> None:
+        try:
+            self._bulk.send(actions, on_sent)
+        except ServerError:
+            # Show now what did get written, rather than let it turn up later.
+            with suppress(ServerError):
+                self._remote.refresh()
+            raise
+        self._remote.refresh()
+
+
+def _marker(kind: str, id: str, values: Json) -> Action:
+    return action(kind, id, {"esir": {"stamp": fields.stamp(), **values}})
+
+
+@contextmanager
+def _spool() -> Iterator[Spool]:
+    with SpooledTemporaryFile(_MEMORY_BYTES) as file:
+        yield Spool(file)
