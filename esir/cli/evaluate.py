@@ -1,0 +1,110 @@
+"""`esir evaluate`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from esir.cli import options
+from esir.cli.output import print_json, progress, say
+from esir.errors import InputError
+from esir.evaluation import evaluate
+from esir.evaluation.simulation import PROTOCOLS
+from esir.index import Index
+
+rounds_option = click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
+page_option = click.option("--page", default=10, show_default=True, help="Results judged in each round.")
+qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgments. Without them, labels judge.")
+
+
+def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse, before the long work, a file that cannot be written or would replace another of this command's."""
+    taken = {Path(name).expanduser().resolve() for name in inputs if name}
+    for name in filter(None, outputs):
+        path = Path(name).expanduser().resolve()
+        if path in taken:
+            raise InputError(f"{name} is named twice, and writing it would lose the other. Choose another name.")
+        if path.is_dir():
+            raise InputError(f"{name} is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {name}: there is no folder {path.parent}.")
+        taken.add(path)
+
+
+def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(name.strip().lower() for value in values for name in value.split(",")))
+
+
+@click.command("evaluate")
+@options.index_argument
+@click.option("--topics", metavar="FILE", required=True, help="A table of id, query and label; or BEIR or TREC topics.")
+@qrels_option
+@click.option("--label", metavar="KEY", default="label", show_default=True, help="The metadata key that holds labels.")
+@click.option(
+    "--strategy",
+    "strategies",
+    metavar="NAME",
+    multiple=True,
+    default=("rocchio", "auto"),
+    show_default=True,
+    callback=_listed,
+    help="Repeat it to compare strategies.",
+)
+@rounds_option
+@page_option
+@click.option("--protocol", type=click.Choice(PROTOCOLS, case_sensitive=False), default="frozen", show_default=True)
+@options.scheme_option
+@options.mode_option
+@click.option("--depth", default=1000, show_default=True, help="How many results of each topic are scored.")
+@click.option(
+    "--cutoff", type=int, help="The k of P@k, R@k, F1@k and the confusion matrix.  [default: (rounds + 1) × page]"
+)
+@click.option("--measure", "measures", metavar="NAME", multiple=True, callback=_listed, help="One more, as nDCG@10.")
+@click.option("--report", "page_path", metavar="FILE", help="Write the HTML report.")
+@click.option("--maps", default=6, show_default=True, help="How many topics get t-SNE plots in the report.")
+@click.option("--run", metavar="PATH", help="Write the last round as a TREC run; to a FOLDER/, every round with qrels.")
+@options.json_option
+def command(
+    index: Index,
+    topics: str,
+    qrels: str | None,
+    page_path: str | None,
+    maps: int,
+    run: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Measure feedback on INDEX, with a simulated user who judges by qrels or by labels."""
+    run_files = _run_files(run, settings["strategies"])
+    check_outputs([page_path, *run_files.values()], [topics, qrels])
+    qrels = qrels or (topics if Path(topics, "qrels").is_dir() else None)
+    report = evaluate(
+        index,
+        topics,
+        qrels,
+        maps=maps if page_path else 0,
+        progress=lambda jobs: progress(jobs, "Evaluating", len(jobs)),
+        **settings,
+    )
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        click.echo(report)
+    for name, path in run_files.items():
+        say(f"Wrote the {name} run to {report.save_run(path, strategy=name)}.")
+    if run and not run_files:
+        say(f"Wrote {len(report.save_runs(run))} run and qrels files to {run}")
+    if page_path:
+        say(f"Wrote the report to {report.save(page_path)}.")
+
+
+def _run_files(run: str | None, strategies: list[str]) -> dict[str, Path]:
+    """The first strategy's run goes to the file that is named, and the others beside it. A folder gets none here."""
+    if not run or run.endswith(("/", os.sep)) or Path(run).expanduser().is_dir():
+        return {}
+    first, *others = strategies
+    path = Path(run)
+    return {first: path} | {name: path.with_stem(f"{path.stem}.{quote(name, safe='')}") for name in others}

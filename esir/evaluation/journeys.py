@@ -1,0 +1,82 @@
+"""What the report's maps show of a few topics, gathered while the index is open."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from esir.corpus import Corpus
+from esir.evaluation.maps import ANCHORS, Survey
+from esir.evaluation.rounds import Round
+from esir.evaluation.simulation import Plan, play
+from esir.evaluation.truth import Truth
+from esir.records import Topic
+from esir.strategies import Expanding
+
+if TYPE_CHECKING:
+    from esir.review import Review
+
+T = TypeVar("T")
+_WORDS = 8
+_EACH_KIND = 70
+_MOST_DOCUMENTS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """A query in one round: its best results, what had been judged, and its strongest words."""
+
+    best: Sequence[str]
+    judged: Mapping[str, bool]
+    words: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Journey:
+    """One topic's documents, and each strategy's stops among them."""
+
+    topic: Topic
+    survey: Survey
+    stops: Mapping[str, Sequence[Stop]]
+
+
+def gather(
+    corpus: Corpus,
+    start: "Callable[[str, Topic], Review]",
+    truth: Truth,
+    results: Mapping[str, Sequence[Round]],
+    plan: Plan,
+    count: int,
+) -> list[Journey]:
+    """Journeys of `count` topics, evenly spaced from the one that feedback helped most to the one it helped least."""
+    leading = next(iter(results.values()))
+    gains = {topic: outcome.gain for round in leading for topic, outcome in round.topics.items()}
+    journeys = []
+    for topic in _spaced(sorted(truth.topics, key=lambda topic: -gains[topic.id]), count):
+        grades = truth.qrels[topic.id]
+        stops = {name: _replay(start(name, topic), grades, plan) for name in results}
+        ids = [id for path in stops.values() for stop in path for id in (*stop.best, *stop.judged)]
+        ids += _spaced(sorted(id for id, grade in grades.items() if grade >= 1), _EACH_KIND)
+        ids += _spaced([id for id in leading[0].topics[topic.id].run if grades.get(id, 0) < 1], _EACH_KIND)
+        # Other topics' results stand in for the rest of the collection, which may be too large to list.
+        ids += _spaced([id for other in leading[0].topics.values() for id in other.run[:50]], _EACH_KIND)
+        journeys.append(Journey(topic, Survey.of(corpus, list(dict.fromkeys(ids))[:_MOST_DOCUMENTS]), stops))
+    return journeys
+
+
+def _replay(review: "Review", grades: Mapping[str, int], plan: Plan) -> list[Stop]:
+    """Run a topic again with nothing held back or left out, which shows where the query itself points."""
+    stops = []
+    for step in play(review, grades, replace(plan, protocol="classic")):
+        words = []
+        if isinstance(review.strategy, Expanding):
+            query = review.expansion()
+            words = [query.word(term) for term, _ in query.strongest(_WORDS)]
+        stops.append(Stop(step.run[:ANCHORS], step.judged, words))
+    return stops
+
+
+def _spaced(items: Sequence[T], count: int) -> list[T]:
+    """At most `count` items, evenly spaced from the first to the last."""
+    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(count, len(items)))]

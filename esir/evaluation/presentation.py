@@ -1,0 +1,87 @@
+"""Turn a report into what its page's template shows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from esir.errors import InputError
+from esir.evaluation import charts, tables
+from esir.evaluation.journeys import Journey, Stop
+from esir.evaluation.maps import ANCHORS, Place, Point, locate
+from esir.evaluation.page import figure_html, render
+from esir.evaluation.simulation import PROTOCOLS
+from esir.records import Topic
+
+if TYPE_CHECKING:
+    from esir.evaluation.report import Report
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """One round's plot: the judged documents, and the query's path so far."""
+
+    average_precision: float | None
+    judged: Sequence[tuple[Place, bool]]
+    path: Sequence[Point]
+    words: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """One topic's documents, each with whether it is relevant, and every strategy's panels."""
+
+    topic: Topic
+    places: Sequence[tuple[Place, bool]]
+    panels: Mapping[str, Sequence[Panel]]
+
+
+def report_html(report: "Report", beside: "Report | None") -> str:
+    """The whole page."""
+    if beside and (beside.plan.rounds, list(beside.results)) != (report.plan.rounds, list(report.results)):
+        raise InputError("the report beside this one must have the same strategies and the same number of rounds.")
+    reports = [report, beside] if beside else [report]
+    return render(
+        "esir.evaluation",
+        "evaluation.html",
+        report=report,
+        beside=beside,
+        tables=tables,
+        protocols=PROTOCOLS,
+        anchors=ANCHORS,
+        map_chart=figure_html(partial(charts.map_by_round, reports), "MAP by round", size=(5.2, 3.0)),
+        curves={
+            name: figure_html(partial(charts.precision_recall, rounds), f"Precision and recall, {name}", size=(5.2, 3))
+            for name, rounds in report.results.items()
+        },
+        gains={
+            name: figure_html(partial(charts.gains, rounds[-1]), f"Change in AP by topic, {name}", size=(10.4, 2.4))
+            for name, rounds in report.results.items()
+            if report.plan.rounds
+        },
+        sheets=[_sheet(report, journey) for journey in report.journeys],
+    )
+
+
+def _sheet(report: "Report", journey: Journey) -> Sheet:
+    places = journey.survey.layout()
+    grades = report.truth.qrels[journey.topic.id]
+
+    def panels(name: str, stops: Sequence[Stop]) -> list[Panel]:
+        path = [locate(places, stop.best) for stop in stops]
+        outcomes = [round.topics.get(journey.topic.id) for round in report.results[name]]
+        return [
+            Panel(
+                outcome.scores["AP"] if outcome else None,
+                [(place, stop.judged[place.id]) for place in places if place.id in stop.judged],
+                [point for point in path[: number + 1] if point],
+                stop.words,
+            )
+            for number, (stop, outcome) in enumerate(zip(stops, outcomes, strict=True))
+        ]
+
+    return Sheet(
+        journey.topic,
+        [(place, grades.get(place.id, 0) >= 1) for place in places],
+        {name: panels(name, stops) for name, stops in journey.stops.items()},
+    )

@@ -1,0 +1,92 @@
+"""A report's figures as rows of text, for terminals, notebooks and the page alike."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from esir.evaluation.report import Report
+
+TEST_NOTE = "p is from a paired t-test on AP by topic; significant means p < 0.05 after Holm's correction."
+WHY_PROTOCOLS_DIFFER = (
+    "Classic ranks everything anew, so it also takes credit for lifting the documents that the user has just marked "
+    "and for sinking those they rejected. Frozen leaves those where they were shown, so its gain is all from documents "
+    "that the user had not seen. Frozen is the figure to quote."
+)
+
+
+class Table(NamedTuple):
+    """A header and rows of the same width."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def counted(count: int, noun: str) -> str:
+    """A number and its noun, such as "1 topic" or "1,000 topics"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def by_round(report: "Report") -> Table:
+    """Each strategy's measures and confusion matrix in each round."""
+    residual = report.protocol == "residual"
+    measures = ["MAP" if name == "AP" else name for name in report.measures]
+    header = ["strategy", "round", *(["topics", "MAP unaided"] if residual else []), *measures, "TP", "FP", "FN", "TN"]
+    rows = [
+        [
+            name,
+            str(round.number),
+            *([f"{len(round.topics):,}", f"{round.baseline:.4f}"] if residual else []),
+            *(f"{round.mean(measure):.4f}" for measure in report.measures),
+            *(f"{count:,}" for count in astuple(round.confusion)),
+        ]
+        for name, rounds in report.results.items()
+        for round in rounds
+    ]
+    return Table(header, rows)
+
+
+def confusion_note(report: "Report") -> str:
+    """How to read the last columns of `by_round`."""
+    note = f"TP, FP, FN and TN take each topic's first {report.cutoff:,} results as returned, and are sums over topics."
+    return note + (" MAP unaided is the first query's, on the same remainder." if report.protocol == "residual" else "")
+
+
+def comparisons(report: "Report") -> Table:
+    """The differences in MAP after the last round, with wins and losses by topic."""
+    rows = [
+        [
+            each.strategy,
+            each.against,
+            f"{each.difference:+.4f}",
+            *(f"{count:,}" for count in (each.wins, each.ties, each.losses)),
+            "-" if each.p_value is None else f"{each.p_value:.4f}" if each.p_value >= 1e-4 else "<0.0001",
+            "yes" if each.significant else "no",
+        ]
+        for each in report.comparisons
+    ]
+    return Table(["strategy", "against", "MAP change", "wins", "ties", "losses", "p", "significant"], rows)
+
+
+def by_topic(report: "Report") -> Table:
+    """Each topic's AP in the first round and the last."""
+    shown = [round for rounds in report.results.values() for round in rounds[:: report.plan.rounds or 1]]
+    rows = [
+        [
+            topic.id,
+            topic.query,
+            f"{sum(grade >= 1 for grade in report.truth.qrels[topic.id].values()):,}",
+            *(f"{each.topics[topic.id].scores['AP']:.4f}" if topic.id in each.topics else "-" for each in shown),
+        ]
+        for topic in report.truth.topics
+    ]
+    return Table(["topic", "query", "relevant", *(f"{each.strategy} {each.number}" for each in shown)], rows)
+
+
+def side_by_side(*reports: "Report") -> Table:
+    """The first strategy's MAP in each round, under each report's protocol."""
+    rows = [
+        [str(number), *(f"{report.mean(round=number):.4f}" for report in reports)]
+        for number in range(reports[0].plan.rounds + 1)
+    ]
+    return Table(["round", *(f"MAP, {report.protocol}" for report in reports)], rows)

@@ -1,0 +1,119 @@
+"""Topics and what is relevant to each, checked against the index before any time is spent."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+from esir.corpus import Corpus
+from esir.errors import InputError
+from esir.formats import read_qrels, read_topics
+from esir.records import Topic, as_filter
+
+Grades = Mapping[str, Mapping[str, int]]
+TopicsLike = str | os.PathLike[str] | Iterable[Topic] | Mapping[str, str]
+QrelsLike = str | os.PathLike[str] | Grades
+
+_CHUNK = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Truth:
+    """The topics that can be scored, their grades, and what a reader should know of the rest."""
+
+    topics: Sequence[Topic]
+    qrels: Grades
+    left_out: Sequence[str]
+    notes: Sequence[str]
+
+
+def as_topics(topics: TopicsLike) -> list[Topic]:
+    """Topics from a file, from `Topic` objects, or from a mapping of id to query."""
+    if isinstance(topics, (str, os.PathLike)):
+        listed = read_topics(topics)
+    elif isinstance(topics, Mapping):
+        listed = [Topic(id, query) for id, query in topics.items()]
+    else:
+        listed = list(topics) if isinstance(topics, Iterable) else [topics]
+    for topic in listed:
+        if not (isinstance(topic, Topic) and isinstance(topic.id, str) and isinstance(topic.query, str)):
+            raise InputError(f"a topic must be an esir.Topic whose id and query are strings, not {topic!r:.80}.")
+    if not listed:
+        raise InputError("there are no topics to evaluate.")
+    [(id, times)] = Counter(topic.id for topic in listed).most_common(1)
+    if times > 1:
+        raise InputError(f"{times} topics have the id {id!r}. Give each its own.")
+    return listed
+
+
+def establish(corpus: Corpus, topics: Sequence[Topic], qrels: QrelsLike | None, label: str) -> Truth:
+    """Relevance from the qrels or, with none, from the documents whose `label` field is the topic's label."""
+    if len(corpus) == 0:
+        raise InputError("the index holds no documents. Add some with `esir index`.")
+    if qrels is None:
+        grades, notes, why = _from_labels(corpus, topics, label), [], f"no document has their {label}"
+    else:
+        (grades, notes), why = _from_qrels(corpus, topics, qrels), "the qrels judge nothing for them"
+    left_out = [topic.id for topic in topics if topic.id not in grades]
+    if left_out:
+        notes.insert(0, f"Topics left out because {why} ({len(left_out):,}): {_some(left_out)}.")
+    return Truth([topic for topic in topics if topic.id in grades], grades, left_out, notes)
+
+
+def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:
+    labels = list(dict.fromkeys(topic.label for topic in topics if topic.label is not None))
+    if not labels:
+        raise InputError("nothing says what is relevant: give qrels (--qrels), or give the topics a 'label' column.")
+    members = {label: dict.fromkeys(corpus.within(as_filter({key: label})).ids(), 1) for label in labels}
+    grades = {topic.id: members[topic.label] for topic in topics if topic.label is not None and members[topic.label]}
+    if not grades:
+        held = list(corpus.snapshot.values(key, 4))
+        instead = f"the documents have {_some(held)}" if held else "no document has that field (--label names another)"
+        raise InputError(f"no document's {key!r} is a topic's label: the topics have {labels[0]!r}, and {instead}.")
+    return grades
+
+
+def _from_qrels(corpus: Corpus, topics: Sequence[Topic], given: QrelsLike) -> tuple[Grades, list[str]]:
+    qrels = read_qrels(given) if isinstance(given, (str, os.PathLike)) else _checked(given)
+    grades = {topic.id: dict(qrels[topic.id]) for topic in topics if qrels.get(topic.id)}
+    if not grades:
+        theirs = next((repr(id) for id in qrels if qrels[id]), "none")
+        raise InputError(f"the qrels judge none of the topics: the topics have the id {topics[0].id!r}, they {theirs}.")
+    relevant = list(dict.fromkeys(id for judged in grades.values() for id, grade in judged.items() if grade >= 1))
+    if not relevant:
+        raise InputError("the qrels mark no document as relevant to these topics. That takes a grade of 1 or more.")
+
+    missing = []
+    for start in range(0, len(relevant), _CHUNK):
+        chunk = relevant[start : start + _CHUNK]
+        held = corpus.documents(chunk)
+        missing += [id for id in chunk if id not in held]
+    if len(missing) == len(relevant):
+        raise InputError(
+            f"no relevant document of the qrels is in the index: the qrels have ids such as {relevant[0]!r}, "
+            f"and the index has ids such as {next(iter(corpus.scan())).id!r}."
+        )
+
+    notes = []
+    if missing:
+        notes.append(
+            f"Relevant documents that the index lacks, which count as missed ({len(missing):,} of {len(relevant):,}): "
+            f"{_some(missing)}."
+        )
+    if unasked := [id for id in qrels if qrels[id] and id not in grades]:
+        notes.append(f"Topics of the qrels that have no query, and were not run ({len(unasked):,}): {_some(unasked)}.")
+    return grades, notes
+
+
+def _checked(qrels: Grades) -> Grades:
+    if not isinstance(qrels, Mapping) or not all(
+        isinstance(judged, Mapping) and all(isinstance(id, str) and isinstance(g, Real) for id, g in judged.items())
+        for judged in qrels.values()
+    ):
+        raise InputError("qrels must be a path, or a mapping such as {'topic id': {'document id': 1}}.")
+    return qrels
+
+
+def _some(names: Sequence[str], count: int = 3) -> str:
+    return ", ".join(f"{name!r:.60}" for name in names[:count]) + (", ..." if len(names) > count else "")
