@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from esir.backends.embedded import manifest
-from esir.backends.embedded.folder import LOCK, Folder, is_transient
+from esir.backends.embedded.folder import DRAFT, LOCK, Folder
 from esir.backends.embedded.manifest import Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
 from esir.backends.protocol import Batch, DenseModel, Erasure
@@ -44,11 +44,9 @@ class EmbeddedBackend:
             raise IndexExistsError(f"{path} is a file. An index needs a new or empty folder.") from None
         except OSError as error:
             raise InputError(f"cannot make an index at {path}: {error.strerror}.") from error
-        if manifest.NAME not in names and any(
-            name != LOCK and not name.startswith(f".{manifest.NAME}.") for name in names
-        ):
-            raise IndexExistsError(f"{path} holds other files, which were left alone. Name a new or empty folder.")
         if manifest.NAME not in names:
+            if any(name != LOCK and not DRAFT.fullmatch(name) for name in names):
+                raise IndexExistsError(f"{path} holds other files, which were left alone. Name a new or empty folder.")
             with Folder(path).locked():
                 if not (path / manifest.NAME).exists():
                     Manifest(analyzer=chosen.name, analyzer_version=chosen.version).commit(path)
@@ -110,13 +108,11 @@ class EmbeddedBackend:
     def drop(self) -> None:
         self._snapshot = None
         path = self._folder.path
-        with self._writing(sweep=False) as writer:
+        with self._writing() as writer:
             writer.manifest.entries.clear()
             writer.commit()
-            for child in filter(lambda child: is_transient(child.name), path.iterdir()):
-                child.unlink()
-            (path / manifest.NAME).unlink()
-        for name in (LOCK, *(self.journal_path.name + suffix for suffix in ("", "-wal", "-shm"))):
+        # The manifest goes last, so that a drop that was cut short can be run again.
+        for name in (*(self.journal_path.name + suffix for suffix in ("", "-wal", "-shm")), LOCK, manifest.NAME):
             (path / name).unlink(missing_ok=True)
         with suppress(OSError):  # the user's own files keep the folder
             path.rmdir()
@@ -125,7 +121,7 @@ class EmbeddedBackend:
         self._snapshot = None
 
     @contextmanager
-    def _writing(self, sweep: bool = True) -> Iterator["Writer"]:
+    def _writing(self) -> Iterator["Writer"]:
         from esir.backends.embedded.writer import Writer
 
         # Read first: a newer format or a dropped index must not get so much as a lock file.
@@ -135,5 +131,4 @@ class EmbeddedBackend:
             try:
                 yield Writer(self._folder)
             finally:
-                if sweep:
-                    self._folder.sweep()
+                self._folder.sweep()

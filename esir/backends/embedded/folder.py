@@ -14,7 +14,8 @@ from esir.backends.embedded.segment import Segment
 from esir.errors import StorageError
 
 LOCK = "esir.lock"
-_DATA_FILE = re.compile(r"[0-9a-f]{32}\.(segment|vectors)")
+DRAFT = re.compile(r"\.esir-[0-9a-f]+\.part")  # a manifest that is being written
+_DATA_FILE = re.compile(rf"[0-9a-f]{{32}}\.(segment|vectors)|{DRAFT.pattern}")
 _LOCK_WAIT_SECONDS = 600
 
 
@@ -58,7 +59,7 @@ class Folder:
         """Data files that the committed manifest does not name: merged away, or left by a write that failed."""
         entries = manifest.Manifest.read(self.path).entries
         named = {name for entry in entries for name in (entry.segment, entry.vectors)}
-        return [path for path in self.path.iterdir() if is_transient(path.name) and path.name not in named]
+        return [path for path in self.path.iterdir() if _DATA_FILE.fullmatch(path.name) and path.name not in named]
 
     def sweep(self) -> None:
         """Remove the strays. Call it under the lock."""
@@ -66,8 +67,3 @@ class Folder:
             # Windows keeps a file while a reader maps it; a later write takes it.
             with suppress(PermissionError):
                 path.unlink()
-
-
-def is_transient(name: str) -> bool:
-    """Whether esir gives this name to a data file or to a manifest that is being written."""
-    return bool(_DATA_FILE.fullmatch(name)) or name.startswith(f".{manifest.NAME}.")

@@ -54,8 +54,14 @@ class Manifest:
         from esir.formats.files import atomic_write
 
         self.revision = os.urandom(16).hex()
-        with atomic_write(folder / NAME) as file:
+        with atomic_write(folder / NAME, "wb") as file:
             file.write(orjson.dumps(self))
+        if os.name == "posix":  # the rename must be on disk before the files that it outdates are removed
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def is_current(path: str, revision: str) -> bool:

@@ -1,0 +1,5 @@
+"""`python -m esir`."""
+
+from esir.cli import main
+
+main()

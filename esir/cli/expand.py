@@ -1,0 +1,43 @@
+"""`esir expand`."""
+
+from typing import Any
+
+import click
+
+from esir.cli import options
+from esir.cli.output import print_json
+from esir.index import Index
+from esir.strategies.rocchio import Rocchio
+
+_WEIGHTS = ("alpha", "beta", "gamma", "terms")
+
+
+@click.command("expand")
+@options.index_argument
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--relevant", multiple=True, metavar="ID", help="A relevant document. Repeatable.")
+@click.option("--nonrelevant", multiple=True, metavar="ID", help="A document that is not relevant. Repeatable.")
+@click.option("--alpha", type=float, default=Rocchio().alpha, show_default=True, help="The weight of the query.")
+@click.option("--beta", type=float, default=Rocchio().beta, show_default=True, help="The weight of the relevant.")
+@click.option("--gamma", type=float, default=Rocchio().gamma, show_default=True, help="The weight of the others.")
+@click.option("--terms", type=int, default=Rocchio().terms, show_default=True, help="The most terms to add.")
+@options.scheme_option
+@options.pseudo_option
+@options.user_option
+@click.option("--dsl", is_flag=True, help="Print the weighted bool query for the index's engine.")
+@options.where_option
+@options.json_option
+def command(
+    index: Index, words: tuple[str, ...], dsl: bool, where: dict[str, list[str]] | None, as_json: bool, **settings: Any
+) -> None:
+    """Show QUERY as Rocchio's feedback moves it."""
+    if where and not dsl:
+        raise click.UsageError("--where is part of the engine's query, so it goes with --dsl.")
+    rocchio = Rocchio(**{name: settings.pop(name) for name in _WEIGHTS})
+    if settings["pseudo"] and rocchio != Rocchio():
+        raise click.UsageError("--pseudo chooses its own weights and number of terms.")
+    query = index.expand(" ".join(words), strategy=rocchio, **settings)
+    if dsl:
+        print_json(index.to_dsl(query, where=where))
+    else:
+        click.echo(query.to_json() if as_json else str(query))

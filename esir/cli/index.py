@@ -1,0 +1,59 @@
+"""`esir index`."""
+
+from dataclasses import asdict
+from itertools import chain
+from typing import Any
+
+import click
+
+import esir
+from esir.cli.options import column_options, json_option
+from esir.cli.output import print_json, progress, progress_bar, say, some
+
+
+@click.command("index")
+@click.argument("location", metavar="INDEX")
+@click.argument("sources", metavar="SOURCE...", nargs=-1)
+@click.option("--analyzer", help="english (the default), plain or stem:LANGUAGE. Only for a new index.")
+@click.option("--shards", type=click.IntRange(1), help="Shards of a new index in a cluster.  [default: 1]")
+@click.option("--replicas", type=click.IntRange(0), help="Replicas of a new index in a cluster.")
+@click.option("--dense", is_flag=True, help="Give every document a dense vector, now and from now on.")
+@click.option("--model", metavar="NAME", help="The hub name or folder of the model for --dense.")
+@click.option("--restore", is_flag=True, help="Load documents even though they were forgotten.")
+@column_options
+@json_option
+def command(
+    location: str,
+    sources: tuple[str, ...],
+    dense: bool,
+    model: str | None,
+    restore: bool,
+    columns: dict[str, Any],
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Make INDEX if it is new, and add the documents of each SOURCE. The same id replaces.
+
+    A SOURCE is a folder, an archive, or a file of JSON Lines, CSV, TSV, XLSX, RIS or TREC documents.
+    """
+    if not (sources or dense or model):
+        raise click.UsageError("Name a SOURCE to add, or give --dense to add vectors to what INDEX holds.")
+    readers = [esir.read(source, **columns) for source in sources]  # a bad path stops here, before anything is made
+    if dense or model:
+        from esir.dense import DEFAULT_MODEL, load_encoder
+
+        load_encoder(model or DEFAULT_MODEL)
+    with esir.create(location, exist_ok=True, **settings) if sources else esir.open(location) as index:
+        if dense or model:
+            with progress_bar("Encoding", len(index)) as bar:
+                index.embed(model, progress=bar.update)
+        loaded = index.add(progress(chain.from_iterable(readers), "Indexing") if sources else (), restore=restore)
+        documents = len(index)
+    if loaded.duplicates:
+        say(f"{len(loaded.duplicates):,} duplicate id(s); the last of each was kept: {some(loaded.duplicates)}.")
+    if loaded.forgotten:
+        say(f"{len(loaded.forgotten):,} forgotten document(s) were left out. --restore brings them back.")
+    if as_json:
+        print_json({"index": index.location, "documents": documents, **asdict(loaded)})
+    else:
+        click.echo(f"Added {loaded.added:,} document(s). {index.location} holds {documents:,}.")

@@ -1,0 +1,63 @@
+"""The `esir` command: it finds the subcommand, and turns errors into one line and an exit code."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from esir import __version__
+from esir.errors import EsirError, InputError
+from esir.records.table import printable
+
+COMMANDS = {
+    "demo": "Index a corpus, search it, run feedback rounds and write a report.",
+    "index": "Make an index, or add documents to one.",
+    "search": "Search an index.",
+    "expand": "Show a query after feedback.",
+    "review": "Mark results round by round, and find the rest.",
+    "evaluate": "Score feedback against labels or qrels.",
+    "screen": "Screen exported references for a systematic review.",
+    "serve": "Open the web page.",
+    "probe": "Test what word embeddings learn from evidence in a corpus.",
+    "info": "Describe an index and list its reviews.",
+    "history": "List or erase a user's search history.",
+    "delete": "Remove documents.",
+    "forget": "Erase documents or users for good.",
+    "drop": "Remove an index.",
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"esir.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="esir")
+def esir() -> None:
+    """Search, mark a few results, and find the rest.
+
+    An INDEX is a folder, or a URL that ends in the index's name, such as http://localhost:9200/news.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, and exit with 0 for success, 2 for bad usage or input, and 1 for any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a title's letters
+    try:
+        esir.main(arguments, prog_name="esir")
+    except (EsirError, OSError) as error:
+        click.echo(f"error: {printable(str(error))}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

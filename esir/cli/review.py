@@ -1,0 +1,83 @@
+"""`esir review`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from esir import limits
+from esir.cli import options
+from esir.cli.output import print_json, say
+from esir.cli.rounds import Dialogue, ask
+from esir.formats import write_table
+from esir.index import Index
+from esir.records.table import printable, text_table
+from esir.review import Review
+from esir.strategies import STRATEGIES
+
+_HEADER = ("id", "verdict", "round", "title", "note")
+
+
+@click.command("review")
+@options.index_argument
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option("--rounds", type=click.IntRange(1), help="How many pages to mark. Asked for if not given.")
+@click.option("-k", type=click.IntRange(1, limits.K), help="Results a page. Asked for if not given.")
+@click.option("--strategy", type=click.Choice(list(STRATEGIES), case_sensitive=False), help="[default: auto]")
+@click.option("--name", help="Save the review under this name, or resume it.")
+@options.scheme_option
+@options.mode_option
+@options.where_option
+@options.user_option
+@click.option("--export", type=click.Path(dir_okay=False, path_type=Path), help="Write the marks: CSV, TSV or XLSX.")
+@options.json_option
+def command(
+    index: Index,
+    words: tuple[str, ...],
+    rounds: int | None,
+    k: int | None,
+    export: Path | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Search INDEX, mark each page of results, and get a better page. Prints the marks at the end."""
+    if export and not (export.suffix.lower() in (".csv", ".tsv", ".xlsx") and export.parent.is_dir()):
+        # Found out now, and not when the marks of a review with no name would be lost.
+        raise click.BadParameter("name a .csv, .tsv or .xlsx file in a folder that exists.", param_hint="--export")
+    text: str | None = " ".join(words) or None
+    if text is None and settings["name"] not in {review.name for review in index.reviews()}:
+        text = ask("Search for") or None
+    review = index.review(text, **settings)
+    try:
+        rounds = rounds or _ask_number("How many rounds", 3)
+        Dialogue(review, k or _ask_number("How many top results a round", 10)).run(rounds)
+    except KeyboardInterrupt:
+        say("")
+    finally:
+        rows = _rows(review)
+        if as_json:
+            print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
+        elif rows:
+            click.echo(
+                text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows])
+            )
+    say(f"{review.progress()}.")
+    if export:
+        write_table(export, _HEADER, rows)
+        say(f"Wrote {export}.")
+    if review.name:
+        say(f"Saved. Go on with --name {printable(review.name)!r}.")
+
+
+def _ask_number(question: str, default: int) -> int:
+    while answer := ask(f"{question} [{default}]"):
+        if answer.isdecimal() and len(answer) < 9 and 1 <= int(answer) <= limits.K:
+            return int(answer)
+        say(f"Type a whole number from 1 to {limits.K:,}.")
+    return default
+
+
+def _rows(review: Review) -> list[tuple[str, str, int, str, str]]:
+    marks = review.marks()
+    titles = {id: found.title for id, found in review.corpus().documents([mark.id for mark in marks]).items()}
+    return [(mark.id, mark.verdict, mark.round, titles.get(mark.id, ""), mark.note) for mark in marks]

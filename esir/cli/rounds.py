@@ -1,0 +1,165 @@
+"""The dialogue of `esir review`: show a page, take its marks, and show how the query changed."""
+
+import re
+import sys
+
+import click
+
+from esir.cli.output import say
+from esir.errors import InputError
+from esir.records import Hits, Query
+from esir.records.table import printable
+from esir.review import Review
+from esir.strategies import Expanding
+from esir.text.display import snippet
+
+_HELP = """\
+  1 3 5-7         these are relevant, and the rest of the page is not
+  none, all       no result is relevant, or every one is
+  skip 2 4        leave these undecided (skip alone: the whole page)
+  read 2, why 2   the whole document, or why it ranks here
+  pin WORD, ban WORD, weight WORD 0.5, release WORD
+                  steer the query, now and in later rounds
+  query           show the whole query
+  undo            take back the last page's marks
+  quit"""
+_SHOWN_TERMS = 12
+_RANGE = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?")
+
+
+def ask(question: str) -> str | None:
+    """A line from the person, or None when there is no more input."""
+    click.echo(f"{question}: ", nl=False, err=True)
+    line = sys.stdin.readline()
+    if not (line and sys.stdin.isatty()):
+        say(printable(line))
+    return line.strip() if line else None
+
+
+class Dialogue:
+    """One sitting at the terminal."""
+
+    def __init__(self, review: Review, k: int) -> None:
+        self._review = review
+        self._k = k
+        self._pages: list[list[str]] = []
+        self._query = self._current_query()
+
+    def run(self, rounds: int) -> None:
+        """Go on until the rounds are done, the results run out, or the person quits."""
+        while hits := self._review.next(self._k, fresh=True):
+            if len(self._pages) >= rounds:
+                self._show(hits, "The best results that you have not marked")
+                return
+            self._show(hits, f"Round {len(self._pages) + 1} of {rounds}")
+            if not self._take_answers(hits):
+                return
+            self._show_change()
+        say("No more results.")
+
+    def _take_answers(self, hits: Hits) -> bool:
+        """Ask until the page is outdated. False means quit."""
+        while (answer := ask("Which are relevant? (numbers, none, help, quit)")) is not None:
+            verb, _, rest = answer.partition(" ")
+            if verb.lower() in ("q", "quit", "exit"):
+                break
+            try:
+                if self._act(hits, verb.lower(), rest.strip()):
+                    return True
+            except InputError as error:
+                say(printable(str(error)))
+        return False
+
+    def _act(self, hits: Hits, verb: str, rest: str) -> bool:
+        """Carry out one answer, and tell whether the page is now outdated."""
+        review = self._review
+        match verb:
+            case "" | "?" | "h" | "help":
+                say(_HELP)
+            case "query":
+                say(str(self._query))
+            case "read":
+                for hit in hits.take(_positions(rest, len(hits))):
+                    say("\n".join(map(printable, hit.document.content.splitlines())))
+            case "why":
+                for id in hits.take(_positions(rest, len(hits))).ids:
+                    say("\n".join(f"  {it.weight:+.2f}  {printable(it.text)}" for it in review.why(id)[:_SHOWN_TERMS]))
+            case "skip":
+                for id in (hits.take(_positions(rest, len(hits))) if rest else hits).ids:
+                    review.skip(id)
+                return self._finish(hits) if not self._unmarked(hits) else False
+            case "pin" | "ban" | "release":
+                getattr(review, verb)(rest)
+                return True
+            case "weight":
+                word, _, weight = rest.rpartition(" ")
+                review.reweight(word, _number(weight))
+                return True
+            case "undo":
+                if not self._pages:
+                    raise InputError("No page has been marked yet.")
+                for id in self._pages.pop():
+                    review.undo(id)
+                return True
+            case _:
+                everything = {"all": range(len(hits)), "none": (), "n": (), "0": ()}
+                chosen = (
+                    everything[verb] if verb in everything and not rest else _positions(f"{verb} {rest}", len(hits))
+                )
+                relevant = [hits.ids[at] for at in chosen]
+                review.judge_many(dict.fromkeys(self._unmarked(hits), False) | dict.fromkeys(relevant, True))
+                return self._finish(hits)
+        return False
+
+    def _finish(self, hits: Hits) -> bool:
+        self._pages.append(hits.ids)
+        return True
+
+    def _unmarked(self, hits: Hits) -> list[str]:
+        marked = {mark.id for mark in self._review.marks()}
+        return [id for id in hits.ids if id not in marked]
+
+    def _current_query(self) -> Query:
+        return self._review.expansion() if isinstance(self._review.strategy, Expanding) else self._review.query
+
+    def _show(self, hits: Hits, heading: str) -> None:
+        say(click.style(f"\n{heading}", bold=True))
+        analyzer, terms = self._review.corpus().analyzer, dict(self._query.strongest(_SHOWN_TERMS))
+        for rank, hit in enumerate(hits, 1):
+            title = click.style(printable(hit.document.title, 80) or "(no title)", bold=True)
+            say(f"{rank:>3}. {title}  " + click.style(f"{printable(hit.id)}  {hit.score:.3f}", dim=True))
+            pieces = snippet(analyzer, hit.document.text, terms, width=180)
+            # The bars keep each piece's outer spaces.
+            shown = [
+                click.style(printable(f"|{it}|")[1:-1], fg="yellow" if matches else None) for it, matches in pieces
+            ]
+            say("     " + "".join(shown))
+
+    def _show_change(self) -> None:
+        before, self._query = self._query, self._current_query()
+        after, strongest = self._query, self._query.strongest(_SHOWN_TERMS)
+        if after.terms == before.terms:
+            return
+        shown = [f"{'' if term in before.terms else '+'}{after.word(term)} {weight:.2f}" for term, weight in strongest]
+        say(f"\nThe query now has {len(after.terms)} terms (+ is new): {printable(', '.join(shown))}")
+        if dropped := [before.word(term) for term, _ in before.strongest() if term not in after.terms]:
+            say(f"Dropped {len(dropped)}: {printable(', '.join(dropped), 150)}")
+
+
+def _positions(answer: str, size: int) -> list[int]:
+    positions: list[int] = []
+    for item in answer.replace(",", " ").split() or [""]:
+        if not (span := _RANGE.fullmatch(item)):
+            raise InputError(f"{item!r} is not a result's number. Type help for what you can type.")
+        first, last = int(span[1]), int(span[2] or span[1])
+        if not 1 <= first <= last <= size:
+            raise InputError(f"{item} is not on this page, which runs from 1 to {size}.")
+        positions += range(first - 1, last)
+    return positions
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise InputError("Type a word and then its weight, as in: weight orbit 0.5") from None

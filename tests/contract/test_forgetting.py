@@ -1,0 +1,70 @@
+"""A forgotten document or user leaves everything, on every back end."""
+
+from pathlib import Path
+
+import pytest
+
+import esir
+from esir import Document
+from tests.corpora import documents_of
+from tests.oracle import Oracle, assert_same
+
+CANARY = "zqxcanary"
+SECRET = Document("secretid", f"tea {CANARY} oolong", metadata={"name": CANARY})
+OTHERS = documents_of("tea oolong sencha", "oolong harvest", "brick wall")
+
+
+def files_holding(index, text):
+    """The journal's folder is also the embedded index's."""
+    folder = Path(index.info()["journal"]).parent
+    return [path.name for path in folder.iterdir() if text.encode() in path.read_bytes()]
+
+
+def test_a_forgotten_document_leaves_results_statistics_reviews_and_history(make_index):
+    index = make_index([*OTHERS, Document("secretid", f"an earlier {CANARY}")])
+    index.add(SECRET)
+    expanded = index.expand("tea", relevant="secretid", user="u1")
+    named, unnamed = index.review(expanded, name="saved", strategy="rocchio"), index.review("tea", strategy="rocchio")
+    for review in (named, unnamed):
+        review.next(3)
+        review.judge("secretid", True, note=f"about {CANARY}")
+        review.judge("d1", True)
+        review.pin(CANARY)
+    index.search(CANARY, user="u1")
+    assert files_holding(index, CANARY) and files_holding(index, "secretid")
+
+    receipt = index.forget(documents=["secretid", "never"])
+
+    assert (receipt.removed, receipt.not_found, receipt.marks, receipt.history) == (("secretid",), ("never",), 2, 2)
+    assert receipt.purged and any("exports" in place for place in receipt.out_of_reach)
+    assert files_holding(index, CANARY) == files_holding(index, "secretid") == []
+    assert (index.get("secretid"), list(index.search(CANARY)), index.values("name")) == (None, [], {})
+    oracle = Oracle({document.id: document.text.split() for document in OTHERS})
+    assert_same(index.search("tea oolong"), oracle.top({"tea": 1, "oolong": 1}, "ltc.lnn", 10))
+    assert [entry.query for entry in index.history("u1")] == ["tea"]
+    for review in (named, unnamed):
+        assert ([mark.id for mark in review.marks()], review.notes(), review.next(3).ids) == (["d1"], {}, ["d2"])
+        assert CANARY not in review.expansion().terms
+
+    loaded = esir.open(index.location).add([*OTHERS, SECRET, Document("never", "x")])
+    assert (loaded.added, set(loaded.forgotten), len(index)) == (3, {"secretid", "never"}, 3)
+    index.add(SECRET, restore=True)
+    assert index.add([SECRET, Document("never", "x")]).forgotten == ("never",)
+    assert index.search(CANARY).ids == ["secretid"]
+
+
+def test_a_forgotten_user_leaves_the_journal_and_others_stay(make_index):
+    index = make_index(OTHERS)
+    index.search("tea userquerycanary", user="usernamecanary")
+    review = index.review("oolong", name="theirs", user="usernamecanary")
+    review.judge("d1", True)
+    index.search("brick", user="u2")
+    assert files_holding(index, "usernamecanary")
+
+    receipt = index.forget(users="usernamecanary")
+
+    assert (receipt.history, receipt.reviews, receipt.purged) == (3, 1, True)
+    assert files_holding(index, "usernamecanary") == files_holding(index, "userquerycanary") == []
+    assert ([entry.query for entry in index.history("u2")], index.reviews(), len(index)) == (["brick"], [], 3)
+    with pytest.raises(esir.InputError, match="deleted"):
+        review.judge("d2", True)
