@@ -1,0 +1,61 @@
+"""The texts of a corpus: from a text file, from anything else that esir reads, or from an index."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from esir import opening
+from esir.backends.embedded import manifest
+from esir.formats import pubmed, read, ris, trec
+from esir.formats.decoding import Text, check_encoding
+from esir.formats.sources import existing, is_container, single
+from esir.index import Index
+from esir.probing.steps import PathLike
+from esir.records import Document
+
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
+
+
+def read_texts(source: PathLike | Index, *, wrapped: bool = False, **options: Any) -> Iterator[str]:
+    """Stream the texts of a source. No sentence runs from one text into the next.
+
+    A text file, of any size, gives its lines; or its paragraphs, if it is `wrapped`. Documents give their titles and
+    texts. The other options are those of `esir.read`.
+    """
+    if isinstance(source, Index):
+        return _texts(source.corpus().scan())
+    if "://" in os.fspath(source) or (existing(source) / manifest.NAME).is_file():
+        return _texts_of_index(source)
+    if (text := _text_file(existing(source), options)) is None:
+        return _texts(read(source, **options))
+    return _paragraphs(text.lines()) if wrapped else text.lines()
+
+
+def _text_file(path: Path, options: dict[str, Any]) -> Text | None:
+    """The file, if it is running text. Reading it as one document would hold it all in memory."""
+    named = {option for option, value in options.items() if value is not None} - {"encoding"}
+    if is_container(path) or (named and options.get("format") != "text"):
+        return None
+    entry = single(path)
+    if not named and entry.suffix not in _TEXT_SUFFIXES:
+        return None
+    check_encoding(options.get("encoding"))
+    text = Text(entry, options.get("encoding"))
+    top = text.head[:4096]
+    records = ris.START.search(top) or pubmed.START.match(top) or trec.DOCUMENTS_START.match(top)
+    return None if records and not named else text
+
+
+def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    return (" ".join(group) for filled, group in groupby(lines, lambda line: bool(line.strip())) if filled)
+
+
+def _texts(documents: Iterable[Document]) -> Iterator[str]:
+    return (f"{document.title}\n\n{document.text}" for document in documents)
+
+
+def _texts_of_index(location: PathLike) -> Iterator[str]:
+    with opening.open(location) as index:
+        yield from _texts(index.corpus().scan())

@@ -1,0 +1,89 @@
+"""Stores each step's result under a name made from its inputs and settings, so that only a true repeat resumes."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeVar
+
+from esir.errors import InputError, StorageError, require_version
+from esir.formats.files import atomic_write
+
+FORMAT_VERSION = 1
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+
+class Progress(Protocol):
+    """Passes items through while it shows how far a step is."""
+
+    def __call__(self, items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]: ...
+
+
+def quietly(items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]:
+    """Progress that shows nothing."""
+    return items
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A finished step: its file, that file's SHA-256, and what the step counted on the way."""
+
+    path: Path
+    digest: str
+    facts: Mapping[str, Any]
+
+
+def run_step(
+    folder: Path, name: str, inputs: Mapping[str, object], write: Callable[[IO[bytes]], Mapping[str, Any]]
+) -> Stored:
+    """Have `write` fill a file, unless these very inputs have already given one that is still whole."""
+    key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+    path = (folder / name).with_stem(f"{Path(name).stem}-{key}")
+    record = path.with_suffix(".json")
+    earlier = _read_record(record)
+    if earlier.get("inputs") == inputs and path.is_file() and earlier.get("sha256") == _digest(path):
+        return Stored(path, earlier["sha256"], earlier["facts"])
+    with atomic_write(path, "wb") as file:
+        facts = write(file)
+    stored = Stored(path, _digest(path), facts)
+    with atomic_write(record, "wb") as file:
+        content = {"version": FORMAT_VERSION, "inputs": inputs, "sha256": stored.digest, "facts": facts}
+        file.write(json.dumps(content, indent=1).encode())
+    return stored
+
+
+def make_folder(folder: PathLike) -> Path:
+    """The folder, made if it is missing."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from error
+    except OSError as error:
+        raise StorageError(f"could not make the folder {folder}: {error.strerror}.") from error
+    return Path(folder)
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    """Refuse a setting that is not a whole number within its bounds."""
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):  # a step can always be done again
+        return {}
+    if not isinstance(record, dict) or "version" not in record:
+        return {}
+    require_version(str(path), record["version"], FORMAT_VERSION)
+    return record if "facts" in record else {}
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
