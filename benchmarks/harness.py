@@ -1,6 +1,5 @@
 """What the benchmarks share: data, a server, interleaved timing and tables."""
 
-import gc
 import os
 import statistics
 import tarfile
@@ -30,7 +29,6 @@ def unpacked(name: str) -> Path:
 def interleaved(work: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
     """The median seconds of each piece of work. They take turns, so that all meet the same state of the machine."""
     times: dict[str, list[float]] = {name: [] for name in work}
-    gc.collect()
     for repeat in range(repeats):
         for name in reversed(list(work)) if repeat % 2 else work:
             start = time.perf_counter()

@@ -16,7 +16,6 @@ from esir.cli import main
 from esir.evaluation import sample
 from tests.servers import SERVERS, unavailable
 
-pytest_plugins = ["tests.servers"]
 BACKENDS = ["embedded", *SERVERS]
 
 settings.register_profile(
@@ -30,6 +29,8 @@ def esir_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
         patch.setenv("ESIR_HOME", str(home))
+        # A purge waits half a minute for the engine. The one test that proves it asks for the wait.
+        patch.setenv("ESIR_PURGE_WAIT", "0")
         yield home
 
 

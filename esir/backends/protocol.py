@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from esir.records import Document, Filter, Hits
 from esir.records.counts import Floats, Ints, TermCounts
@@ -95,6 +95,14 @@ class Snapshot(Protocol):
 
     def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
         """The weighted bool query for this index's engine, or `UnsupportedError` where there is no engine."""
+
+
+@runtime_checkable
+class EngineScored(Protocol):
+    """A snapshot whose bm25 is the engine's own, field by field, which esir cannot work out from counts."""
+
+    def engine_weights(self, id: str, terms: Sequence[str]) -> dict[str, float]:
+        """What each term adds to the document's score at a query weight of 1."""
 
 
 class Backend(Protocol):

@@ -1,8 +1,10 @@
 """A score, taken apart by term."""
 
+import math
 from dataclasses import dataclass
 
 from esir import weighting
+from esir.backends.protocol import EngineScored
 from esir.corpus.view import Corpus
 from esir.records import Query
 from esir.records.table import html_table, printable, text_table
@@ -66,7 +68,9 @@ def explain(corpus: Corpus, query: Query, id: str) -> Explanation:
     weights = dict(zip(tf, vectors.weights.tolist(), strict=True))
     df = corpus.snapshot.df(list(query.terms))
     idf = weighting.idf(query.scheme, df, len(corpus))
-    total = float(vectors.dot(query)[0])
+    if query.scheme == "bm25" and isinstance(corpus.snapshot, EngineScored):
+        weights = corpus.snapshot.engine_weights(id, [term for term in query.terms if term in tf])
+    total = math.fsum(weights.get(term, 0.0) * weight for term, weight in query.terms.items())
     parts = []
     for (term, query_weight), term_df, term_idf in zip(query.terms.items(), df.tolist(), idf.tolist(), strict=True):
         weight = weights.get(term, 0.0)

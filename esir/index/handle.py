@@ -220,7 +220,7 @@ class Index:
 
     def drop(self) -> None:
         """Remove the index and its journal, and nothing that esir did not make."""
-        self._memory.journal.close()
+        self._memory.journal.check_version()
         self._backend.drop()
         self._memory.journal.remove()
         self.close()

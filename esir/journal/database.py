@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -85,6 +85,12 @@ class Journal:
             if self._connection is not None:
                 self._connection.close()
                 self._connection = None
+
+    def check_version(self) -> None:
+        """Refuse a journal that a newer esir wrote, and leave the file closed. A damaged one passes."""
+        with suppress(StorageError):
+            self.read("SELECT 1")
+        self.close()
 
     def remove(self) -> None:
         """Delete the journal's files."""

@@ -11,7 +11,7 @@ _SAMPLE_MARGIN = 1e-3  # wider than the rounding of single precision
 
 
 def settle(scores: Floats) -> Floats:
-    """Round away floating-point noise, so that scores that are equal on paper tie in whatever order they were summed."""
+    """Round away floating-point noise, so that scores that are equal on paper tie however they were summed."""
     return np.asarray(scores, np.float64).round(_DECIMALS)
 
 

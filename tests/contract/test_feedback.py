@@ -60,7 +60,7 @@ def test_negative_terms_are_dropped_but_the_users_own_stay(make_index):
 
 
 @pytest.mark.parametrize("strategy", ["rocchio", "auto", "cal"])
-def test_a_review_shows_the_same_pages_as_on_an_embedded_index(make_index, sample_posts, tmp_path, strategy):
+def test_a_review_shows_the_same_pages_everywhere(make_index, sample_posts, tmp_path, strategy):
     def pages(index):
         review, shown = index.review("space shuttle", strategy=strategy), []
         for _ in range(3):

@@ -17,7 +17,7 @@ def test_the_worked_examples(make_index):
 
     assert scores("apple") == [("doc1", 0.75)]
     assert scores("apple phone") == [("doc2", 1.0), ("doc1", 0.75)]
-    assert scores("apple phone", scheme="ltc.ltc") == [("doc2", 0.707), ("doc1", 0.53)]
+    assert scores("apple phone", scheme="ltc.ltc") == [("doc2", 0.707), ("doc1", 0.531)]  # 0.75042 · 0.70711
 
 
 @pytest.mark.parametrize("shards", [1, 3])

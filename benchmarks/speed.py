@@ -1,0 +1,165 @@
+"""The speed table: esir's time as a share of each peer's, with the two taking turns in one run."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import esir
+from benchmarks import corpora, loaders
+from benchmarks.harness import interleaved, markdown, server
+from benchmarks.peers import Peer, more_like_this, peer_index
+from esir.backends.cluster.connection import connect
+
+PARTS = ("embedded", "cluster-load", "rounds", "screening")
+Turn = Mapping[str, Callable[[], object]]
+
+
+class Row(NamedTuple):
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    floor: float
+    goal: float | None
+
+    def cells(self) -> list[object]:
+        ratio = self.ours / self.theirs
+        met = "goal" if self.goal and ratio <= self.goal else "floor" if ratio <= self.floor else "neither"
+        ours, theirs = (f"{it:.1f} s" if it >= 1 else f"{it * 1e3:.3g} ms" for it in (self.ours, self.theirs))
+        return [self.work, ours, self.peer, theirs, f"{ratio:.2f}", self.floor, self.goal or "", met]
+
+
+def medians(turns: Iterable[Turn], warm_up: int) -> dict[str, float]:
+    """Each side's median over inputs that are used once each, so that no cache has seen them."""
+    times = [interleaved(dict(reversed(turn.items())) if at % 2 else turn, 1) for at, turn in enumerate(turns)]
+    return {name: statistics.median(turn[name] for turn in times[warm_up:]) for name in times[0]}
+
+
+def load_turns(
+    source: Path, targets: Mapping[loaders.Loader, str], remove: Callable[[str], object], repeats: int
+) -> tuple[float, float, float]:
+    """The median seconds of our load and of the peer's, and our peak memory. The last loads stay."""
+    runs = []
+    for _ in range(repeats):
+        for target in targets.values():
+            remove(target)
+        runs.append([loaders.measured(loader, source, target) for loader, target in targets.items()])
+    ours, theirs = zip(*runs, strict=True)
+    return statistics.median(it[0] for it in ours), statistics.median(it[0] for it in theirs), max(it[1] for it in ours)
+
+
+def embedded_rows(source: Path, folder: Path, repeats: int) -> Iterator[Row]:
+    import bm25s
+    import Stemmer
+
+    targets = {loaders.with_esir: str(folder / "esir"), loaders.with_bm25s: str(folder / "bm25s")}
+    ours, theirs, memory = load_turns(source, targets, partial(shutil.rmtree, ignore_errors=True), repeats)
+    yield Row(f"Read, analyse and store, embedded (peak {memory:.0f} MB)", ours, "bm25s", theirs, 1.0, 0.5)
+
+    index, retriever = esir.open(folder / "esir"), bm25s.BM25.load(folder / "bm25s", load_corpus=True)
+    stemmer = Stemmer.Stemmer("english")
+
+    def with_bm25s(text: str) -> object:
+        tokens = bm25s.tokenize(text, stopwords="en", stemmer=stemmer, return_ids=False, show_progress=False)
+        return retriever.retrieve(tokens, k=10, show_progress=False)
+
+    texts = [text for text, _ in corpora.needs(index, 600, seed=1)]
+    times = medians(({"esir": partial(index.search, it), "peer": partial(with_bm25s, it)} for it in texts), 100)
+    yield Row("One search, top 10, embedded", times["esir"], "bm25s", times["peer"], 1.0, 0.5)
+
+    run = partial(subprocess.run, check=True, capture_output=True)
+    search = [Path(sys.executable).with_name("esir"), "search", index.location, "space shuttle launch"]
+    times = interleaved(
+        {"esir": partial(run, search), "peer": partial(run, [sys.executable, "-c", "import numpy"])}, 11
+    )
+    yield Row("`esir search` from a cold process", times["esir"], "`import numpy`", times["peer"], 4, 2)
+
+
+def cluster_load_row(source: Path, location: str, repeats: int) -> Row:
+    from scripts.nltk_data import nltk_data
+
+    os.environ["NLTK_DATA"] = str(nltk_data())
+    targets = {loaders.with_esir: location, loaders.with_plain_recipe: f"{location}-plain"}
+    ours, theirs, memory = load_turns(source, targets, remove_index, repeats)
+    remove_index(f"{location}-plain")
+    return Row(f"Read, analyse and load into a cluster (peak {memory:.0f} MB)", ours, "plain recipe", theirs, 0.5, 0.25)
+
+
+def remove_index(location: str) -> None:
+    connection, name = connect(location)
+    connection.request("DELETE", f"/{name}", ok=(404,))
+
+
+def round_rows(embedded: esir.Index, cluster: esir.Index, peer: Peer, rounds: int) -> Iterator[Row]:
+    """A first page of ten is judged by its labels, untimed. The round that follows is timed."""
+
+    def judged(review: esir.Review, label: str) -> Callable[[], object]:
+        review.judge_many({hit.id: hit.document.metadata["label"] == label for hit in review.next(10)})
+        return lambda: review.next(10).loaded()
+
+    def turns(strategy: str, how_many: int) -> Iterator[Turn]:
+        for text, label in corpora.needs(embedded, how_many, seed=len(strategy)):
+            reviews = {
+                "embedded": embedded.review(text, strategy=strategy),
+                "cluster": cluster.review(text, strategy=strategy),
+            }
+            turn = {name: judged(review, label) for name, review in reviews.items()}
+            judgments = reviews["embedded"].judgments()
+            if judgments.relevant:
+                request = more_like_this(text, judgments.relevant)
+                yield turn | {"peer": partial(peer.search, request, exclude=list(judgments.labels))}
+
+    times = medians(turns("rocchio", 2 * rounds), rounds)
+    yield Row("One Rocchio round on a cluster", times["cluster"], "`more_like_this`", times["peer"], 1.0, 0.5)
+    yield Row("One Rocchio round, embedded", times["embedded"], "`more_like_this`", times["peer"], 0.25, 0.1)
+    times = medians(turns("auto", 30), 5)
+    yield Row("One `auto` round on a cluster", times["cluster"], "`more_like_this`", times["peer"], 50, None)
+    yield Row("One `auto` round, embedded", times["embedded"], "`more_like_this`", times["peer"], 50, None)
+
+
+def rows(size: int, options: argparse.Namespace) -> Iterator[Row]:
+    source, repeats = corpora.source(size), options.repeats or (3 if size <= 20_000 else 1)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        if "embedded" in options.parts:
+            yield from embedded_rows(source, folder, repeats)
+        if not {"cluster-load", "rounds"}.isdisjoint(options.parts):
+            url = stack.enter_context(server())
+            location = f"{url}/speed-{uuid.uuid4().hex[:12]}"
+            stack.callback(remove_index, location)
+            # Loading the peer's index first also warms the server up for both timed loads.
+            peer = stack.enter_context(peer_index(url, esir.read(source)))
+            if "cluster-load" in options.parts:
+                yield cluster_load_row(source, location, repeats)
+            if "rounds" in options.parts:
+                indexes = [esir.create(place, exist_ok=True) for place in (str(folder / "esir"), location)]
+                for index in indexes:
+                    index.add(() if len(index) else esir.read(source))
+                yield from round_rows(*indexes, peer, options.rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--repeats", type=int, help="of each load (default: 3 up to 20,000 posts, and then 1)")
+    parser.add_argument("--rounds", type=int, default=400, help="timed rounds, after as many to warm the server up")
+    options = parser.parse_args()
+    print(markdown(("Posts", "Work", "esir", "Peer", "Peer's time", "Ratio", "Floor", "Goal", "Met"), []))
+    for size in options.sizes:
+        for row in rows(size, options):
+            print(f"| {size:,} | {' | '.join(map(str, row.cells()))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

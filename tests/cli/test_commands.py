@@ -1,0 +1,116 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import esir
+from esir.cli.main import COMMANDS
+from esir.evaluation import sample
+from tests.corpora import documents_of
+
+
+@pytest.fixture
+def news(tmp_path, sample_posts):
+    esir.create(tmp_path / "news").add(sample_posts)
+    return tmp_path / "news"
+
+
+def test_an_index_from_making_to_dropping(run_cli, location):
+    def result(*arguments):
+        ran = run_cli(*arguments, "--json")
+        assert ran.code == 0, ran.err
+        return json.loads(ran.out)
+
+    assert (
+        result("index", location, sample.POSTS)["documents"] == result("index", location, sample.POSTS)["added"] == 100
+    )
+    hits = result("search", location, "space shuttle", "-k", 3, "--where", "label=sci.space", "--explain")
+    assert [hit["id"] for hit in hits] == esir.open(location).search(
+        "space shuttle", k=3, where={"label": "sci.space"}
+    ).ids
+    assert sum(term["score"] for term in hits[0]["explain"]) == pytest.approx(hits[0]["score"])
+    assert len(result("expand", location, "shuttle", "--relevant", hits[0]["id"], "--terms", 4)["terms"]) == 5
+    assert result("search", location, "zzqx") == []
+    assert result("delete", location, hits[0]["id"], "nothing") == {
+        "deleted": [hits[0]["id"]],
+        "not_found": ["nothing"],
+    }
+    assert result("forget", location, hits[1]["id"])["removed"] == [hits[1]["id"]]
+    assert result("index", location, sample.POSTS)["forgotten"] == [hits[1]["id"]]
+    assert result("info", location)["documents"] == 99
+    result("drop", location)
+    assert run_cli("info", location).code == 2
+
+
+def test_history_is_listed_and_erased(run_cli, news):
+    run_cli("search", news, "hockey", "--user", "u1")
+    assert "Added from your history: hockey" in run_cli("search", news, "goal", "--user", "u1").err
+    assert [entry["query"] for entry in json.loads(run_cli("history", news, "u1", "--json").out)] == ["goal", "hockey"]
+    assert run_cli("history", news, "u1", "--erase").out == "Erased 2 entries.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["search", "missing", "salt"], "there is no index at missing"),
+        (["index", "new", "missing.csv"], "missing.csv"),
+        (["index", "localhost:9200/news", sample.POSTS], "http://"),
+        (["index", "new", sample.POSTS, "--analyzer", "klingon"], "klingon"),
+        (["search", "news", "salt", "-k", "0"], "1 or more"),
+        (["search", "news", "salt", "--mode", "dense"], "--dense"),
+        (["expand", "news", "salt", "--relevant", "nothing"], "'nothing'"),
+        (["expand", "news", "salt", "--dsl"], "cluster"),
+    ],
+)
+def test_bad_input_gives_one_line_and_makes_nothing(run_cli, news, monkeypatch, arguments, cause):
+    monkeypatch.chdir(news.parent)
+    ran = run_cli(*arguments)
+    assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert ran.err.startswith("error: ") and cause in ran.err
+    assert [path.name for path in news.parent.iterdir()] == ["news"]
+
+
+def test_review_asks_for_rounds_and_results_and_shows_the_change(run_cli, news, tmp_path):
+    answers = "two\n2\n3\n9\nwhy 1\nread 2\n1-2\nskip 3\nnone\n"
+    ran = run_cli("review", news, "space shuttle", "--export", tmp_path / "marks.csv", "--json", input=answers)
+    for shown in ("How many rounds", "How many top results", "9 is not on this page", "(+ is new)", "Round 2 of 2"):
+        assert shown in ran.err
+    verdicts = ["relevant", "relevant", "nonrelevant", "skipped", "nonrelevant", "nonrelevant"]
+    assert [mark["verdict"] for mark in json.loads(ran.out)] == verdicts
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == verdicts
+
+
+def test_review_steers_undoes_and_resumes(run_cli, news):
+    options = ("--name", "mine", "--rounds", 5, "-k", 2)
+    run_cli("review", news, "shuttle", *options, input="1\nban launch\npin orbit\nweight crew 0,5\nall\nundo\nquit\n")
+    review = esir.open(news).review(name="mine")
+    assert (review.steering(), review.progress().judged) == ({"launch": 0, "orbit": None, "crew": 0.5}, 2)
+    assert run_cli("review", news, *options, input="all\n").code == 0
+    assert review.progress().relevant == 3
+    assert run_cli("drop", news).code == 2
+    assert run_cli("delete", news, "--review", "mine").code == run_cli("drop", news).code == 0
+
+
+def test_a_documents_text_cannot_steer_the_terminal(run_cli, tmp_path):
+    esir.create(tmp_path).add(documents_of("salt \x1b]0;title\x07 \x9b2J marsh"))
+    ran = run_cli("review", tmp_path, "salt", "--rounds", 1, "-k", 1, input="read 1\n1\n")
+    shown = ran.out + ran.err + run_cli("search", tmp_path, "salt", "--explain").out
+    assert "marsh" in shown and not set("\x1b\x07\x9b") & set(shown)
+
+
+def test_a_search_imports_no_heavy_library(news):
+    command = [sys.executable, "-X", "importtime", "-m", "esir", "search", news, "space shuttle"]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "sci.space/" in ran.stdout and "numpy" in imported
+    assert not imported & {"scipy", "sklearn", "nltk", "num2words", "sqlite3", "urllib3", "tqdm"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_and_is_in_the_manual(run_cli, name):
+    assert run_cli(name, "--help").out.startswith(f"Usage: esir {name} ")
+    assert f"`esir {name}" in (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
