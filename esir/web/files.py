@@ -1,0 +1,78 @@
+"""The routes that take reference files in, and give a review out as a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from esir import limits
+from esir.errors import InputError
+from esir.screening.export import GROUPS
+from esir.web.desk import Json, TheDesk
+
+router = APIRouter()
+Format = Literal["ris", "csv", "tsv", "xlsx", "png", "svg", "pdf"]
+Selection = Literal["all", "judged", "relevant"]
+_SELECTIONS = {"all": GROUPS, "judged": ("included", "maybe", "excluded"), "relevant": ("included",)}
+_FIGURES = ("png", "svg", "pdf")
+_DRAWING = Lock()  # matplotlib is not safe across threads
+
+
+@router.post("/screening/upload", max_body_size=limits.UPLOAD_BYTES)
+async def upload(
+    desk: TheDesk,
+    request: Request,
+    review: str,
+    name: str,
+    title_column: str | None = None,
+    text_column: str | None = None,
+    labels: str | None = None,
+) -> Json:
+    """Add one file, which is the request's body. It is streamed to disk, and cut off at the limit."""
+    shared = await run_in_threadpool(desk.review, review)
+    with _scratch() as folder:
+        # Screening records a file's name as the source of its records. Any folder in the name is dropped.
+        path = folder / PureWindowsPath(name).name
+        try:
+            with path.open("xb") as file:
+                async for chunk in request.stream():
+                    file.write(chunk)
+        except (OSError, ValueError, ClientDisconnect) as error:
+            cause = getattr(error, "strerror", None) or str(error) or "the upload was broken off"
+            raise InputError(f"cannot take the file {name[:100]!r}: {cause}.") from error
+        added = await run_in_threadpool(
+            lambda: shared.screening.add(path, labels=labels, title_column=title_column, text_column=text_column)
+        )
+    return {"message": str(added)}
+
+
+@router.get("/export")
+def export(desk: TheDesk, review: str, format: Format, only: Selection = "all") -> Response:
+    """Records with their decisions, or the recall curve."""
+    screening = desk.review(review).screening
+    with _scratch() as folder:
+        path = folder / f"review.{format}"
+        if format in _FIGURES:
+            with _DRAWING:
+                screening.plot(path)
+        else:
+            screening.export(path, only=_SELECTIONS[only])
+        content = path.read_bytes()
+    headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A temporary folder, whose name is kept out of messages: people know their file by its own name."""
+    with TemporaryDirectory(prefix="esir-") as folder:
+        try:
+            yield Path(folder)
+        except InputError as error:
+            raise InputError(str(error).replace(str(Path(folder) / "_")[:-1], "")) from error

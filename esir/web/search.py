@@ -1,0 +1,154 @@
+"""The routes of the search view."""
+
+from dataclasses import asdict
+from itertools import count
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from esir import limits
+from esir.errors import UnknownDocumentError
+from esir.records import SCHEMES, Query
+from esir.records.table import printable
+from esir.web import cards
+from esir.web.desk import Desk, Json, Start, TheDesk
+from esir.web.facets import Facet, facets
+from esir.web.reviews import is_screening
+
+router = APIRouter()
+MOST_RESULTS = 1_000
+_HISTORY_SHOWN = 200
+_REASONS_SHOWN = 12
+_REMARKS = {
+    "dense": "This result is ranked by closeness of meaning, not by words. Any words that it shares are listed.",
+    "hybrid": "Words make half of this score, and closeness of meaning the other half.",
+}
+
+
+class Search(Start):
+    """A search, and the review that holds the marks on its results, once there is one."""
+
+    k: int = 10
+    diversity: float = 0
+    pseudo: bool = False
+    record: bool = False
+    review: str | None = None
+
+
+class Reading(BaseModel):
+    """A document, and the terms to mark in it."""
+
+    id: str
+    terms: dict[str, float] = {}
+
+
+class Asked(BaseModel):
+    """A question about a search that was made: its query as JSON, with its filter or one of its results."""
+
+    query: str
+    where: dict[str, list[str]] = {}
+    id: str = ""
+
+
+class Person(BaseModel):
+    """Whose history is meant."""
+
+    user: str
+
+
+@router.get("/index")
+def describe(desk: TheDesk) -> Json:
+    """What the index can do, so that the page hides or explains the rest."""
+    info, name = desk.index.info(), desk.first_review
+    attached = info["backend"] == "attached"
+    no_dense = "Matching by meaning needs dense vectors, which " + (
+        "an attached index cannot have." if attached else "`esir index INDEX --dense` adds."
+    )
+    first = [summary for summary in desk.index.reviews() if summary.name == name]
+    return {
+        "identity": desk.identity,
+        "name": desk.index.location.replace("\\", "/").rstrip("/").rpartition("/")[2],
+        "backend": info["backend"],
+        "documents": info["documents"],
+        "schemes": SCHEMES,
+        "no_dense": None if info["dense"] else no_dense,
+        "engine_json": info["backend"] != "embedded",
+        "writable": not attached,
+        "upload_bytes": limits.UPLOAD_BYTES,
+        "review": {"name": name, "screening": is_screening(first[0].strategy)} if first else None,
+    }
+
+
+@router.get("/facets")
+def filters(desk: TheDesk) -> list[Facet]:
+    """The filters to offer."""
+    corpus = desk.index.corpus()
+    return corpus.memo("web facets", lambda: facets(corpus))
+
+
+@router.post("/search")
+def search(desk: TheDesk, asked: Search) -> Json:
+    """Results, with the name of the review that marks on them go to."""
+    limits.check_k(asked.k)
+    k = min(asked.k, MOST_RESULTS)
+    options = asked.model_dump(include={"scheme", "mode", "where", "pseudo", "diversity", "user", "record"})
+    hits = desk.index.search(asked.text, k=k + 1, **options)
+    query = hits.query or Query({})
+    terms, names = cards.marked_terms(query), desk.names()
+    shared = desk.review(asked.review) if asked.review and asked.review in names else None
+    marks = shared.marks() if shared else {}
+    return {
+        "hits": [cards.result(desk.index.analyzer, it.document, it.score, terms, marks.get(it.id)) for it in hits[:k]],
+        "more": k < min(len(hits), MOST_RESULTS),
+        "exact": hits.exact,
+        "personal": list(hits.personal),
+        "terms": terms,
+        "query": query.to_json(),
+        "review": asked.review if shared else _free_name(asked.text, names),
+        "progress": asdict(shared.review.progress()) if shared else None,
+    }
+
+
+@router.post("/document")
+def document(desk: TheDesk, reading: Reading) -> Json:
+    """One document in full."""
+    if (found := desk.index.get(reading.id)) is None:
+        raise UnknownDocumentError(f"the index no longer holds the document {reading.id!r}.")
+    return cards.whole(desk.index.analyzer, found, reading.terms)
+
+
+@router.post("/explain")
+def explain(desk: TheDesk, asked: Asked) -> Json:
+    """A result's score by word."""
+    query = Query.from_json(asked.query)
+    matched = desk.index.explain(query, asked.id).matched
+    return {"terms": [asdict(part) for part in matched[:_REASONS_SHOWN]], "remark": _REMARKS.get(query.mode)}
+
+
+@router.post("/engine-json")
+def engine_json(desk: TheDesk, asked: Asked) -> Json:
+    """A search as the engine takes it."""
+    return cards.engine_json(desk.index, Query.from_json(asked.query), asked.where)
+
+
+@router.get("/history")
+def history(desk: TheDesk, user: str) -> list[Json]:
+    """What is recorded of a user, newest first."""
+    entries = desk.index.history(user)[:_HISTORY_SHOWN]
+    titles = _names(desk, [entry.document for entry in entries if entry.document])
+    return [{**asdict(entry), "document": titles.get(entry.document or "", entry.document)} for entry in entries]
+
+
+@router.post("/history/erase")
+def erase_history(desk: TheDesk, person: Person) -> Json:
+    """Erase a user's history. Their reviews stay."""
+    return {"erased": desk.index.clear_history(person.user)}
+
+
+def _names(desk: Desk, ids: list[str]) -> dict[str, str]:
+    return {id: cards.name_of(found) for id, found in desk.index.corpus().documents(ids).items()} if ids else {}
+
+
+def _free_name(text: str, taken: set[str]) -> str:
+    stem = printable(text, 60).strip() or "review"
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)

@@ -1,0 +1,59 @@
+// Starts the page, and shows the view that the address names.
+
+import "./theme.js";
+import { connect, index } from "./api.js";
+import { empty, fill, html } from "./dom.js";
+import { feedback } from "./feedback.js";
+import { here, link, reviewLink } from "./links.js";
+import { closeDialog } from "./notices.js";
+import { sendLeftovers, settled } from "./outbox.js";
+import { reviews } from "./reviews.js";
+import { screening } from "./screening.js";
+import { search } from "./search.js";
+import { keepApart } from "./storage.js";
+
+const VIEWS = new Map(Object.entries({ search, reviews, feedback, screening }));
+const main = document.getElementById("view");
+let leaving = new AbortController();
+
+function failure(error) {
+  const retry = html("button", { click: () => location.reload() }, "Try again");
+  const away = html("a", { href: link("reviews") }, "See the saved reviews");
+  fill(main, empty("This could not be shown", error.message, retry, away));
+}
+
+async function show() {
+  const { view, params } = here();
+  if (!VIEWS.has(view)) return location.replace(index.review ? reviewLink(index.review) : link("search"));
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  closeDialog();
+  fill(main);
+  for (const item of document.querySelectorAll("nav a")) {
+    item.ariaCurrent = item.dataset.views.split(" ").includes(view) ? "page" : null;
+  }
+  document.title = `${params.get("name") || params.get("q") || index.name} · esir`;
+  // A view reads the review only once every judgment on its way has arrived.
+  await settled();
+  if (signal.aborted) return;
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  try {
+    await VIEWS.get(view)(main, params, signal);
+  } catch (error) {
+    if (!signal.aborted) failure(error);
+  }
+}
+
+document.getElementById("skip").addEventListener("click", () => main.focus());
+try {
+  await connect();
+  keepApart(index.identity);
+  fill(document.getElementById("about"), `${index.name} · ${index.backend} index`);
+  sendLeftovers();
+  addEventListener("hashchange", show);
+  show();
+} catch (error) {
+  failure(error);
+}

@@ -1,0 +1,47 @@
+// Messages that are not part of a view: the banner, toasts and the dialog.
+
+import { fill, html } from "./dom.js";
+
+export function banner(text) {
+  const element = document.getElementById("banner");
+  element.hidden = !text;
+  if (element.textContent !== (text ?? "")) element.textContent = text;
+}
+
+/** A toast with a tone stays until it is dismissed. `action` is a label and what it does. */
+export function toast(text, { tone, action } = {}) {
+  const toasts = document.getElementById("toasts");
+  const button = (label, act) =>
+    html("button", { class: "plain", click: () => (element.remove(), act?.()) }, label);
+  const element = html(
+    "div",
+    { class: `toast card ${tone ?? ""}` },
+    html("p", {}, text),
+    tone && html("div", { class: "row" }, action && button(...action), button("Dismiss")),
+  );
+  for (const other of [...toasts.children]) if (other.firstChild.textContent === text) other.remove();
+  toasts.append(element);
+  if (!tone) setTimeout(() => element.remove(), 6000);
+}
+
+export const complain = (error) => toast(error.message, { tone: "nonrelevant" });
+
+const dialog = document.getElementById("dialog");
+
+// A press on the backdrop has the dialog itself as its target, as has one on its scroll bar.
+dialog.addEventListener("mousedown", (event) => {
+  if (event.target === dialog && (event.offsetX < 0 || event.offsetX > dialog.offsetWidth)) dialog.close();
+});
+
+/** Open the dialog, and return a body of its own, so that a late answer cannot land in a later dialog. */
+export function openDialog(title, ...children) {
+  const body = html("div", { class: "stack" }, children);
+  fill(document.getElementById("dialog-title"), title);
+  fill(document.getElementById("dialog-body"), body);
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  return body;
+}
+
+export const closeDialog = () => dialog.close();
+export const dialogIsOpen = () => dialog.open;

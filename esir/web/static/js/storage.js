@@ -1,0 +1,25 @@
+// What the browser remembers. Keys carry the index's identity, as one address may serve another index tomorrow.
+
+let prefix = "";
+
+export function keepApart(identity) {
+  prefix = `esir.1.${identity}.`;
+}
+
+const shelf = (storage) => ({
+  get: (key) => JSON.parse(storage.getItem(prefix + key)),
+  set: (key, value) => storage.setItem(prefix + key, JSON.stringify(value)),
+  remove: (key) => storage.removeItem(prefix + key),
+  keys: (start) =>
+    Object.keys(storage)
+      .filter((key) => key.startsWith(prefix + start))
+      .map((key) => key.slice(prefix.length))
+      .sort(),
+});
+
+export const browser = shelf(localStorage);
+export const tab = shelf(sessionStorage);
+
+/** `crypto.randomUUID` is missing on a plain HTTP address. */
+export const randomKey = (bytes) =>
+  [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -1,0 +1,190 @@
+"""The screening journey in Chromium, and all that could lose a decision or put it on the wrong record."""
+
+import csv
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import esir
+from benchmarks.web import running
+
+DECIDE = "**/api/screening/decide*"
+
+
+@pytest.fixture
+def review(news):
+    return news.review("space shuttle launch", name="r", strategy="cal")
+
+
+@pytest.fixture
+def screen(page, serve, news, review):
+    page.goto(serve(news, review="r").url)
+    shown(page)
+    return page
+
+
+def shown(page):
+    return page.locator(".record[data-id]").get_attribute("data-id")
+
+
+def press(page, key):
+    """Press a key, wait for the record to change, and return the one that the key was for."""
+    id = shown(page)
+    page.keyboard.press(key)
+    expect(page.locator(".record")).not_to_have_attribute("data-id", id)
+    return id
+
+
+def saved(review):
+    return [(mark.id, mark.verdict) for mark in review.marks()]
+
+
+def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
+    ris, table = tmp_path / "pubmed.ris", tmp_path / "scopus.csv"
+    titles = ["Moss growth on stone walls", "Lichen growth on slate roofs", "Tax law in the eighties"]
+    ris.write_text("".join(f"TY  - JOUR\nTI  - {title}\nAB  - On {title.lower()}.\nER  - \n" for title in titles))
+    table.write_text("title,abstract\nMoss growth on stone walls,\nA survey of bridge tolls,Tolls rose.\n")
+    with esir.create(tmp_path / "refs") as index:
+        page.goto(f"{serve(index).url}#/reviews")
+        page.get_by_label("Name").fill("moss")
+        page.get_by_label("Query or inclusion criteria").fill("moss on stone")
+        page.get_by_role("button", name="Start").click()
+        expect(page.get_by_role("heading", name="No records yet")).to_be_visible()
+
+        page.get_by_role("button", name="Add files").click()
+        page.get_by_label("Reference files").set_input_files([ris, table])
+        page.get_by_role("button", name="Add to the review").click()
+        expect(page.get_by_text("0 of 4 records screened")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page.locator(".record h2")).to_have_text(titles[0])
+        expect(page.get_by_role("row", name="uplicate").get_by_role("cell")).to_have_text("1")
+
+        page.keyboard.press("n")
+        page.keyboard.type("meets item ii")
+        page.keyboard.press("Enter")
+        first = press(page, "e")
+        press(page, "u")
+        assert shown(page) == first
+        expect(page.get_by_label("Note")).to_have_value("meets item ii")
+        for key in "imee":
+            press(page, key)
+        expect(page.get_by_role("heading", name="Every record is screened")).to_be_visible()
+        expect(page.get_by_role("img", name="Recall curve: 1 included")).to_be_visible()
+        expect(page.locator(".advice")).to_have_text(esir.Screening(index, "moss").advice().message)
+
+        page.get_by_role("button", name="All decisions").click()
+        page.get_by_role("radio", name="Maybe").check()
+        expect(page.locator(".decision")).to_have_count(1)
+        page.get_by_label("Verdict on").select_option("Included")
+        expect(page.get_by_text("2 included · 0 maybe")).to_be_visible()
+        page.keyboard.press("Escape")
+
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        assert download.value.suggested_filename == "moss.csv"
+        with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+            rows = [row for row in csv.DictReader(file) if not row.get("esir_duplicate_of")]
+        assert sorted(row["esir_decision"][:6] for row in rows) == ["exclud", "exclud", "includ", "includ"]
+        assert [row["title"] for row in rows if row["esir_note"] == "meets item ii"] == [titles[0]]
+
+
+def test_a_review_begun_in_the_terminal_goes_on_and_a_reload_keeps_record_and_note(page, serve, news, review):
+    review.judge(begun := review.next(1).ids[0], True)
+    page.goto(serve(news, review="r").url)
+    assert shown(page) == review.next(1).ids[0]
+    second = press(page, "e")
+    third = shown(page)
+    page.get_by_label("Note").fill("half a thought")
+    page.reload()
+    assert shown(page) == third
+    expect(page.get_by_label("Note")).to_have_value("half a thought")
+    assert saved(review) == [(begun, "relevant"), (second, "nonrelevant")]
+    press(page, "u")
+    assert saved(review) == [(begun, "relevant")]
+
+
+def test_a_held_key_a_double_click_and_a_browser_shortcut_decide_no_further_record(screen, review):
+    first = shown(screen)
+    screen.keyboard.down("e")
+    expect(screen.locator(".record")).not_to_have_attribute("data-id", first)
+    for _ in range(5):
+        screen.keyboard.down("e")
+    screen.keyboard.up("e")
+    screen.keyboard.press("Control+i")
+    second = shown(screen)
+    screen.get_by_role("button", name="Include").click()
+    expect(screen.locator(".record")).not_to_have_attribute("data-id", second)
+    screen.mouse.down(click_count=2)
+    screen.mouse.up(click_count=2)
+    third = press(screen, "m")
+    assert saved(review) == [(first, "nonrelevant"), (second, "relevant"), (third, "maybe")]
+
+
+def test_keys_pressed_before_the_next_record_shows_land_on_no_record(screen, review):
+    first, held = shown(screen), []
+    screen.route(DECIDE, lambda route: held.append(route))
+    with screen.expect_request(DECIDE):
+        screen.keyboard.type("ieeu")
+    screen.unroute(DECIDE)  # which lets the held request go
+    expect(screen.locator(".record")).not_to_have_attribute("data-id", first)
+    second = press(screen, "m")
+    assert saved(review) == [(first, "relevant"), (second, "maybe")]
+
+
+def test_a_decision_whose_answer_is_lost_is_sent_again_and_saved_once(screen, review):
+    screen.route(DECIDE, lambda route: (route.fetch(), route.abort()), times=1)
+    first = press(screen, "i")
+    assert saved(review) == [(first, "relevant")]
+    review.undo()
+    assert saved(review) == []
+
+
+def test_a_decision_that_never_left_outlives_its_tab(screen, review):
+    first, url = shown(screen), screen.url
+    screen.route(DECIDE, lambda route: route.abort())
+    screen.keyboard.press("i")
+    expect(screen.get_by_text("Not saved yet.")).to_be_visible()
+    later = screen.context.new_page()
+    screen.close()
+    assert saved(review) == []
+    later.goto(url)
+    assert shown(later) != first
+    assert saved(review) == [(first, "relevant")]
+
+
+def test_a_second_tab_never_overwrites_unasked_and_undoes_only_its_own(screen, review):
+    other = screen.context.new_page()
+    other.goto(screen.url)
+    assert shown(other) == shown(screen)
+    first = press(screen, "i")
+    assert press(other, "e") == first
+    expect(other.get_by_text("in another tab or by someone else")).to_be_visible()
+    assert saved(review) == [(first, "relevant")]
+    other.get_by_role("button", name="Use mine: Excluded").click()
+    expect(other.locator(".last .tag")).to_have_text("Excluded")
+
+    second = press(screen, "i")
+    review.judge(elsewhere := "rec.autos/101501", False)
+    screen.reload()
+    press(screen, "u")
+    assert shown(screen) == second
+    assert saved(review) == [(first, "nonrelevant"), (elsewhere, "nonrelevant")]
+
+
+def test_a_killed_server_loses_and_doubles_nothing(page, news, review):
+    with running("serve", news.location, "--port", 0, "--review", "r") as server:
+        page.goto(server.url)
+        first = press(page, "i")
+        server.process.kill()
+        server.process.wait()
+    second = shown(page)
+    page.keyboard.type("eii")
+    expect(page.get_by_text("Not saved yet.")).to_be_visible()
+    assert saved(review) == [(first, "relevant")]
+    with running("serve", news.location, "--port", urlsplit(server.url).port):
+        expect(page.locator(".record")).not_to_have_attribute("data-id", second)
+        expect(page.get_by_text("Not saved yet.")).to_be_hidden()
+        third = press(page, "m")
+    assert saved(review) == [(first, "relevant"), (second, "nonrelevant"), (third, "maybe")]

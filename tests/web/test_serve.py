@@ -1,0 +1,46 @@
+"""The command: how it starts, stops and refuses."""
+
+import signal
+import socket
+import sys
+
+import urllib3
+
+from benchmarks.web import running
+from esir.web import server
+
+
+def test_it_listens_on_loopback_and_stops_quietly_on_ctrl_c(news):
+    with running("serve", news.location, "--port", 0) as served:
+        assert served.url.startswith("http://127.0.0.1:")
+        assert urllib3.request("GET", f"{served.url}api/index").json()["documents"] == 100
+        served.process.send_signal(signal.SIGINT)
+        assert (served.process.wait(60), served.process.stderr.read()) == (0, "")
+
+
+def test_a_busy_port_is_one_line(news, run_cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        ran = run_cli("serve", news.location, "--port", port)
+    assert (ran.code, ran.err.count("\n")) == (1, 1)
+    assert f"port {port}: Address already in use" in ran.err
+
+
+def test_a_busy_default_port_gives_way_to_a_free_one(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(server, "DEFAULT_PORT", taken.getsockname()[1])
+        with server.listen("127.0.0.1", None) as listener:
+            assert listener.getsockname()[1] != server.DEFAULT_PORT
+
+
+def test_a_missing_extra_is_one_line(news, run_cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    ran = run_cli("serve", news.location)
+    assert (ran.code, ran.err.count("\n")) == (2, 1)
+    assert "'web' extra" in ran.err
+
+
+def test_an_unknown_review_is_refused_before_serving(news, run_cli):
+    ran = run_cli("serve", news.location, "--port", 0, "--review", "nope")
+    assert ran.code == 2
+    assert "no review named 'nope'" in ran.err
