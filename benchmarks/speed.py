@@ -86,9 +86,9 @@ def embedded_rows(source: Path, folder: Path, repeats: int) -> Iterator[Row]:
 
 
 def cluster_load_row(source: Path, location: str, repeats: int) -> Row:
-    from scripts.nltk_data import nltk_data
+    from scripts.nltk_corpora import fetch_corpora
 
-    os.environ["NLTK_DATA"] = str(nltk_data())
+    os.environ["NLTK_DATA"] = str(fetch_corpora())
     targets = {loaders.with_esir: location, loaders.with_plain_recipe: f"{location}-plain"}
     ours, theirs, memory = load_turns(source, targets, remove_index, repeats)
     remove_index(f"{location}-plain")

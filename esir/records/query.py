@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
+from typing import Any
 
 from esir import limits
 from esir.errors import InputError, LimitError, require_version
@@ -13,6 +14,13 @@ from esir.records.table import html_table, text_table
 SCHEMES = ("ltc.lnn", "ltc.ltc", "bm25")
 MODES = ("terms", "dense", "hybrid")
 _FORMAT = 1
+
+
+def checked_weight(weight: Any, owner: str) -> float:
+    """A weight as a float. Engines refuse negative boosts, so no back end takes a negative weight."""
+    if not (hasattr(weight, "__float__") and 0 <= weight < math.inf):
+        raise InputError(f"the weight of {owner} must be a finite number of 0 or more, not {weight!r}.")
+    return float(weight)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +44,13 @@ class Query:
             raise InputError(f"unknown mode {self.mode!r}. Choose from {', '.join(MODES)}.")
         if len(self.terms) > limits.QUERY_TERMS:
             raise LimitError(f"the query has {len(self.terms):,} terms, and the limit is {limits.QUERY_TERMS:,}.")
-        for term, weight in self.terms.items():
-            if not (isinstance(term, str) and hasattr(weight, "__float__") and 0 <= weight < math.inf):
-                raise InputError(f"the weight of {term!r} must be a finite number of 0 or more, not {weight!r}.")
-        object.__setattr__(self, "terms", MappingProxyType({term: float(w) for term, w in self.terms.items()}))
+        terms = {
+            term: weight if type(weight) is float and 0 <= weight < math.inf else checked_weight(weight, repr(term))
+            for term, weight in self.terms.items()
+        }
+        if not set(map(type, terms)) <= {str}:
+            terms = {str(term): weight for term, weight in terms.items()}
+        object.__setattr__(self, "terms", MappingProxyType(terms))
         object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
 
     def with_terms(self, terms: Mapping[str, float]) -> "Query":

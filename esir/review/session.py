@@ -1,6 +1,5 @@
 """One information need and its judgments, round by round."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -11,6 +10,7 @@ from esir.errors import InputError, UnsupportedError
 from esir.journal import VERDICTS, History, Mark, ReviewLog
 from esir.journal.log import State
 from esir.records import Hits, Judgments, Query, as_ids
+from esir.records.query import checked_weight
 from esir.review.progress import Progress
 from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
 
@@ -169,9 +169,7 @@ class Review:
 
     def reweight(self, word: str, weight: float) -> None:
         """Fix a word's weight, on the scale that `expansion` shows, in every later round."""
-        if not hasattr(weight, "__float__") or not 0 <= weight < math.inf:
-            raise InputError(f"the weight of {word!r} must be a finite number of 0 or more, not {weight!r}.")
-        self._steer(word, float(weight))
+        self._steer(word, checked_weight(weight, repr(word)))
 
     def ban(self, word: str) -> None:
         """Keep a word out of the query in every later round. Documents that hold it can still be found."""

@@ -1,6 +1,5 @@
 """Rocchio's feedback: move the query towards what is relevant and away from what is not."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -11,10 +10,12 @@ from esir.corpus import Corpus, Vectors, explain
 from esir.errors import InputError
 from esir.records import Hits, Judgments, Query
 from esir.records.counts import Floats
+from esir.records.query import checked_weight
 from esir.strategies.protocol import Reason
-from esir.weighting import best, unit
+from esir.weighting import contenders, settle, unit
 
 _OWN_TERM_FLOOR = 0.01
+_NOISE = 1e-12  # what is left when equal pulls cancel
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,9 +33,7 @@ class Rocchio:
 
     def __post_init__(self) -> None:
         for name in ("alpha", "beta", "gamma"):
-            value = getattr(self, name)
-            if not hasattr(value, "__float__") or not 0 <= value < math.inf:
-                raise InputError(f"Rocchio's {name} must be a finite number of 0 or more, not {value!r}.")
+            object.__setattr__(self, name, checked_weight(getattr(self, name), f"Rocchio's {name}"))
         if not isinstance(self.terms, int) or not 0 <= self.terms <= limits.QUERY_TERMS:
             raise InputError(f"Rocchio's terms must be from 0 to {limits.QUERY_TERMS:,}, not {self.terms!r}.")
 
@@ -70,7 +69,10 @@ class Rocchio:
             moved[term] = max(self.alpha * weight + pulled, _OWN_TERM_FLOOR * weight)
 
         if room := min(self.terms, limits.QUERY_TERMS - len(own)):
-            moved.update(pair for pair in zip(*best(counts.terms, feedback, room), strict=True) if pair[1] > 0)
+            columns = contenders(feedback, room, above=_NOISE)
+            # The terms are sorted, so a tie at the cut falls the same way on every back end.
+            columns = columns[np.argsort(-settle(feedback[columns]), kind="stable")[:room]]
+            moved.update(zip(map(counts.terms.__getitem__, columns.tolist()), feedback[columns].tolist(), strict=True))
         return moved
 
     def why(self, corpus: Corpus, query: Query, judgments: Judgments, id: str) -> list[Reason]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -12,10 +12,10 @@ import orjson
 
 from esir import weighting
 from esir.backends.embedded.arrays import map_arrays
+from esir.backends.embedded.postings import Postings
 from esir.records import Document, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
 
-_POSTINGS_AT_ONCE = 1 << 20
 _FEW_TERMS = 32
 
 
@@ -27,7 +27,7 @@ class Segment:
         self._arrays = arrays = map_arrays(path)
         self.lengths: Ints = arrays["lengths"]
         self.moments: Floats = arrays["moments"]
-        self._starts, self._rows, self._tf = arrays["posting_starts"], arrays["posting_rows"], arrays["posting_tf"]
+        self.postings = Postings(arrays["posting_starts"], arrays["posting_rows"], arrays["posting_tf"], len(self))
         self._texts, self._text_bounds = arrays["head"].data, arrays["text_bounds"]
         self._metadata, self._metadata_bounds = arrays["metadata"].data, arrays["metadata_bounds"]
         self._facets: dict[str, dict[str, Ints]] = {}
@@ -54,7 +54,7 @@ class Segment:
     @cached_property
     def df(self) -> Ints:
         """The df of each column over all rows, dead ones too."""
-        return np.diff(self._starts)
+        return np.diff(self.postings.starts)
 
     @cached_property
     def _column_of(self) -> dict[str, int]:
@@ -68,22 +68,6 @@ class Segment:
         held = self.counts.terms
         places = [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
         return np.array(places, np.intp)
-
-    def accumulate(self, columns: Ints, weights: Floats, impact: Callable[[Ints, Ints], Floats]) -> Floats:
-        """For each row, the sum of weight · impact(tf, row) over the given columns that it holds."""
-        sums = np.zeros(len(self))
-        starts, ends = self._starts[columns], self._starts[columns + 1]
-        sizes = ends - starts
-        spans = list(map(slice, starts.tolist(), ends.tolist()))
-        first = 0
-        while first < len(spans):
-            last = first + max(1, int(np.searchsorted(np.cumsum(sizes[first:]), _POSTINGS_AT_ONCE)))
-            rows = np.concatenate([self._rows[span] for span in spans[first:last]], dtype=np.intp)
-            values = impact(np.concatenate([self._tf[span] for span in spans[first:last]]), rows)
-            values *= np.repeat(weights[first:last], sizes[first:last])
-            np.add.at(sums, rows, values)
-            first = last
-        return sums
 
     def log_tf(self, tf: Ints) -> Floats:
         """`weighting.log_tf` of this segment's counts, from a table."""

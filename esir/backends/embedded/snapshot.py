@@ -90,10 +90,12 @@ class EmbeddedSnapshot:
         segment = self._parts[at].segment
         if scheme == "bm25":
             average = self.statistics.average_length
-            return segment.accumulate(
-                columns, boosts, lambda tf, rows: weighting.bm25_saturation(tf, segment.lengths[rows], average)
-            )
-        scores = segment.accumulate(columns, boosts, lambda tf, _rows: segment.log_tf(tf))
+
+            def saturation(tf: Ints, rows: Ints) -> Floats:
+                return weighting.bm25_saturation(tf, segment.lengths[rows], average)
+
+            return segment.postings.score(columns, boosts, saturation, "bm25", average)
+        scores = segment.postings.score(columns, boosts, lambda tf, _rows: segment.log_tf(tf), "ltc")
         scores /= self._norms[at]
         return scores
 
