@@ -1,0 +1,11 @@
+"""High-recall screening: from exported references to a list of decisions."""
+
+from esir.formats.export import EXPORT_SUFFIXES
+from esir.screening.merging import Added
+from esir.screening.prisma import Prisma
+from esir.screening.project import Screening
+from esir.screening.references import citation
+from esir.screening.simulation import Simulation, simulate
+from esir.strategies.cal_prior import REVIEW_NAME
+
+__all__ = ["EXPORT_SUFFIXES", "REVIEW_NAME", "Added", "Prisma", "Screening", "Simulation", "citation", "simulate"]

@@ -1,0 +1,179 @@
+"""`esir screen`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from esir.cli import options
+from esir.cli.output import print_json, progress_bar, say
+from esir.cli.sitting import Sitting, check_target
+from esir.errors import InputError
+from esir.review.stopping import StoppingRule
+from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
+from esir.screening.curves import CHART_SUFFIXES
+from esir.screening.export import GROUPS
+from esir.screening.references import read_files
+from esir.strategies import Strategy, get_strategy, name_of
+from esir.strategies.cal import TRANSFERS, Cal, Fastread, Prior
+
+_FOLDER_SUFFIX = ".esir"
+_NOT_IN_A_SIMULATION = ("location", "name", "include", "exclude", "labels", "export", "status", "web")
+_SHARE = click.FloatRange(0, 1, min_open=True)
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("screen")
+@click.argument("files", metavar="FILE...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--index", "location", metavar="INDEX", help="Keep the review here.  [default: the first FILE + .esir]")
+@click.option("--name", default=REVIEW_NAME, show_default=True, help="The review's name in the index.")
+@click.option("-q", "--query", help="Start from these words.")
+@click.option("--criteria", type=_FILE, help="Start from the inclusion criteria in this text file.")
+@click.option("--include", multiple=True, metavar="RECORD", help="A known relevant record's DOI, title or id.")
+@click.option("--exclude", multiple=True, metavar="RECORD", help="A record known not to be relevant.")
+@click.option("--labels", metavar="COLUMN", help="Take the decisions in this column as made.")
+@click.option("--strategy", type=click.Choice([Cal.name, Fastread.name], case_sensitive=False), help="[default: cal]")
+@click.option("--seed", type=click.IntRange(0), help="For all random draws.  [default: 0]")
+@click.option("--presumptive", type=click.IntRange(0), help="Unread records trained on as negatives.  [default: 100]")
+@click.option("--prior", metavar="REVIEW", help="Learn from an earlier review: its folder, URL or export.")
+@click.option("--prior-labels", metavar="COLUMN", help="The column of decisions, if --prior is another file.")
+@click.option("--transfer", type=click.Choice(TRANSFERS, case_sensitive=False), help="[default: update-reuse]")
+@click.option("--recall", type=_SHARE, default=0.95, show_default=True, help="The recall to stop at.")
+@click.option("--confidence", type=_SHARE, default=0.95, show_default=True, help="How sure of it to be.")
+@click.option("--status", is_flag=True, help="Ask nothing: only add, report and export.")
+@click.option("--export", type=_FILE, help="At the end, write the decisions: RIS, CSV, TSV or XLSX.")
+@click.option("--only", multiple=True, type=click.Choice(GROUPS, case_sensitive=False), help="Export only these.")
+@click.option("--duplicates", is_flag=True, help="Export each merged duplicate as a row of its own.")
+@click.option("--plot", type=_FILE, help="At the end, draw the recall curve: PNG, SVG or PDF.")
+@click.option("--web", is_flag=True, help="Screen in the browser.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="With --web, the address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), help="With --web, the port.")
+@click.option("--simulate", metavar="COLUMN", help="Replay a finished review from the answers in this column.")
+@options.column_options
+@options.json_option
+def command(files: tuple[Path, ...], **given: Any) -> None:
+    """Screen exported references, likeliest first, until it is safe to stop. Run it again to resume.
+
+    A FILE is RIS, PubMed's format, CSV, TSV or XLSX. Name more files at any time to add them.
+    """
+    rule = StoppingRule(given["recall"], given["confidence"])
+    for target, suffixes in ((given["export"], EXPORT_SUFFIXES), (given["plot"], CHART_SUFFIXES)):
+        if target:
+            check_target(target, suffixes, files)
+    query = _query(given["query"], given["criteria"])
+    changes = _strategy_changes(given)
+    if given["simulate"] is None:
+        _screen(files, query, changes, rule, given)
+    else:
+        _simulate(files, query, changes, given)
+
+
+def _screen(
+    files: Sequence[Path], query: str | None, changes: dict[str, Any], rule: StoppingRule, given: dict[str, Any]
+) -> None:
+    sources = [file for file in files if not _is_review(file)]
+    # Files are read first, so that a bad one leaves no folder behind.
+    references = read_files(sources, labels=given["labels"], **given["columns"]) if sources else []
+    location = given["location"] or _folder(files)
+    with Screening.open(location, name=given["name"], query=query, create=bool(references)) as screening:
+        saved = screening.review.strategy
+        if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
+            screening = Screening(screening.index, given["name"], strategy=strategy)
+        if references:
+            say(str(screening.merge(references)))
+        screening.know(include=given["include"], exclude=given["exclude"])
+
+        if given["web"]:
+            from esir.web import serve
+
+            serve(screening.index, review=given["name"], host=given["host"], port=given["port"])
+        elif not given["status"]:
+            Sitting(screening, rule, sources).run()
+            say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
+        _report(screening, rule, given)
+
+
+def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
+    if given["export"]:
+        rows = screening.export(given["export"], only=given["only"] or GROUPS, duplicates=given["duplicates"])
+        say(f"Wrote {rows:,} to {given['export']}.")
+    if given["plot"]:
+        say(f"Wrote {screening.plot(given['plot'])}.")
+    prisma, advice = screening.prisma(), screening.advice(recall=rule.recall, confidence=rule.confidence)
+    if given["as_json"]:
+        print_json({"index": screening.index.location, **asdict(prisma), "advice": advice, "curve": screening.curve()})
+    else:
+        click.echo(f"{prisma}\n\n{advice}")
+
+
+def _simulate(files: Sequence[Path], query: str | None, changes: dict[str, Any], given: dict[str, Any]) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(str(option.name))
+        if option.name in _NOT_IN_A_SIMULATION and source is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"{option.opts[0]} does not go with --simulate, which keeps no review.")
+    if not files:
+        raise click.UsageError("name the FILE to simulate.")
+    with progress_bar("Screening") as bar:
+        result = simulate(
+            files,
+            given["simulate"],
+            seed=changes.get("seed", 0),
+            strategy=_strategy(Cal(), given["strategy"], changes),
+            query=query,
+            recall=given["recall"],
+            confidence=given["confidence"],
+            progress=bar.update,
+            **given["columns"],
+        )
+    if given["plot"]:
+        say(f"Wrote {result.plot(given['plot'])}.")
+    if given["as_json"]:
+        # The time is left out, so that one seed always prints the same.
+        print_json({name: value for name, value in asdict(result).items() if name != "seconds_per_label"})
+    else:
+        click.echo(str(result))
+
+
+def _query(words: str | None, criteria: Path | None) -> str | None:
+    if criteria is None:
+        return words
+    from esir.formats import read
+
+    return "\n".join(filter(None, [words, *(document.text for document in read(criteria, format="text"))]))
+
+
+def _strategy_changes(given: dict[str, Any]) -> dict[str, Any]:
+    changes = {name: given[name] for name in ("seed", "presumptive", "transfer") if given[name] is not None}
+    if (prior := given["prior"]) is not None:
+        changes["prior"] = Prior(prior, labels=given["prior_labels"]).checked()
+    return changes
+
+
+def _strategy(saved: Strategy, name: str | None, changes: dict[str, Any]) -> Strategy:
+    """The saved strategy, with what the options change."""
+    chosen = saved if name in (None, name_of(saved)) else get_strategy(str(name))
+    if not changes:
+        return chosen
+    if not isinstance(chosen, (Cal, Fastread)):
+        raise InputError(f"--{min(changes)} needs --strategy cal or fastread; this review uses {name_of(chosen)}.")
+    return replace(chosen, **changes)
+
+
+def _is_review(path: Path) -> bool:
+    return path.suffix == _FOLDER_SUFFIX
+
+
+def _folder(files: Sequence[Path]) -> Path:
+    """The review that one of the files has started, in whatever order they are named, or else a new one."""
+    if not files:
+        raise click.UsageError("name a FILE of references, or an index with --index.")
+    folders = [file if _is_review(file) else Path(f"{file.resolve()}{_FOLDER_SUFFIX}") for file in files]
+    named = [file for file in files if _is_review(file)]
+    started = list(dict.fromkeys(named or filter(Path.is_dir, folders)))
+    if len(started) > 1:
+        raise InputError(f"{started[0]} and {started[1]} both hold a review. Choose one with --index.")
+    return started[0] if started else folders[0]

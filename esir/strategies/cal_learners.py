@@ -1,0 +1,103 @@
+"""Linear classifiers for a few relevant examples among many others."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esir.records.counts import Floats, Ints
+from esir.strategies.cal_features import Matrix
+
+Flags = NDArray[np.bool_]
+
+_MEAN_COST = 0.22
+_RELEVANT_SHARE = 0.9
+_INTERCEPT_FEATURE_SQUARED = 0.1
+_TOLERANCE = 0.01
+_MOST_STEPS = 30
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Examples:
+    """A training set."""
+
+    vectors: Matrix
+    relevant: Flags
+    weights: Floats
+    """How much each counts beside the others of its class."""
+    presumed: Ints
+    """For a presumptive negative, its row in the pool. For any other example, -1."""
+
+    def take(self, at: Ints) -> "Examples":
+        """Only these."""
+        return Examples(self.vectors[at], self.relevant[at], self.weights[at], self.presumed[at])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    """A score is `vector @ weights + intercept`, and the boundary between the classes is at 0."""
+
+    weights: Floats
+    intercept: float
+    own_pull: dict[int, float]
+    """By row in the pool: how much of its own vector a presumptive negative has put into `weights`."""
+
+    def scores(self, vectors: Matrix) -> Floats:
+        """One score a row."""
+        scores: Floats = vectors @ self.weights
+        return scores + np.float32(self.intercept)
+
+
+def ridge(examples: Examples) -> Model:
+    """Weighted ridge regression on labels of ±1, with nine tenths of the weight on the relevant examples.
+
+    It solves the dual, (X·Xᵀ + diag(1 / cost))·a = y, by conjugate gradients. The penalty is strong enough that a
+    handful of steps suffice, so each label gets a model trained from nothing.
+    """
+    vectors, transposed, relevant = examples.vectors, examples.vectors.T, examples.relevant
+    totals = np.bincount(relevant, examples.weights, minlength=2) / [1 - _RELEVANT_SHARE, _RELEVANT_SHARE]
+    slack = (totals[relevant.astype(int)] / (examples.weights * _MEAN_COST * len(relevant))).astype(np.float32)
+
+    dual, weights = np.zeros(len(relevant), np.float32), np.zeros(vectors.shape[1], np.float32)
+    residual = np.where(relevant, np.float32(1), np.float32(-1))
+    diagonal = slack + 1
+    direction = residual / diagonal
+    error = first_error = residual @ direction
+    for _ in range(_MOST_STEPS):
+        moved = transposed @ direction
+        response = vectors @ moved + _INTERCEPT_FEATURE_SQUARED * direction.sum() + slack * direction
+        step = error / (direction @ response)
+        dual += step * direction
+        weights += step * moved
+        residual -= step * response
+        previous, error = error, residual @ (residual / diagonal)
+        if error <= _TOLERANCE**2 * first_error:
+            break
+        direction = residual / diagonal + error / previous * direction
+
+    presumed = examples.presumed >= 0
+    own_pull = dict(zip(examples.presumed[presumed].tolist(), dual[presumed].tolist(), strict=True))
+    return Model(weights, _INTERCEPT_FEATURE_SQUARED * float(dual.sum()), own_pull)
+
+
+def svm(examples: Examples) -> Model:
+    """A soft-margin linear support vector machine, with both classes weighing the same."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    machine = LinearSVC(loss="hinge", class_weight="balanced", tol=0.01, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        machine.fit(examples.vectors, examples.relevant)
+    return Model(machine.coef_[0].astype(np.float32), float(machine.intercept_[0]), {})
+
+
+def undersampled(fit: Callable[[Examples], Model], examples: Examples) -> Model:
+    """Fit again with only as many negatives as there are positives: those farthest from the first boundary."""
+    model = fit(examples)
+    positives, negatives = np.flatnonzero(examples.relevant), np.flatnonzero(~examples.relevant)
+    if len(negatives) <= len(positives):
+        return model
+    farthest = np.argsort(model.scores(examples.vectors)[negatives], kind="stable")[: len(positives)]
+    return fit(examples.take(np.concatenate([positives, negatives[farthest]])))

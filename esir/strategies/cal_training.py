@@ -1,0 +1,99 @@
+"""What one round of active learning trains on."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from esir.records import Document, Judgments, Query
+from esir.records.counts import Ints
+from esir.strategies.cal_features import Matrix, Space
+from esir.strategies.cal_learners import Examples, Flags
+
+_MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
+_FIRST_AGE = 10
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outside:
+    """Labelled vectors that are not the pool's: the query's, or an earlier review's."""
+
+    vectors: Matrix
+    relevant: Flags
+
+    @classmethod
+    def of(cls, space: Space, labelled: Sequence[tuple[Document, bool]], seed: int) -> "Outside":
+        """Those of the documents that share something with the pool."""
+        relevant = np.array([label for _, label in labelled], bool)
+        kept = _thinned(relevant, np.random.default_rng(seed))
+        vectors = space.embed([labelled[at][0] for at in kept])
+        filled = np.diff(vectors.indptr) > 0
+        return cls(vectors[filled], relevant[kept][filled])
+
+
+def synthetic(query: Query) -> Document:
+    """The query or the inclusion criteria, as if they were a relevant record."""
+    return Document("query", title=query.text or " ".join(map(query.word, query.terms)))
+
+
+class Pool:
+    """All the documents under review, as vectors."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.row = {id: row for row, id in enumerate(space.ids)}
+        # Samples are drawn in the order of ids, so that they do not depend on how a back end lists documents.
+        self.by_id = np.array([self.row[id] for id in sorted(self.row)], np.intp)
+        self.squared_lengths = np.zeros(len(self.row))
+        for start in range(0, len(self.row), 5_000):
+            part = space.matrix[start : start + 5_000]
+            self.squared_lengths[start : start + 5_000] = part.power(2) @ np.ones(part.shape[1], np.float32)
+
+    def rows(self, ids: Collection[str]) -> Ints:
+        """The row of each id, or -1 for one that is not in the pool."""
+        return np.array([self.row.get(id, -1) for id in ids], np.intp)
+
+    def others(self, rows: Ints) -> Ints:
+        """All rows but these, in the order of ids."""
+        free = np.ones(len(self.row) + 1, bool)
+        free[rows] = False  # -1 lands on the spare place at the end
+        others: Ints = self.by_id[free[self.by_id]]
+        return others
+
+    def examples(
+        self, judgments: Judgments, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
+    ) -> Examples:
+        """The outside examples, the judgments (unless `learn` is off), and a fresh sample of presumptive negatives."""
+        random = np.random.default_rng([seed, len(judgments.labels)])
+        judged = self.rows(judgments.labels)
+        unjudged = self.others(judged)
+        presumed = random.choice(unjudged, min(presumptive, len(unjudged)), replace=False)
+
+        usable = (judged >= 0) & learn
+        rows, relevant = judged[usable], np.fromiter(judgments.labels.values(), bool)[usable]
+        kept = _thinned(relevant, random)
+        # What is left to find is more like the late finds than the early ones, so later labels count for more.
+        ages = np.concatenate([*(np.zeros(len(part.relevant)) for part in outside), kept])
+        weights = np.sqrt(ages + _FIRST_AGE)
+        relevant = np.concatenate([*(part.relevant for part in outside), relevant[kept]])
+        # Together the presumptive negatives weigh as much as the real ones.
+        each_presumed = (weights[~relevant].sum() or 1.0) / max(len(presumed), 1)
+
+        vectors = self.space.matrix[np.concatenate([rows[kept], presumed])]
+        if parts := [part.vectors for part in outside if len(part.relevant)]:
+            vectors = sparse.vstack([*parts, vectors], "csr")
+        return Examples(
+            vectors,
+            np.concatenate([relevant, np.zeros(len(presumed), bool)]),
+            np.concatenate([weights, np.full(len(presumed), each_presumed)]),
+            np.concatenate([np.full(len(relevant), -1), presumed]),
+        )
+
+
+def _thinned(relevant: Flags, random: np.random.Generator) -> Ints:
+    """The positions of all positives and of a bounded sample of the negatives."""
+    negatives = np.flatnonzero(~relevant)
+    if len(negatives) <= _MOST_NEGATIVES:
+        return np.arange(len(relevant))
+    return np.concatenate([np.flatnonzero(relevant), random.choice(negatives, _MOST_NEGATIVES, replace=False)])
