@@ -2,12 +2,12 @@
 
 import random
 import re
-import time
 import urllib.parse
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from time import sleep
 from typing import Any, Self
 
 import orjson
@@ -125,7 +125,7 @@ class Connection:
                 if not again or (pause := next(waits, None)) is None:
                     cause = str(failure) if str(failure).endswith("?") else f"{failure}."
                     raise ServerError(f"no answer from {self.url}: {cause}") from None
-                time.sleep(pause)
+                sleep(pause)
                 continue
             self._reached = True
             succeeded = 200 <= reply.status < 300
@@ -136,7 +136,7 @@ class Connection:
             error = self._error(method, path, reply, tries)
             if not _may_pass(error, repeatable) or (pause := next(waits, None)) is None:
                 raise error
-            time.sleep(max(pause, min(reply.retry_after, _LONGEST_PAUSE)))
+            sleep(max(pause, min(reply.retry_after, _LONGEST_PAUSE)))
 
     def search(self, index: str | None, body: Mapping[str, Any], **params: Any) -> Any:
         """One search, answered by every shard or not at all. A search in a point in time names no index."""
@@ -213,7 +213,7 @@ def check_complete(response: Any) -> Any:
     # A shard with no live copy is missing from a search's `successful` without being counted as failed.
     absent = shards.get("total", 0) - shards.get("successful", 0) if "timed_out" in response else 0
     if failed := max(shards.get("failed", 0), absent):
-        _, reason = describe_error(next(iter(shards.get("failures", ())), {}).get("reason"))
+        _, reason = describe_error((shards.get("failures") or [{}])[0].get("reason"))
         cause = printable(reason, 300).rstrip(".") or "they are not available"
         raise ServerError(f"{failed} of {shards.get('total', '?')} shards failed, so the answer was not used: {cause}.")
     if response.get("_clusters", {}).get("skipped") or response.get("_clusters", {}).get("partial"):
@@ -228,7 +228,7 @@ def describe_error(error: object) -> tuple[str, str]:
     # "all shards failed" says nothing; the root cause does.
     root = error
     if error.get("type") == "search_phase_execution_exception":
-        root = next(iter(error.get("root_cause") or ()), None) or error.get("caused_by") or error
+        root = (error.get("root_cause") or [error.get("caused_by", error)])[0]
     deepest = root
     while isinstance(deepest.get("caused_by"), dict):
         deepest = deepest["caused_by"]

@@ -1,0 +1,5 @@
+"""Feedback on an index that esir did not make. Nothing in this package writes to the cluster."""
+
+from esir.backends.cluster.attached.backend import DEPTH, AttachedBackend
+
+__all__ = ["DEPTH", "AttachedBackend"]

@@ -1,0 +1,236 @@
+"""Which fields of an attached index are searched, shown and filtered on, and why some cannot be."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from esir import limits
+from esir.backends.cluster.attached.mapping import Field, IndexMapping
+from esir.errors import InputError, UnsupportedError
+from esir.records import Document
+from esir.records.table import printable
+
+_TITLES = ("title", "subject", "headline")
+_VECTORS = {"binary", "dense_vector", "knn_vector", "rank_features", "rank_vectors", "sparse_vector"}
+_ANALYSED = {"text", "match_only_text", "search_as_you_type"}
+_FLAT = {"flattened", "flat_object"}
+_BOOSTED = re.compile(r"(.+)\^(\d+(?:\.\d+)?)")
+
+
+@dataclass(frozen=True, slots=True)
+class TextField:
+    """A field that is searched."""
+
+    field: Field
+    boost: float
+    sources: tuple[str, ...]
+    index: str
+    """An index that has the field, and so its analyzers."""
+    analyzer: str
+    search_analyzer: str
+    recipe: Any
+    has_vectors: bool
+    """Whether `_mtermvectors` gives its terms. It overlooks nested, copied and multi-field text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Text fields that analyse alike, and so share their terms. With several groups, terms start with `prefix`."""
+
+    prefix: str
+    fields: tuple[TextField, ...]
+
+
+class Layout:
+    """The fields of all indexes behind one name, from the answer to `GET /NAME`."""
+
+    def __init__(
+        self, name: str, described: Mapping[str, Any], text_fields: Sequence[str] | None, title_field: str | None
+    ) -> None:
+        self.name = name
+        self._indexes = [IndexMapping(index, described[index]) for index in sorted(described)]
+        self._all = {name: field for index in self._indexes for name, field in index.fields.items()}
+        self.window = min(index.window for index in self._indexes)
+        chosen = [self._text_field(spec) for spec in text_fields or self._default_fields()]
+        self.fields = list({text.field.name: text for text in chosen}.values())
+        self.groups = _grouped(self.fields)
+        self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
+        self.title = self._title(title_field)
+        unwanted = [name for name, field in self._all.items() if field.type in _VECTORS and field.source == name]
+        self.source: Any = {"excludes": unwanted} if unwanted else True
+
+    @property
+    def indexes(self) -> list[str]:
+        """The concrete indexes."""
+        return [index.name for index in self._indexes]
+
+    def address(self, index: str) -> str:
+        """The name by which to ask one index: its alias where that will do, since a key may be good for no other."""
+        return self.name if len(self._indexes) == 1 and self.name in self._indexes[0].aliases else index
+
+    def places(self, term: str) -> tuple[str, Sequence[TextField]]:
+        """A term's token, and the fields to look for it in."""
+        for group in self.groups:
+            if term.startswith(group.prefix):
+                return term[len(group.prefix) :], group.fields
+        return term, self.fields
+
+    def document(self, hit: Mapping[str, Any]) -> Document:
+        """A hit as a document. What is not its title or text is metadata, under dotted names."""
+        values = flatten(hit.get("_source", {}))
+        title = " ".join(texts(values, [self.title])) if self.title else ""
+        text = "\n\n".join(texts(values, [path for path in self._shown if path != self.title]))
+        metadata = {key: value for key, value in values.items() if key != self.title and key not in self._shown}
+        # One huge document of someone else's must not fail every search that finds it.
+        title = title[: limits.DOCUMENT_CHARACTERS]
+        return Document(hit["_id"], text[: limits.DOCUMENT_CHARACTERS - len(title)], title, metadata)
+
+    def exact_field(self, key: str) -> Field:
+        """The field that holds a metadata key's whole values."""
+        found = [(index, field) for index in self._indexes if (field := index.find(key))]
+        if not found:
+            for name, holder in self._all.items():
+                if holder.type in _FLAT and key.startswith(f"{name}."):
+                    return Field(key, {"type": "keyword"}, key, holder.nested)
+            raise self._no_field(key, "Its fields", (f.name for f in self._all.values() if f.source == f.name))
+        exact = [self._whole_values(index, field) for index, field in found]
+        if len({(field.name, field.nested) for field in exact}) > 1:
+            raise UnsupportedError(f"the indexes behind {self.name} map {key!r} differently, so it cannot filter them.")
+        return exact[0]
+
+    def _whole_values(self, index: IndexMapping, field: Field) -> Field:
+        if field.type in ("object", "nested"):
+            raise InputError(f"{field.name!r} is an object in {index.name}. Name a field inside it, with a dot.")
+        if field.type not in _ANALYSED:
+            return field
+        for other in index.fields.values():
+            if other.source == field.source and other.type == "keyword":
+                return other
+        raise UnsupportedError(
+            f"{field.name!r} is analysed text in {index.name} and has no keyword sub-field, so it has no whole values "
+            "to filter on."
+        )
+
+    def _text_names(self) -> list[str]:
+        return [name for name, field in self._all.items() if field.type == "text"]
+
+    def _default_fields(self) -> list[str]:
+        """Every text field of the documents themselves: no multi-field, and no copy of others."""
+        names = [
+            field.name
+            for index in self._indexes
+            for field in index.fields.values()
+            if field.type == "text" and field.options.get("index") is not False
+            if index.sources(field) == (field.name,)
+        ]
+        if not names:
+            raise UnsupportedError(f"{self.name} has no field of type text, so there is nothing to search.")
+        return list(dict.fromkeys(names))
+
+    def _text_field(self, spec: str) -> TextField:
+        name, boost = boosted.groups() if (boosted := _BOOSTED.fullmatch(spec)) else (spec, "1")
+        found = [self._searchable(index, field, float(boost)) for index in self._indexes if (field := index.find(name))]
+        if not found:
+            raise self._no_field(name, "Its text fields", self._text_names())
+        first = found[0]
+        for other in found:
+            if other.recipe != first.recipe:
+                raise UnsupportedError(
+                    f"{name!r} has different analyzers in {first.index} and {other.index}, so their terms do not "
+                    "compare. Attach one of them."
+                )
+            if _shape(other) != _shape(first):
+                raise UnsupportedError(f"{first.index} and {other.index} map {name!r} differently. Attach one of them.")
+        return first
+
+    def _searchable(self, index: IndexMapping, field: Field, boost: float) -> TextField:
+        name, sources = field.name, index.sources(field)
+        if field.type != "text":
+            inside = [other for other in self._text_names() if other.startswith(f"{name}.")]
+            raise UnsupportedError(
+                f"{name!r} has the type {field.type} in {index.name}, and feedback needs the type text. "
+                f"Try {_listed(inside or self._text_names())}."
+            )
+        if field.options.get("index") is False:
+            raise UnsupportedError(f"{name!r} has `index: false` in {index.name}, so it cannot be searched.")
+        # A field that others are copied to has no value of its own to keep.
+        if lost := [path for path in sources[1:] or sources if not index.keeps(path)]:
+            raise UnsupportedError(f"{index.name} keeps no _source for {lost[0]!r}, so its text cannot be read.")
+        analyzers = index.analyzers(field)
+        has_vectors = field.nested is None and sources == (name,)
+        return TextField(field, boost, sources, index.name, *analyzers, list(map(index.recipe, analyzers)), has_vectors)
+
+    def _title(self, title_field: str | None) -> str | None:
+        if title_field is None:
+            candidates = [*self._shown, *(name for name in self._all if "." not in name)]
+            return next((path for path in candidates if path.rpartition(".")[2].lower() in _TITLES), None)
+        for index in self._indexes:
+            if (field := index.find(title_field)) and field.type not in ("object", "nested"):
+                return field.source
+        raise self._no_field(title_field, "Its text fields", self._text_names())
+
+    def _no_field(self, name: str, label: str, known: Iterable[str]) -> InputError:
+        names = list(known)
+        near = get_close_matches(name.lower(), names, 5)
+        listed = _listed(list(dict.fromkeys([*near, *names])))
+        return InputError(f"{self.name} has no field {name!r}. {label}: {listed}.")
+
+
+def flatten(source: Mapping[str, Any]) -> dict[str, Any]:
+    """A `_source` under dotted names. The values within a list of objects are gathered into lists."""
+    flat: dict[str, Any] = {}
+
+    def put(name: str, value: Any, listed: bool) -> None:
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                put(f"{name}.{key}", inner, listed)
+        elif isinstance(value, list) and (listed or any(isinstance(item, (dict, list)) for item in value)):
+            for item in value:
+                put(name, item, True)
+        elif listed or name in flat:
+            if not isinstance(held := flat.setdefault(name, []), list):
+                held = flat[name] = [held]
+            held.extend(_as_list(value))
+        else:
+            flat[name] = value
+
+    for key, value in source.items():
+        put(key, value, False)
+    return flat
+
+
+def texts(values: Mapping[str, Any], paths: Iterable[str]) -> list[str]:
+    """The texts at some paths of a flattened `_source`. A text field takes numbers and booleans too."""
+    return [
+        # The engines keep half of a surrogate pair, which nothing can print.
+        item.encode(errors="replace").decode() if isinstance(item, str) else str(item).lower()
+        for path in paths
+        for item in _as_list(values.get(path))
+        if item is not None and item != ""
+    ]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _shape(text: TextField) -> tuple[object, ...]:
+    return text.field.name, text.field.nested, text.sources
+
+
+def _grouped(fields: Sequence[TextField]) -> list[Group]:
+    recipes = [text.recipe for text in fields]
+    firsts = [text for at, text in enumerate(fields) if recipes.index(text.recipe) == at]
+    return [
+        Group(
+            f"{first.field.name}:" if len(firsts) > 1 else "",
+            tuple(text for text in fields if text.recipe == first.recipe),
+        )
+        for first in firsts
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return printable(", ".join(names[:12]) + (", ..." if len(names) > 12 else "")) or "none"

@@ -1,0 +1,112 @@
+"""Document frequencies and lengths of an attached index, the same however it is sharded."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from esir.backends.cluster.attached.layout import Layout, flatten, texts
+from esir.backends.cluster.attached.queries import Dsl, chunks, holding
+from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
+from esir.records.counts import Ints
+
+_TERMS_A_SEARCH = 64
+_SEARCHES_A_REQUEST = 200
+_DOCUMENTS_A_SEARCH = 10_000
+_HELD_TERMS = 1_000_000
+_USUAL_LENGTH = 100.0
+
+
+class Frequencies:
+    """Counts the live documents that hold each term.
+
+    The engine's own term statistics will not do: they are per shard and per field, count deleted documents,
+    and ignore an alias's filter.
+    """
+
+    def __init__(self, target: Target, layout: Layout, known: Mapping[str, int] | None = None) -> None:
+        self._target, self._layout = target, layout
+        self._known = dict(known or {})
+        self._lock = Lock()
+
+    def df(self, terms: Sequence[str]) -> Ints:
+        """Each term's df, counted once."""
+        with self._lock:
+            if len(self._known) > _HELD_TERMS:
+                self._known = {}
+            known = self._known
+        if missing := sorted(set(terms) - known.keys()):
+            known.update(self._count(missing))
+        return np.fromiter(map(known.__getitem__, terms), np.int64, len(terms))
+
+    def carried_over(self) -> "Frequencies":
+        """For a revision that hardly differs. A term that no document held may be in one now."""
+        return Frequencies(self._target, self._layout, {term: df for term, df in self._known.copy().items() if df})
+
+    def _count(self, terms: list[str]) -> dict[str, int]:
+        """Rare terms are counted many to a search, and common ones each by itself.
+
+        A `filters` aggregation tests every filter on every document, so a search gives up once it meets many
+        documents. The terms that brought those are taken out, and the rest try again.
+        """
+        counted: dict[str, int] = {}
+        common: list[str] = []
+        while terms:
+            batches, terms = list(chunks(terms, _TERMS_A_SEARCH)), []
+            for batch, answer in zip(batches, self._ask(map(self._together, batches)), strict=True):
+                counts = [bucket["doc_count"] for bucket in answer["aggregations"]["df"]["buckets"]]
+                if not answer.get("terminated_early"):
+                    counted.update(zip(batch, counts, strict=True))
+                    continue
+                many = min(_DOCUMENTS_A_SEARCH // _TERMS_A_SEARCH, max(counts))
+                for term, count in zip(batch, counts, strict=True):
+                    (common if count >= many else terms).append(term)
+        alone = ({"size": 0, "track_total_hits": True, "query": holding(self._layout, [term])} for term in common)
+        counted.update(zip(common, (answer["hits"]["total"]["value"] for answer in self._ask(alone)), strict=True))
+        return counted
+
+    def _together(self, terms: list[str]) -> Dsl:
+        return {
+            "size": 0,
+            "track_total_hits": False,
+            "terminate_after": _DOCUMENTS_A_SEARCH,
+            "query": {"constant_score": {"filter": holding(self._layout, terms)}},
+            "aggs": {"df": {"filters": {"filters": [holding(self._layout, [term]) for term in terms]}}},
+        }
+
+    def _ask(self, bodies: Iterator[Dsl]) -> Iterator[Any]:
+        for some in chunks(bodies, _SEARCHES_A_REQUEST):
+            # We keep the answers, so they need not push others' out of the cluster's cache.
+            yield from self._target.searches(some, request_cache=False)
+
+
+def average_length(target: Target, layout: Layout, documents: int) -> float:
+    """The mean number of terms in a document, from the statistics that the engine's BM25 explains itself with."""
+    size = min(20, layout.window)
+    present = [
+        {"size": size, "_source": text.sources, "query": text.field.reach({"exists": {"field": text.field.name}})}
+        for text in layout.fields
+    ]
+    matching = []
+    for text, answer in zip(layout.fields, target.searches(present), strict=True):
+        pieces = [piece for hit in answer["hits"]["hits"] for piece in texts(flatten(hit["_source"]), text.sources)]
+        words = " ".join(piece[:40] for piece in pieces[:size])
+        match = {"match": {text.field.name: {"query": words, "analyzer": text.analyzer}}}
+        matching.append({"size": 1, "_source": False, "explain": True, "query": text.field.reach(match)})
+    total = 0.0
+    for text, answer in zip(layout.fields, target.searches(matching, search_type=WHOLE_STATISTICS), strict=True):
+        for hit in answer["hits"]["hits"]:
+            holders = _explained(hit["_explanation"], "N, total number of documents with field")
+            # The engine counts deleted and filtered-out documents too, and each nested object as one.
+            holders = holders if text.field.nested else min(holders, documents)
+            total += holders * _explained(hit["_explanation"], "avgdl, average length of field")
+    # An index that scores with something other than BM25 explains neither.
+    return total / documents if total and documents else _USUAL_LENGTH
+
+
+def _explained(explanation: Mapping[str, Any], description: str) -> float:
+    """The value of the first step with that description, or 0."""
+    if explanation["description"].startswith(description):
+        return float(explanation["value"])
+    return next(filter(None, (_explained(step, description) for step in explanation.get("details", ()))), 0.0)

@@ -1,0 +1,84 @@
+"""The term counts of an attached index's documents."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from sys import intern
+from typing import Any, NamedTuple
+
+from esir.backends.cluster.attached.analyzer import ServerAnalyzer
+from esir.backends.cluster.attached.layout import Layout, flatten, texts
+from esir.backends.cluster.attached.target import Target
+
+_HELD_CELLS = 2_000_000
+_BARE = {"positions": False, "offsets": False, "payloads": False, "field_statistics": False, "realtime": False}
+
+
+class Place(NamedTuple):
+    """Where one version of a document is."""
+
+    id: str
+    home: str
+    """Its concrete index."""
+    routing: str | None
+    version: tuple[int, int]
+
+    @classmethod
+    def of(cls, hit: Mapping[str, Any]) -> "Place":
+        """The place of a hit of a search with `seq_no_primary_term`."""
+        return cls(hit["_id"], hit["_index"], hit.get("_routing"), (hit["_primary_term"], hit["_seq_no"]))
+
+
+class TermVectors:
+    """Reads counts, and remembers them by version, so that other people's writes cost only what they changed."""
+
+    def __init__(self, target: Target, layout: Layout, analyzer: ServerAnalyzer) -> None:
+        self._target, self._layout, self._analyzer = target, layout, analyzer
+        self._prefixes = {text.field.name: group.prefix for group in layout.groups for text in group.fields}
+        self._held: dict[Place, dict[str, int]] = {}
+        self._cells = 0
+
+    def rows(self, places: Sequence[Place]) -> list[dict[str, int]]:
+        """Each document's counts over all text fields. One that was deleted since it was found has none."""
+        held = self._held
+        if wanted := [place for place in dict.fromkeys(places) if place not in held]:
+            fresh: dict[Place, dict[str, int]] = {place: {} for place in wanted}
+            self._add_vectors(fresh)
+            self._add_analysed(fresh)
+            held.update(fresh)
+            self._cells += sum(map(len, fresh.values()))
+            if self._cells > _HELD_CELLS:
+                self._held, self._cells = {}, 0
+        return [held[place] for place in places]
+
+    def _add_vectors(self, rows: dict[Place, dict[str, int]]) -> None:
+        """The engine reads stored term vectors where it has them, and makes them from `_source` where not."""
+        names = [text.field.name for text in self._layout.fields if text.has_vectors]
+        if not names:
+            return
+        for index in {place.home for place in rows}:
+            places = [place for place in rows if place.home == index]
+            docs = [{"_id": place.id} | ({"routing": place.routing} if place.routing else {}) for place in places]
+            answers = self._target.term_vectors(self._layout.address(index), docs, fields=names, **_BARE)
+            for place, vectors in zip(places, answers, strict=True):
+                for name, vector in vectors.items():
+                    self._add(rows[place], name, {term: about["term_freq"] for term, about in vector["terms"].items()})
+
+    def _add_analysed(self, rows: dict[Place, dict[str, int]]) -> None:
+        fields = [text for text in self._layout.fields if not text.has_vectors]
+        if not fields:
+            return
+        by_id = {place.id: row for place, row in rows.items()}
+        source = [path for text in fields for path in text.sources]
+        body = {"query": {"ids": {"values": list(by_id)}}, "size": len(by_id), "_source": source}
+        values = {hit["_id"]: flatten(hit.get("_source", {})) for hit in self._target.search(body)["hits"]["hits"]}
+        for text in fields:
+            owned = [(id, piece) for id in values for piece in texts(values[id], text.sources)]
+            analysed = self._analyzer.analyze(text, [piece for _, piece in owned])
+            for (id, _), tokens in zip(owned, analysed, strict=True):
+                self._add(by_id[id], text.field.name, Counter(token.term for token in tokens))
+
+    def _add(self, row: dict[str, int], field: str, counts: Mapping[str, int]) -> None:
+        prefix = self._prefixes[field]
+        for token, count in counts.items():
+            term = intern(prefix + token)
+            row[term] = row.get(term, 0) + count
