@@ -1,7 +1,7 @@
 """Readers and writers of documents, references, topics, judgments and runs."""
 
 from esir.formats.export import write_references
-from esir.formats.qrels import read_qrels
+from esir.formats.qrels import read_qrels, write_qrels
 from esir.formats.reading import FORMATS, read, read_references
 from esir.formats.runs import read_run, write_run
 from esir.formats.tables import read_table, write_table
@@ -15,6 +15,7 @@ __all__ = [
     "read_run",
     "read_table",
     "read_topics",
+    "write_qrels",
     "write_references",
     "write_run",
     "write_table",

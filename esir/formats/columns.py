@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from esir.errors import InputError
 
@@ -15,6 +16,7 @@ YEAR = ("year", "publicationyear", "publishedyear", "pubyear", "py", "y1", "date
 DOI = ("doi", "do", "di", "doilink")
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return "".join(filter(str.isalnum, name.casefold())) or name.strip()

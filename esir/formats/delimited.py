@@ -72,19 +72,17 @@ def delimited_rows(name: str, lines: Iterable[str], separator: str, *, width: in
             if len(cells) != width or (left_open and separator != "\t"):
                 raise _open_quote(name, source.number) from None
             source.keep_first()
-        if len(source.taken) > 1 and all(_is_whole_row(line, separator, width) for line in source.taken):
-            if separator != "\t":
-                raise _open_quote(name, source.number)
-            cells = split_line(source.taken[0], separator)
-            source.keep_first()
+        if len(source.taken) > 1 and _joined_by_stray_marks(source.taken, separator, width):
+            raise _open_quote(name, source.number)
         yield source.number, [restore(cell).strip() for cell in cells]
         source.end_record()
 
 
-def _is_whole_row(line: str, separator: str, width: int) -> bool:
-    """Whether a line inside quotation marks looks like a row, not like prose, which has spaces after commas."""
-    bare = line.count(separator) - (0 if separator == "\t" else line.count(separator + " "))
-    return bare == width - 1 and width >= (2 if separator == "\t" else 3)
+def _joined_by_stray_marks(lines: list[str], separator: str, width: int) -> bool:
+    """Whether each line of a quoted cell looks like a whole row. Prose differs: it has a space after a comma."""
+    if sum(line.count('"') for line in lines) != 2 or width < (2 if separator == "\t" else 3):
+        return False
+    return all(line.count(separator) - line.count(separator + " ") == width - 1 for line in lines if line)
 
 
 def _open_quote(name: str, line: int) -> InputError:

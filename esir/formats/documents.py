@@ -54,6 +54,8 @@ def to_documents(name: str, records: Iterable[Record], *, references: bool) -> I
             if count > 1:
                 identifier += f"-{count}"
         if references:
+            if record.id:
+                record.fields.setdefault("id", record.id)  # it is exported even if a review renumbers the records
             add_normalised(record.fields, standard)
         try:
             document = Document(identifier, record.text, record.title, record.fields)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from esir.errors import InputError
-from esir.formats.cells import as_text
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.ris import format_ris
 from esir.formats.tables import write_table
@@ -26,10 +25,7 @@ def write_references(
         raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(EXPORT_SUFFIXES)}.")
     extra = extra or {}
     added = list(dict.fromkeys(column for columns in extra.values() for column in columns))
-    records = (
-        (document, _originals(document, added, extra.get(document.id, {})), extra.get(document.id, {}))
-        for document in documents
-    )
+    records = ((document, _originals(document, added), extra.get(document.id, {})) for document in documents)
     if suffix == ".ris":
         with atomic_write(path) as file:
             file.writelines(format_ris(*record) for record in records)
@@ -44,13 +40,13 @@ def write_references(
     write_table(path, [*_PARTS, *added, *names], rows)
 
 
-def _originals(document: Document, added: list[str], own: Mapping[str, Any]) -> dict[str, Any]:
-    """The metadata. A field that a new column would hide moves aside, unless the two agree."""
+def _originals(document: Document, added: list[str]) -> dict[str, Any]:
+    """The metadata, less what the new columns replace. A field named like a part of the document moves aside."""
     fields = {}
     for name, value in document.metadata.items():
-        if name in added and as_text(value) == as_text(own.get(name)):
+        if name in added or (name == "id" and value == document.id):
             continue
-        if name in added or name in _PARTS:
+        if name in _PARTS:
             name += " (original)"
             while name in document.metadata:
                 name += " (original)"

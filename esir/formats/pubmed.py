@@ -10,7 +10,7 @@ from esir.formats.documents import Record
 
 START = re.compile(r"\s*PMID- *\d")
 
-_LINE = re.compile(r"\ufeff?(?=[A-Z ]{4}-)([A-Z]{2,4}) *-(.*)")
+_LINE = re.compile(r"\ufeff?(?=.{4}[-–])([A-Z]{2,4})\s*[-–](.*)")
 # Names rather than tags, since RIS uses the same letters for other things: its IS is the issue.
 _NAMES = {
     "PMID": "PMID",
@@ -42,7 +42,7 @@ def pubmed_records(text: Text) -> Iterator[Record]:
         match = _LINE.match(line)
         if match and match[1] == "PMID":
             if values:
-                yield _record(start, values)
+                yield _record(text.name, start, values)
             values, start, size = {}, number, 0
         if not start:
             raise InputError(f"{text.name}, line {number}: a PubMed record starts with 'PMID- ', not {line[:30]!r}.")
@@ -55,11 +55,13 @@ def pubmed_records(text: Text) -> Iterator[Record]:
         if size > RECORD_CHARACTERS:
             raise LimitError(f"{text.name}, line {start}: the record is longer than {RECORD_CHARACTERS:,} characters.")
     if values:
-        yield _record(start, values)
+        yield _record(text.name, start, values)
 
 
-def _record(line: int, tagged: dict[str, list[list[str]]]) -> Record:
+def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> Record:
     values = {tag: [" ".join(lines).strip() for lines in found] for tag, found in tagged.items()}
+    if not values["PMID"][0].isdigit():
+        raise InputError(f"{name}, line {line}: a PMID is a number, not {values['PMID'][0][:40]!r}.")
     title, abstract = (
         next((" ".join(values.pop(tag)) for tag in tags if tag in values), "")
         for tags in (("TI", "BTI", "TT"), ("AB", "OAB"))

@@ -8,8 +8,8 @@ from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import listing
 from esir.formats.decoding import Text, check_encoding
-from esir.formats.files import FilePath
-from esir.formats.runs import trec_rows
+from esir.formats.files import FilePath, atomic_write
+from esir.formats.runs import read_pair, spell_pair, trec_rows
 from esir.formats.sources import beir_part
 from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
 from esir.records import Qrels
@@ -19,8 +19,10 @@ _COLUMNS = (
     ("corpusid", "docid", "documentid", "docno", "document", "doc", "pid", "id"),
     ("score", "relevance", "rel", "grade", "relevant", "judgment", "label"),
 )
-_GRADE = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?")
-_TREC_START = re.compile(r"(?:\s*+#.*+)*+\s*+[^\s,;]++[ \t]++[^\s,;]++[ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M)
+_GRADE = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?(?:[eE][+-]?0+)?")
+_TREC_START = re.compile(
+    r"(?:\s*+#.*+)*+\s*+\S*[^\s,;][ \t]++\S*[^\s,;][ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M
+)
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
@@ -30,14 +32,13 @@ def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
     entry = beir_part(path, "qrels/test.tsv")
     if entry.suffix in WORKBOOK_SUFFIXES:
         rows = _from_table(workbook_table(entry, chain(*_COLUMNS)))
-    elif (start := _TREC_START.match((text := Text(entry, encoding)).head)) and "\t" not in start[0]:
+    elif _is_trec((text := Text(entry, encoding)).head):
         rows = _from_trec(text)
     else:
         rows = _from_table(text_table(text, chain(*_COLUMNS)))
     qrels: Qrels = {}
     for line, (topic, document, spelled) in rows:
-        number = _GRADE.fullmatch(spelled)
-        grade = int(number[1]) if number else _WORDS.get(spelled.lower())
+        grade = _grade(spelled)
         if not topic or not document:
             raise InputError(f"{entry.name}, line {line}: the {'document' if topic else 'topic'} is missing.")
         if grade is None:
@@ -49,24 +50,42 @@ def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
     return qrels
 
 
+def write_qrels(path: FilePath, qrels: Qrels) -> None:
+    """Write TREC qrels, with ids spelled as `write_run` spells them."""
+    with atomic_write(path) as file:
+        for topic, grades in qrels.items():
+            file.writelines(f"{spell_pair(topic, document, '0')} {grade}\n" for document, grade in grades.items())
+
+
+def _grade(spelled: str) -> int | None:
+    number = _GRADE.fullmatch(spelled)
+    return int(number[1]) if number else _WORDS.get(spelled.lower())
+
+
+def _is_trec(head: str) -> bool:
+    """Whether white space parts the fields. Tabs throughout make a table, whose ids may hold spaces."""
+    start = _TREC_START.match(head)
+    return start is not None and start[0].strip().count("\t") not in (2, 3)
+
+
 def _from_trec(text: Text) -> Iterator[Row]:
     width = 0
     for line, fields in trec_rows(text):
-        width = width or len(fields)
+        width = width or (3 if len(fields) == 3 else 4)
         if len(fields) != width:
-            raise InputError(f"{text.name}, line {line}: expected {width} fields, as above, and found {len(fields)}.")
-        yield line, [fields[0], *fields[-2:]]
+            raise InputError(f"{text.name}, line {line}: expected {width} fields, and found {len(fields)}.")
+        yield line, [*read_pair(*fields[:3]), fields[3]] if width == 4 else fields
 
 
 def _from_table(table: Table) -> Iterator[Row]:
     rows = table.rows
     positions = [position for names in _COLUMNS if (position := table.column(*names)) is not None]
     if len(positions) < 3:
-        if len(table.header) not in (3, 4) or not _GRADE.fullmatch(table.first_row[-1]):
+        if not table.first_row or len(table.header) not in (3, 4) or _grade(table.first_row[1][-1]) is None:
             raise InputError(
                 f"{table.name}: qrels need lines of 'topic 0 document grade', or the columns query-id, corpus-id "
                 f"and score (found: {listing(table.header)})."
             )
-        positions, rows = [0, -2, -1], chain([(table.header_line, table.first_row)], rows)
+        positions, rows = [0, -2, -1], chain([table.first_row], rows)
     for line, cells in rows:
         yield line, [cells[position] for position in positions]

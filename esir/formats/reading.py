@@ -31,8 +31,7 @@ _BY_SUFFIX = {
 }
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _TAGGED = {"ris": ris.ris_records, "pubmed": pubmed.pubmed_records, "trec": trec.trec_records}
-_CONTENT = names.TITLE + names.BODY + names.ABSTRACT
-_HEADER_NAMES = names.ID + _CONTENT + names.AUTHORS + names.YEAR + names.DOI
+_HEADER_NAMES = names.ID + names.TITLE + names.BODY + names.ABSTRACT + names.AUTHORS + names.YEAR + names.DOI
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +113,7 @@ def _documents(path: Path, options: _Options) -> Iterator[Document]:
 
 
 def _first_of(files: list[str]) -> str:
-    return ascii(files[0])[1:-1] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    return repr(files[0])[1:-1] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
 def _without_beir_extras(path: Path) -> Iterator[Entry]:
@@ -162,8 +161,10 @@ def _identify(entry: Entry, options: _Options, alone: bool) -> tuple[str | None,
         return "ris", text
     if trec.DOCUMENTS_START.match(top):
         return "trec", text
-    cells = top.lstrip().partition("\n")[0].split("\t")
-    if (alone and options.columns.named) or (len(cells) > 1 and names.find(cells, _CONTENT)):
+    cells = top.lstrip().partition("\n")[0].split("\t")  # Excel and Web of Science save tables as .txt
+    if (alone and options.columns.named) or (
+        len(cells) > 1 and len(set(map(names.fold, cells)) & set(_HEADER_NAMES)) > 1
+    ):
         return "tsv", text
     if alone and top.startswith('{"') and suffix == "":
         return "jsonl", text

@@ -14,10 +14,10 @@ from esir.formats.decoding import RECORD_CHARACTERS, Text
 from esir.formats.documents import Record
 from esir.records import Document
 
-START = re.compile(r"^[ \t\ufeff]*TY[ \t]{1,3}-(?!\S)", re.MULTILINE)
+START = re.compile(r"^[ \t\ufeff]*TY[ \t\xa0]{1,3}[-–](?!\S)", re.MULTILINE)
 
 # The standard has two spaces before the hyphen. With another gap, "MS - a disease" may be a line of an abstract.
-_LINE = re.compile(r"[ \t\ufeff]*([A-Z][A-Z0-9])([ \t]{1,3})-(?:\s|$)(.*)")
+_LINE = re.compile(r"[ \t\ufeff]*([A-Z][A-Z0-9])([ \t\xa0]{1,3})[-–](?:\s|$|(?<=  -))(.*)")
 _TAG = re.compile(r"(?!ER|ID)[A-Z][A-Z0-9]")
 _OWN_NOTE = re.compile(r"esir: (.+?) = (.*)")  # a field that RIS has no tag for
 _ONE_A_LINE = frozenset({"KW", "UR", "AU", "A1", "A2", "L1", "L2"})
@@ -50,25 +50,32 @@ def ris_records(text: Text) -> Iterator[Record]:
     """Each record from TY to ER. Numbers, links and other lines between records are passed over."""
     tagged: _Tagged = []
     start = size = 0
-    gap = "  "
+    gap = 2
     for number, line in enumerate(text.lines(), 1):
         match = _LINE.match(line)
-        tag = match[1] if match and (match[2] in (gap, "  ") or not tagged or match[1] == "ER") else None
+        is_field = match and (len(match[2]) in (gap, 2) or not tagged or not match[3])
+        tag = match[1] if match and is_field else None
+        if tag == "TY" and not _is_record(tagged):
+            tagged = []  # a stray link between two records
         if tag == "ER" or (tag == "TY" and any(known == "TY" for known, _ in tagged)):
             if tagged:
                 yield _record(start, tagged)
             tagged = []
         if match and tag and tag != "ER":
             if not tagged:
-                start, size, gap = number, 0, match[2]
+                start, size, gap = number, 0, len(match[2])
             tagged.append((tag, [match[3].strip()]))
         elif tagged and line.strip():
             tagged[-1][1].append(line.strip())
         size += len(line)
         if tagged and size > RECORD_CHARACTERS:
             raise LimitError(f"{text.name}, line {start}: the record is longer than {RECORD_CHARACTERS:,} characters.")
-    if any(tag == "TY" or tag in _TITLE_TAGS for tag, _ in tagged):
+    if _is_record(tagged):
         raise InputError(f"{text.name}, line {start}: this record has no 'ER  -' line. Is the file cut short?")
+
+
+def _is_record(tagged: _Tagged) -> bool:
+    return any(tag in ("TY", "ID", "AB", "N2", *_TITLE_TAGS, *_AUTHOR_TAGS) for tag, _ in tagged)
 
 
 def _record(line: int, tagged: _Tagged) -> Record:

@@ -24,6 +24,21 @@ def _escaped(name: str) -> str:
     return _UNSAFE.sub(lambda match: quote(match[0]), name.replace("%", "%25"))
 
 
+def spell_pair(topic: str, document: str, plain: str) -> str:
+    """The first three fields of a line of a run or of qrels.
+
+    An id may hold "%20" of its own, as a URL does. So the second field, which trec_eval ignores, says what is encoded.
+    """
+    first, third = _escaped(topic), _escaped(document)
+    flag = (first != topic) + 2 * (third != document)
+    return f"{first} {f'Q{flag}' if flag else plain} {third}"
+
+
+def read_pair(topic: str, flag: str, document: str) -> tuple[str, str]:
+    """Undo `spell_pair`."""
+    return unquote(topic) if flag in ("Q1", "Q3") else topic, unquote(document) if flag in ("Q2", "Q3") else document
+
+
 def trec_rows(text: Text) -> Iterator[Row]:
     """The fields of each line that is neither blank nor a comment."""
     for number, line in enumerate(text.lines(), 1):
@@ -33,14 +48,11 @@ def trec_rows(text: Text) -> Iterator[Row]:
 
 def write_run(path: FilePath, run: Run, name: str = "esir") -> None:
     """Write rankings for trec_eval. It sorts by score, so the scores count down with the rank."""
+    tag = _escaped(name)
     with atomic_write(path) as file:
         for topic, ranking in run.items():
-            # An id may hold "%20" of its own, as a URL does, so the otherwise unused Q0 says which lines are encoded.
-            prefix, tag = _escaped(topic), _escaped(name)
             for rank, document in enumerate(ranking, 1):
-                spelled = _escaped(document)
-                flag = (prefix != topic) + 2 * (spelled != document)
-                file.write(f"{prefix} Q{flag} {spelled} {rank} {len(ranking) - rank + 1} {tag}\n")
+                file.write(f"{spell_pair(topic, document, 'Q0')} {rank} {len(ranking) - rank + 1} {tag}\n")
 
 
 def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
@@ -59,12 +71,13 @@ def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
                 f"{text.name}, line {line}: expected 'topic Q0 document rank score name', "
                 f"not {' '.join(fields)[:80]!r}."
             )
-        topic = unquote(topic) if flag in ("Q1", "Q3") else topic
-        document = unquote(document) if flag in ("Q2", "Q3") else document
+        topic, document = read_pair(topic, flag, document)
         ranked = scores.setdefault(topic, {})
         if document in ranked:
             raise InputError(f"{text.name}, line {line}: topic {topic!r} lists the document {document!r} twice.")
         ranked[document] = score
+    if not scores:
+        raise InputError(f"{text.name} holds no results.")
     return {
         topic: [document for _, document in sorted(zip(ranked.values(), ranked, strict=True), reverse=True)]
         for topic, ranked in scores.items()

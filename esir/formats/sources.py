@@ -1,6 +1,7 @@
 """The files inside a folder or an archive, as streams of bytes. Nothing is unpacked to disk."""
 
 import importlib
+import io
 import lzma
 import os
 import re
@@ -9,10 +10,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from esir.errors import EsirError, InputError, LimitError
 from esir.formats.files import FilePath
+
+if TYPE_CHECKING:
+    import tarfile
 
 BLOCK_BYTES = 4 << 20
 UNPACKED_BYTES = 256 << 20  # any archive may unpack to this much,
@@ -169,7 +173,7 @@ def _tar(path: Path) -> Iterator[Entry]:
                 archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
                 allowance.spend(member.size + tarfile.BLOCKSIZE)
                 if member.isfile() and not _HIDDEN.search(member.name):
-                    yield _member(path, member.name, partial(tarfile.ExFileObject, archive, member), allowance)
+                    yield _member(path, member.name, partial(_tar_stream, archive, member), allowance)
             # tarfile takes a damaged header for the end. The true end is zeros, and reading them checks gzip's sum.
             padding = archive.fileobj.read(BLOCK_BYTES)
             if not padding or padding.strip(b"\0"):
@@ -178,6 +182,17 @@ def _tar(path: Path) -> Iterator[Entry]:
         raise
     except (tarfile.TarError, ValueError, *_DAMAGE) as error:
         raise _unreadable(str(path), error) from error
+
+
+def _tar_stream(archive: "tarfile.TarFile", member: "tarfile.TarInfo") -> IO[bytes]:
+    if member.size > BLOCK_BYTES or member.issparse():
+        return archive.fileobject(archive, member)
+    # tarfile's own stream costs more to set up than a post does to read.
+    archive.fileobj.seek(member.offset_data)
+    data = archive.fileobj.read(member.size)
+    if len(data) < member.size:
+        raise EOFError("the archive is cut short")
+    return io.BytesIO(data)
 
 
 def _zip(path: Path) -> Iterator[Entry]:

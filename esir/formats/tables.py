@@ -1,6 +1,7 @@
 """CSV, TSV and XLSX tables: finding the header, reading the rows under it, and writing."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ HEADER_LINES = 50  # how far down the header may be
 HEADER_CHARACTERS = 100_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
+# Lines between rows: a comment, Markdown's fence, and a heading that Abstrackr writes.
+_REMARKS = ("#", "```", "citations that are not yet labeled")
+_ID_LIKE = re.compile(r"[A-Za-z-]{0,6}\d+")
+
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -28,8 +33,7 @@ class Table:
     name: str
     header: list[str]
     rows: Iterator[Row]
-    header_line: int
-    first_row: list[str]  # the header as it was written, for files that turn out to have none
+    first_row: Row | None  # the header as written, if nothing is above it: some files turn out to have no header
 
     def column(self, *names: str) -> int | None:
         """The position of the first of these columns that is there, whatever its case and punctuation."""
@@ -49,6 +53,8 @@ def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | N
 def _likeness(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
     """How much a row looks like the header. Among rows that name a column, width does not count."""
     names = len(known.intersection(fold(cell) for cell in cells if len(cell) < 200))
+    if names == 1 and _ID_LIKE.fullmatch(cells[0].strip()):  # data, such as topic 7, whose query is "class"
+        names = 0
     return names, 0 if names else sum(1 for cell in cells if cell.strip())
 
 
@@ -75,7 +81,7 @@ def text_table(text: Text, columns: Iterable[str]) -> Table:
     width = len(splits[separator][position])
     separator = separator if width > 1 else NO_SEPARATOR
     rows = delimited_rows(text.name, chain(top[position:], lines), separator, width=width, start=position + 1)
-    return _table(text.name, rows)
+    return _table(text.name, rows, all(not line.strip() or line.startswith(_REMARKS) for line in top[:position]))
 
 
 def workbook_table(entry: Entry, columns: Iterable[str]) -> Table:
@@ -85,39 +91,44 @@ def workbook_table(entry: Entry, columns: Iterable[str]) -> Table:
     for sheet, rows in sheets(entry):
         if top := list(islice((row for row in rows if any(row[1])), HEADER_LINES)):
             merits = [_likeness(cells, known) for _, cells in top]
-            best = max(merits)
-            found.append((best, sheet, chain(top[merits.index(best) :], rows)))
+            position = merits.index(max(merits))
+            found.append((merits[position], sheet, position, chain(top[position:], rows)))
     if not found:
         raise InputError(f"{entry.name} is empty.")
-    _, chosen, table = max(found, key=lambda candidate: candidate[0])
-    if others := [sheet for (names, _), sheet, _ in found if names and sheet != chosen]:
+    _, chosen, position, table = max(found, key=lambda candidate: candidate[0])
+    if others := [sheet for (names, _), sheet, _, _ in found if names and sheet != chosen]:
         log.warning("%s: read the sheet %r, and not %s.", entry.name, chosen, ", ".join(map(repr, others)))
-    return _table(entry.name, table)
+    return _table(entry.name, table, position == 0)
 
 
-def _table(name: str, rows: Iterator[Row]) -> Table:
+def _table(name: str, rows: Iterator[Row], at_top: bool) -> Table:
     line, cells = next(rows)
     header, seen = [], Counter[str]()
     for position, cell in enumerate(cells, 1):
         column = cell or f"column {position}"
         seen[column] += 1
         header.append(column if seen[column] == 1 else f"{column} ({seen[column]})")
-    return Table(name, header, _body(name, rows, cells), line, cells)
+    return Table(name, header, _body(name, rows, cells), (line, cells) if at_top else None)
 
 
 def _body(name: str, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
-    width = len(header)
+    width, previous = len(header), 0
     for line, cells in rows:
         if not any(cells) or cells == header:  # files that were joined repeat their header
             continue
-        if len(cells) != width:
-            # Some programs leave out empty cells at the end, but a lone cell is a note or half of a broken row.
-            if any(cells[width:]) or len(cells) == 1:
+        count = len(cells)
+        if count != width:
+            if count == 1 and cells[0].startswith(_REMARKS):
+                continue
+            # Some programs leave out empty cells at the end. But a lone cell, or two short rows that would
+            # make a whole one, is what a line break outside quotation marks leaves.
+            if any(cells[width:]) or count == 1 or previous + count - 1 == width:
                 raise InputError(
-                    f"{name}, line {line}: the header has {width} cells, and this row has {len(cells)}. "
+                    f"{name}, line {line}: the header has {width} cells, and this row has {count}. "
                     "Put quotation marks around a cell that holds the separator or a line break."
                 )
-            cells = cells[:width] + [""] * (width - len(cells))
+            cells = cells[:width] + [""] * (width - count)
+        previous = count
         yield line, cells
 
 
@@ -131,7 +142,11 @@ def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[o
         with atomic_write(path) as file:
             if suffix == ".csv":
                 file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
-            writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t")
-            writer.writerows([disarm(as_text(value)) for value in row] for row in chain([header], rows))
+            dialect = csv.excel if suffix == ".csv" else csv.excel_tab
+            plain, quoting = csv.writer(file, dialect), csv.writer(file, dialect, quoting=csv.QUOTE_ALL)
+            for row in chain([header], rows):
+                cells = [disarm(as_text(value)) for value in row]
+                # A row of several lines is quoted throughout, so that it cannot be taken for a stray mark.
+                (quoting if any("\n" in cell or "\r" in cell for cell in cells) else plain).writerow(cells)
     else:
         raise InputError(f"cannot tell which format to write from the name {path}. End it in .csv, .tsv or .xlsx.")

@@ -59,8 +59,8 @@ def _from_json(text: Text) -> Iterator[tuple[str, Topic]]:
 def _from_table(table: Table) -> Iterator[tuple[str, Topic]]:
     header, rows = table.header, table.rows
     # Topic files often have no header. Then the first row starts with an id, such as 301 or q1.
-    if len(header) in (2, 3) and table.column(*_QUERY) is None and any(map(str.isdigit, header[0])):
-        header, rows = ["id", "query", "label"][: len(header)], chain([(table.header_line, table.first_row)], rows)
+    if table.first_row and len(header) in (2, 3) and any(map(str.isdigit, header[0])):
+        header, rows = ["id", "query", "label"][: len(header)], chain([table.first_row], rows)
     positions = [header.index(name) if name else None for name in _columns(header, table.name)]
     for line, cells in rows:
         identifier, query, label = ("" if position is None else cells[position] for position in positions)

@@ -28,10 +28,10 @@ def sheets(entry: Entry) -> Iterator[tuple[str, Iterator[Row]]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             Allowance(entry.name, len(data)).spend(sum(member.file_size for member in archive.infolist()))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.start is not None:
                     yield about.name, _rows(sheet.iter_rows())
     except EsirError:
@@ -42,7 +42,8 @@ def sheets(entry: Entry) -> Iterator[tuple[str, Iterator[Row]]]:
 
 def _rows(rows: Iterable[Sequence[object]]) -> Iterator[Row]:
     for number, row in enumerate(rows, 1):
-        yield number, [as_text(value).replace("\r\n", "\n").strip() for value in row]
+        if row.count("") < len(row):
+            yield number, [as_text(value).replace("\r\n", "\n").strip() for value in row]
 
 
 def write_workbook(file: IO[bytes], name: str, rows: Iterable[Sequence[object]]) -> None:
