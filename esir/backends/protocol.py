@@ -11,6 +11,9 @@ from esir.records.counts import Floats, Ints, TermCounts
 from esir.text.protocol import Analyzer
 from esir.weighting import Statistics
 
+Progress = Callable[[int, int], object]
+"""Is told how many documents are done, and of how many."""
+
 
 @dataclass(frozen=True, slots=True)
 class DenseModel:
@@ -130,10 +133,11 @@ class Backend(Protocol):
     def snapshot(self) -> Snapshot:
         """A view that reflects every write that has returned. The same object while nothing changes."""
 
-    def add(self, batches: Iterable[Batch], *, restore: bool) -> list[str]:
+    def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         """Store documents; a later one replaces an earlier one of the same id.
 
         Returns the ids that were left out because they are forgotten. `restore` lifts their tombstones instead.
+        `progress` follows any long work that comes after the last batch was taken.
         """
 
     def delete(self, ids: Sequence[str]) -> list[str]:

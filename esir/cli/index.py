@@ -8,7 +8,7 @@ import click
 
 import esir
 from esir.cli.options import column_options, json_option
-from esir.cli.output import print_json, progress, progress_bar, say, some
+from esir.cli.output import add_with_progress, print_json, progress_bar, say, some
 
 
 @click.command("index")
@@ -47,7 +47,7 @@ def command(
         if dense or model:
             with progress_bar("Encoding", len(index)) as bar:
                 index.embed(model, progress=bar.update)
-        loaded = index.add(progress(chain.from_iterable(readers), "Indexing") if sources else (), restore=restore)
+        loaded = add_with_progress(index, chain.from_iterable(readers), restore=restore) if sources else index.add(())
         documents = len(index)
     if loaded.duplicates:
         say(f"{len(loaded.duplicates):,} duplicate id(s); the last of each was kept: {some(loaded.duplicates)}.")

@@ -1,13 +1,19 @@
 """Results go to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import ExitStack, closing
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
 
-from esir.records import Hit
+from esir.records import Document, Hit
+
+if TYPE_CHECKING:
+    from esir.index import Index
+    from esir.index.loading import Loaded
 
 T = TypeVar("T")
 
@@ -36,12 +42,23 @@ def progress_bar(label: str, total: int | None = None) -> Any:
     return tqdm(desc=label, total=total, unit="", file=sys.stderr, mininterval=pause, delay=0 if pause < 1 else 1)
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Generator[T, None, None]:
     """The items, behind a progress bar."""
     with progress_bar(label, total) as bar:
         for item in items:
             yield item
             bar.update()
+
+
+def add_with_progress(index: "Index", documents: Iterable[Document], *, restore: bool = False) -> "Loaded":
+    """`index.add` behind a bar for the reading and, on a cluster, another for the sending."""
+    with ExitStack() as stack:
+        bar = cache(lambda total: stack.enter_context(progress_bar("Sending", total)))
+
+        def sent(done: int, total: int) -> None:
+            bar(total).update(done - bar(total).n)
+
+        return index.add(stack.enter_context(closing(progress(documents, "Indexing"))), restore=restore, progress=sent)
 
 
 def some(ids: Iterable[str], most: int = 5) -> str:

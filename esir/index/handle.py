@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from esir import limits
-from esir.backends.protocol import Backend, DenseModel
+from esir.backends.protocol import Backend, DenseModel, Progress
 from esir.corpus import Corpus, Explanation, explain
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query, Where, as_filter, as_ids
@@ -37,15 +37,20 @@ class Index:
         self._backend = backend
         self._corpus: Corpus | None = None
 
-    def add(self, documents: Document | Iterable[Document], *, restore: bool = False) -> "Loaded":
-        """Store documents; the same id replaces. Forgotten ones are left out, unless `restore` brings them back."""
+    def add(
+        self, documents: Document | Iterable[Document], *, restore: bool = False, progress: Progress | None = None
+    ) -> "Loaded":
+        """Store documents; the same id replaces. Forgotten ones are left out, unless `restore` brings them back.
+
+        A cluster is sent the documents only when all have been read, and `progress(sent, total)` follows that.
+        """
         from esir.index.loading import load
 
         if isinstance(documents, (str, Path)) or not isinstance(documents, (Document, Iterable)):
             raise InputError(f"add takes documents, not {documents!r:.60}. For a file, use add(esir.read(path)).")
         model = self._backend.snapshot().dense_model
         listed = [documents] if isinstance(documents, Document) else documents
-        return load(self._backend, listed, _encoding(model.name) if model else None, restore)
+        return load(self._backend, listed, _encoding(model.name) if model else None, restore, progress)
 
     def delete(self, ids: Ids) -> list[str]:
         """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
@@ -254,7 +259,7 @@ class Index:
     def _memory(self) -> "Memory":
         from esir.index.memory import Memory
 
-        return Memory(self._backend.journal_path, self.corpus)
+        return Memory(self._backend, self.corpus)
 
 
 def _as_query(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import orjson
 
 from esir import limits
-from esir.backends.protocol import Backend, Batch
+from esir.backends.protocol import Backend, Batch, Progress
 from esir.errors import InputError, LimitError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -31,7 +31,9 @@ class Loaded:
     """Ids that were left out because they have been forgotten."""
 
 
-def load(backend: Backend, documents: Iterable[Document], encode: Encode | None, restore: bool) -> Loaded:
+def load(
+    backend: Backend, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
+) -> Loaded:
     """Stream documents through analysis into the back end."""
     seen: set[str] = set()
     duplicates: dict[str, None] = {}
@@ -51,7 +53,7 @@ def load(backend: Backend, documents: Iterable[Document], encode: Encode | None,
         )
         for group in _groups(checked(), _DENSE_BATCH_DOCUMENTS if encode else _BATCH_DOCUMENTS)
     )
-    forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore)))
+    forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore, progress=progress)))
     return Loaded(len(seen) - len(forgotten), tuple(duplicates), forgotten)
 
 

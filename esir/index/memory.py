@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from threading import Lock
 from weakref import WeakSet
 
+from esir.backends.protocol import Backend
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
@@ -20,10 +20,11 @@ _DEFAULT_STRATEGY = "auto"
 class Memory:
     """The journal on disk, and one in memory for each review that has no name."""
 
-    def __init__(self, path: Path, corpus: Callable[[Where | None], Corpus]) -> None:
-        self.journal = Journal(path)
+    def __init__(self, backend: Backend, corpus: Callable[[Where | None], Corpus]) -> None:
+        self.journal = Journal(backend.journal_path)
         self.history = History(self.journal)
         self.reviews = Reviews(self.journal)
+        self._location = backend.location
         self._corpus = corpus
         self._unnamed: WeakSet[Journal] = WeakSet()
         self._lock = Lock()
@@ -70,7 +71,7 @@ class Memory:
         if user is not None and query is not None:
             self.record(user, query, [])
         corpus = partial(self._corpus, saved.where)
-        return Review(name, chosen, corpus, ReviewLog(reviews.journal, number), self.history)
+        return Review(self._location, name, chosen, corpus, ReviewLog(reviews.journal, number), self.history)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)

@@ -127,6 +127,9 @@ class Journal:
                 connection.execute(f"PRAGMA {pragma}")
             if not version:
                 _create_tables(connection)
+            # The switch does not wait for other processes. The old mode is as safe, only slower.
+            with suppress(sqlite3.OperationalError):
+                connection.execute("PRAGMA journal_mode = WAL")
         except BaseException:
             connection.close()
             raise
@@ -138,12 +141,8 @@ def _version(connection: sqlite3.Connection) -> int:
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
-    # Changing the journal mode does not wait for a lock by itself, so take the lock first and keep it.
-    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-    connection.execute("BEGIN EXCLUSIVE")
+    connection.execute("BEGIN IMMEDIATE")
     with connection:
         if not _version(connection):  # another process may have been first
             for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
                 connection.execute(statement)
-    connection.execute("PRAGMA locking_mode = NORMAL")
-    connection.execute("PRAGMA journal_mode = WAL")

@@ -41,13 +41,13 @@ class State:
     last_round: int = -1
 
     def apply(self, id: str, verdict: str, round: int, moment: float, given: bool) -> None:
-        """Take in one mark. A changed verdict keeps its place in the order, as the document was read then."""
+        """Take in one mark. A changed verdict keeps its place and time, as the document was read then."""
         when = datetime.fromtimestamp(moment, UTC)
         earlier = self.marks.get(id)
         if earlier and earlier.verdict == "skipped":
             del self.marks[id]
         elif earlier:
-            given = earlier.given
+            when, given = earlier.time, earlier.given
         self.marks[id] = Mark(id, verdict, self.notes.get(id, ""), round, when, bool(given))
         if verdict in ("relevant", "nonrelevant"):
             self.labels[id] = verdict == "relevant"

@@ -22,8 +22,15 @@ class Review:
     """
 
     def __init__(
-        self, name: str | None, strategy: Strategy, corpus: Callable[[], Corpus], log: ReviewLog, history: History
+        self,
+        location: str,
+        name: str | None,
+        strategy: Strategy,
+        corpus: Callable[[], Corpus],
+        log: ReviewLog,
+        history: History,
     ) -> None:
+        self.location = location
         self.name = name
         self.strategy = strategy
         self.corpus = corpus
@@ -83,7 +90,7 @@ class Review:
 
     def judge_many(self, labels: Mapping[str, bool], *, given: bool = False) -> None:
         """Mark several documents, all or none. `given` labels were known beforehand, not reached through `next`."""
-        self._mark({id: _verdict(relevant) for id, relevant in labels.items()}, given)
+        self.mark_many({id: _verdict(relevant) for id, relevant in labels.items()}, given=given)
 
     def skip(self, id: str) -> None:
         """Pass over a document: it is not shown again, and teaches nothing."""
@@ -95,9 +102,11 @@ class Review:
 
     def mark(self, id: str, verdict: str, note: str | None = None) -> None:
         """Give a document one of the verdicts relevant, nonrelevant, maybe and skipped. A new one replaces the old."""
-        if verdict not in VERDICTS:
-            raise InputError(f"unknown verdict {verdict!r}. Choose from {', '.join(VERDICTS)}.")
         self._mark(dict.fromkeys(as_ids([id]), verdict), False, {} if note is None else {id: note})
+
+    def mark_many(self, verdicts: Mapping[str, str], *, given: bool = False) -> None:
+        """Give several documents their verdicts, all or none."""
+        self._mark(verdicts, given)
 
     def note(self, id: str, text: str) -> None:
         """Keep a note on a document, marked or not. An empty text removes it."""
@@ -190,6 +199,8 @@ class Review:
 
     def _mark(self, verdicts: Mapping[str, str], given: bool, notes: Mapping[str, str] | None = None) -> None:
         notes = notes or {}
+        if unknown := [verdict for verdict in verdicts.values() if verdict not in VERDICTS]:
+            raise InputError(f"unknown verdict {unknown[0]!r}. Choose from {', '.join(VERDICTS)}.")
         self.corpus().require(as_ids([*verdicts, *notes]))
         for text in notes.values():
             limits.check_note(text)

@@ -9,7 +9,7 @@ from esir.backends.embedded import manifest
 from esir.backends.embedded.folder import DRAFT, LOCK, Folder
 from esir.backends.embedded.manifest import Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
-from esir.backends.protocol import Batch, DenseModel, Erasure
+from esir.backends.protocol import Batch, DenseModel, Erasure, Progress
 from esir.errors import IndexExistsError, InputError, StorageError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -81,7 +81,7 @@ class EmbeddedBackend:
                 return self._snapshot
         return snapshot
 
-    def add(self, batches: Iterable[Batch], *, restore: bool) -> list[str]:
+    def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         with self._writing() as writer:
             return writer.add(batches, restore)
 
