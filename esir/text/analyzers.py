@@ -15,6 +15,7 @@ from esir.text.rules import English, Plain, Rules, Snowball
 
 VERSION = 1
 LEXICON_BYTES = 128_000_000
+GROUP_CHARACTERS = 8_000_000  # counting takes some 20 bytes of scratch memory a character
 
 _SEPARATORS = "".join(mark for mark in map(chr, range(128)) if not mark.isalnum() and mark not in INNER_PUNCTUATION)
 _CHUNK = re.compile(f"[^{re.escape(_SEPARATORS)}]+")
@@ -68,8 +69,11 @@ class RuleAnalyzer:
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text. The terms are sorted, and so is each row."""
-        with self._borrow_lexicon() as lexicon:
-            return lexicon.count(texts)
+        parts = []
+        for group in _groups(texts):
+            with self._borrow_lexicon() as lexicon:
+                parts.append(lexicon.count(group))
+        return parts[0] if len(parts) == 1 else TermCounts.stack(parts)
 
     def tokens(self, text: str) -> Iterator[Token]:
         """The terms with their places. The words of one number share its span."""
@@ -101,3 +105,15 @@ class RuleAnalyzer:
 
     def __repr__(self) -> str:
         return f"get_analyzer({self.name!r})"
+
+
+def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    group: list[str] = []
+    size = 0
+    for text in texts:
+        if group and size + len(text) > GROUP_CHARACTERS:
+            yield group
+            group, size = [], 0
+        group.append(text)
+        size += len(text)
+    yield group

@@ -56,7 +56,7 @@ def surface_words(analyzer: Analyzer, texts: Iterable[str], terms: Iterable[str]
             if term in missing:
                 word = text[start:end].lower()
                 # "nine" says more about a term than "1993", which gives five others too.
-                if word[:1].isalpha() and len(word) <= 2 * len(term) + 20:
+                if word and (word[0].isalpha() or term.endswith(word)) and len(word) <= 2 * len(term) + 20:
                     words[term] = word
                 missing.remove(term)
                 if not missing:

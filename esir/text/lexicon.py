@@ -2,17 +2,14 @@
 
 import struct
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from esir.records.counts import TermCounts, offsets
-from esir.text.folding import INNER_PUNCTUATION
+from esir.records.counts import Ints, TermCounts, offsets
+from esir.text.chunks import split_chunks
 from esir.text.rules import Rules
 
-_MATTERS_IN_NUMBERS = bytes(chr(code) in INNER_PUNCTUATION.replace("'", "") for code in range(256))
-_STARTS_NO_NUMBER = np.array([code < 128 and chr(code) not in "0123456789.-" for code in range(256)])
-_pack = struct.Struct("=i").pack
+_NUMBER = struct.Struct("=i")
 # A chunk costs about this much beside its own bytes: its entry, and that of a new term.
 _ENTRY_BYTES = 250
 
@@ -26,7 +23,7 @@ class _TermNumbers(dict[str, bytes]):
 
     def __missing__(self, term: str) -> bytes:
         self.terms.append(term)
-        number = self[term] = _pack(len(self.terms) - 1)
+        number = self[term] = _NUMBER.pack(len(self.terms) - 1)
         return number
 
 
@@ -56,33 +53,26 @@ class Lexicon(dict[bytes, bytes]):
         self[chunk] = found
         return found
 
-    def _encode(self, separated: bytes) -> bytes:
-        return b"".join(map(self.__getitem__, separated.split()))
-
     def terms(self, text: str) -> list[str]:
         """The terms of a text in their order."""
-        encoded = self._encode(text.encode("utf-8", "surrogatepass").translate(self._separate))
-        return list(map(self._numbers.terms.__getitem__, memoryview(encoded).cast("i")))
+        chunks = text.encode("utf-8", "surrogatepass").translate(self._separate).split()
+        numbers = memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
+        return list(map(self._numbers.terms.__getitem__, numbers))
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
-        raw = [text.encode("utf-8", "surrogatepass") for text in texts]
-        separated = _without_idle_punctuation(b" ".join([b"", *raw, b""]).translate(self._separate))
-        bounds = offsets([len(text) + 1 for text in raw]).tolist()
-        encoded = [self._encode(separated[start:end]) for start, end in pairwise(bounds)]
-        numbers = np.frombuffer(b"".join(encoded), np.int32)
-        terms, columns = self._sort_vocabulary(numbers)
-        width = max(len(terms), 1)
-        kind = np.int32 if len(texts) * width < 2**31 else np.int64
-        row_starts = np.arange(len(texts) + 1, dtype=kind) * width
-        cells = np.repeat(row_starts[:-1], np.fromiter(map(len, encoded), np.intp, len(texts)) // 4) + columns
-        cells, tf = np.unique(cells, return_counts=True)
-        sizes = np.diff(np.searchsorted(cells, row_starts))
-        columns = cells - np.repeat(row_starts[:-1], sizes)
-        return TermCounts(terms, offsets(sizes), columns.astype(np.int32, copy=False), tf.astype(np.int32))
+        listed, which, bounds = split_chunks(texts, self._separate)
+        packed = list(map(self.__getitem__, listed))
+        terms, columns = self._sort_vocabulary(np.frombuffer(b"".join(packed), np.int32))
+        # A chunk gives a run of columns: none for a stop word, several for a number.
+        run_sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // _NUMBER.size
+        sizes = run_sizes[which]
+        laid = offsets(sizes)
+        occurrences = columns[np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])]
+        return _tally(terms, occurrences, np.diff(laid[bounds]))
 
-    def _sort_vocabulary(self, numbers: np.ndarray) -> tuple[list[str], np.ndarray]:
-        """The terms that occur, sorted, and the place among them of each occurrence."""
+    def _sort_vocabulary(self, numbers: Ints) -> tuple[list[str], Ints]:
+        """The terms that occur, sorted, and the place among them of each number."""
         known = self._numbers.terms
         held = np.zeros(len(known), bool)
         held[numbers] = True
@@ -92,9 +82,12 @@ class Lexicon(dict[bytes, bytes]):
         return list(map(known.__getitem__, used)), place[numbers]
 
 
-def _without_idle_punctuation(padded: bytes) -> bytes:
-    """Blank the marks that only separate. That leaves far fewer distinct chunks: "end." and "end," are both "end"."""
-    codes = np.frombuffer(padded, np.uint8).copy()
-    marks = np.flatnonzero(np.frombuffer(padded.translate(_MATTERS_IN_NUMBERS), bool))
-    codes[marks[_STARTS_NO_NUMBER[codes[marks + 1]]]] = ord(" ")
-    return codes.tobytes()
+def _tally(terms: list[str], occurrences: Ints, lengths: Ints) -> TermCounts:
+    """Count each column within each text, by sorting one key that holds both."""
+    width = max(len(terms), 1)
+    kind = np.int32 if len(lengths) * width < 2**31 else np.int64
+    row_starts = np.arange(len(lengths) + 1, dtype=kind) * width
+    cells, tf = np.unique(np.repeat(row_starts[:-1], lengths) + occurrences, return_counts=True)
+    indptr = np.searchsorted(cells, row_starts)
+    columns = cells - np.repeat(row_starts[:-1], np.diff(indptr))
+    return TermCounts(terms, indptr, columns.astype(np.int32, copy=False), tf.astype(np.int32))

@@ -50,7 +50,7 @@ def test_a_group_spares_a_word_that_is_a_concept_too(tmp_path):
         remove_evidence(corpus, attributes="orange", concepts="orange")
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@settings(max_examples=60)
 @given(original=sentences, window=st.integers(1, 3), two=st.tuples(shares, shares), seed=st.integers(0, 9))
 def test_shares_are_exact_and_nested_and_all_gives_the_original(tmp_path_factory, original, window, two, seed):
     corpus = split_sentences(map(" ".join, original), tmp_path_factory.mktemp("steps"))

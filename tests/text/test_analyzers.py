@@ -15,7 +15,7 @@ from esir.errors import FormatVersionError, InputError
 from esir.text import analyzers, get_analyzer, languages
 
 NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
-seeded = settings(derandomize=True, deadline=None, max_examples=250, database=None)
+seeded = settings(max_examples=250)
 _AWKWARD = "aIs t01579.,'-%)_\n\x00’−°é\u0301\u00ad\u200b\u00a0ßİ²½٣東が\ud800ﬁ"
 texts = st.one_of(st.text(st.sampled_from(_AWKWARD), max_size=40), st.text(st.characters(), max_size=40))
 
@@ -109,6 +109,19 @@ def test_terms_tokens_and_count_agree(name, batch):
         assert all(0 <= start < end <= len(text) for _, start, end in tokens)
         assert [token.start for token in tokens] == sorted(token.start for token in tokens)
         assert all(term.split() == [term] and term.encode() for term in terms)
+
+
+def test_counts_of_real_posts_equal_their_tokens_however_they_are_grouped(posts, monkeypatch):
+    monkeypatch.setattr(analyzers, "GROUP_CHARACTERS", 100_000)
+    analyzer, batch = get_analyzer(), [post.content for post in posts[::40]]
+    counts = analyzer.count(batch)
+    for at, text in enumerate(batch):
+        assert list(counts.row(at).items()) == sorted(Counter(token.term for token in analyzer.tokens(text)).items())
+
+
+def test_words_that_differ_only_in_their_last_letter_or_length_stay_apart():
+    words = ["z" * size + last for size in range(40) for last in "zq"]
+    assert get_analyzer("plain").count([" ".join(words * 2)]).row(0) == dict.fromkeys(words, 2)
 
 
 @pytest.mark.parametrize("name", NAMES)

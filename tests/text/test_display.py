@@ -5,7 +5,7 @@ from esir.text import get_analyzer
 from esir.text.display import highlight, snippet, surface_words
 
 english = get_analyzer()
-seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+seeded = settings(max_examples=300)
 texts = st.lists(st.sampled_from(["geese", "Goose", " ", " ", "\n", "farm", "21", "é", "x" * 30, "."])).map("".join)
 FILLER = "Rain fell on the hills all week. " * 20
 
