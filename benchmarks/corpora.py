@@ -1,7 +1,7 @@
-"""Corpora of any size, made from the newsgroup posts."""
+"""Corpora of any size, made from the newsgroup posts, and work to do on them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
 
@@ -50,3 +50,9 @@ def needs(index: esir.Index, how_many: int, seed: int) -> list[tuple[str, str]]:
     ids = corpus.ids()
     drawn = corpus.documents(random.Random(seed).sample(ids, min(2 * how_many, len(ids)))).values()
     return [(it.title, it.metadata["label"]) for it in drawn if index.analyzer.terms(it.title)][:how_many]
+
+
+def judged_page(review: esir.Review, label: str) -> Callable[[], object]:
+    """Judge a page by its labels, and return the round that follows."""
+    review.judge_many({hit.id: hit.document.metadata["label"] == label for hit in review.next(10)})
+    return lambda: review.next(10).loaded()

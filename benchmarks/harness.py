@@ -37,6 +37,11 @@ def interleaved(work: Mapping[str, Callable[[], object]], repeats: int) -> dict[
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
+def duration(seconds: float) -> str:
+    """A time in the unit that suits it."""
+    return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A Markdown table."""
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in (header, ["---"] * len(header), *rows))

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import esir
 from benchmarks import corpora, loaders
-from benchmarks.harness import interleaved, markdown, server
+from benchmarks.harness import duration, interleaved, markdown, server
 from benchmarks.peers import Peer, more_like_this, peer_index
 from esir.backends.cluster.connection import connect
 
@@ -35,7 +35,7 @@ class Row(NamedTuple):
     def cells(self) -> list[object]:
         ratio = self.ours / self.theirs
         met = "goal" if self.goal and ratio <= self.goal else "floor" if ratio <= self.floor else "neither"
-        ours, theirs = (f"{it:.1f} s" if it >= 1 else f"{it * 1e3:.3g} ms" for it in (self.ours, self.theirs))
+        ours, theirs = duration(self.ours), duration(self.theirs)
         return [self.work, ours, self.peer, theirs, f"{ratio:.2f}", self.floor, self.goal or "", met]
 
 
@@ -103,17 +103,13 @@ def remove_index(location: str) -> None:
 def round_rows(embedded: esir.Index, cluster: esir.Index, peer: Peer, rounds: int) -> Iterator[Row]:
     """A first page of ten is judged by its labels, untimed. The round that follows is timed."""
 
-    def judged(review: esir.Review, label: str) -> Callable[[], object]:
-        review.judge_many({hit.id: hit.document.metadata["label"] == label for hit in review.next(10)})
-        return lambda: review.next(10).loaded()
-
     def turns(strategy: str, how_many: int) -> Iterator[Turn]:
         for text, label in corpora.needs(embedded, how_many, seed=len(strategy)):
             reviews = {
                 "embedded": embedded.review(text, strategy=strategy),
                 "cluster": cluster.review(text, strategy=strategy),
             }
-            turn = {name: judged(review, label) for name, review in reviews.items()}
+            turn = {name: corpora.judged_page(review, label) for name, review in reviews.items()}
             judgments = reviews["embedded"].judgments()
             if judgments.relevant:
                 request = more_like_this(text, judgments.relevant)

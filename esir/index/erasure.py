@@ -92,7 +92,7 @@ def _terms_of_their_own(corpus: Corpus, ids: list[str]) -> set[str]:
     """The terms that no other document holds. A search for one, such as a name, gives the document away."""
     vectors = corpus.vectors(ids, corpus.default_scheme)
     elsewhere = vectors.df - np.bincount(vectors.counts.columns, minlength=len(vectors.df))
-    return {vectors.counts.terms[column] for column in np.flatnonzero(elsewhere == 0)}
+    return {vectors.counts.terms[column] for column in np.flatnonzero(elsewhere == 0).tolist()}
 
 
 def _scrub(reviews: Reviews, corpus: Corpus) -> None:

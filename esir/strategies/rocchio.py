@@ -58,7 +58,7 @@ class Rocchio:
         counts = documents.counts
         lengths = np.sqrt(counts.row_sums(documents.weights**2))
         cells = documents.weights * counts.per_cell(pull / np.where(lengths > 0, lengths, 1))
-        feedback = np.bincount(counts.columns, cells, minlength=len(counts.terms))
+        feedback = np.bincount(counts.columns, cells, minlength=len(counts.terms)).astype(np.float64)
 
         own = dict(zip(query.terms, unit(np.fromiter(query.terms.values(), float)).tolist(), strict=True))
         moved = {}

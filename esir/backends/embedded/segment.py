@@ -88,7 +88,7 @@ class Segment:
         """For each value of a metadata key, the rows that have it."""
         if key not in self._facets:
             rows = defaultdict(list)
-            for row, metadata in enumerate(orjson.loads(b"[%b]" % self._metadata[:-1])):
+            for row, metadata in enumerate(orjson.loads(b"".join([b"[", self._metadata[:-1], b"]"]))):
                 for value in set(filter_values(metadata.get(key))):
                     rows[value].append(row)
             self._facets[key] = {value: np.array(listed) for value, listed in rows.items()}

@@ -130,7 +130,8 @@ class EmbeddedSnapshot:
 
     def _locate(self, ids: Sequence[str]) -> tuple[list[tuple[Part, Ints]], Ints]:
         """The ids' rows by part, and the order that puts those rows back as the ids were."""
-        groups, positions = [], [np.empty(0, np.intp)]
+        groups: list[tuple[Part, Ints]] = []
+        positions = [np.empty(0, np.intp)]
         for part in self._parts:
             rows = np.array([part.segment.row_of.get(id, -1) for id in ids], np.intp)
             if len(here := np.flatnonzero((rows >= 0) & part.live[rows])):
