@@ -12,6 +12,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -114,10 +115,10 @@ def on_the_web(index: esir.Index, needs: Needs) -> Timings:
 
 
 def with_files(source: Path, folder: Path) -> Timings:
+    documents = [replace(it, text=it.text[:20_000]) for it in esir.read(source)]  # a workbook's cell holds little more
     for suffix in ("csv", "ris", "xlsx"):
-        documents, path = list(esir.read(source)), folder / f"export.{suffix}"
+        path = folder / f"export.{suffix}"
         yield f"export {suffix.upper()}", once(partial(write_references, path, documents, {}))
-        del documents
         yield f"read {suffix.upper()}", once(lambda path=path: sum(1 for _ in esir.read(path)))
     yield "read the source", once(lambda: sum(1 for _ in esir.read(source)))
 
