@@ -46,10 +46,9 @@ def run_colours(texts, folder, shares, seeds, dense):
     untouched = probing.split_sentences(texts, folder, progress=progress)
     evidence = probing.remove_evidence(untouched, attributes=probing.COLOURS, concepts=concepts, progress=progress)
     print(f"{untouched.tokens:,} words; {len(evidence):,} colour words removed beside {len(concepts)} concepts.\n")
-    models = {}
-    for share in (None, 0, *shares):
-        models[share] = []
-        for seed in seeds:
+    models = {share: [] for share in (None, 0, *shares)}
+    for seed in seeds:
+        for share in models:
             corpus = untouched if share is None else probing.put_back(evidence, share, seed=seed)
             path = probing.train_vectors(corpus, seed=seed, progress=progress)
             found = probing.read_vectors(path, map(untouched.token, concepts))

@@ -108,8 +108,8 @@ def _coverage(name: str, labels: Mapping[str, bool], known: Collection[str]) -> 
 def _read_labels(path: PathLike) -> dict[str, bool]:
     table = read_table(path, columns=_WORD_COLUMNS + _LABEL_COLUMNS)
     rows, word_at, label_at = table.rows, table.column(*_WORD_COLUMNS), table.column(*_LABEL_COLUMNS)
-    if len(table.header) == 2 and table.first_row[1].strip().lower() in _LABELS:  # no header
-        rows, word_at, label_at = chain([(table.header_line, table.first_row)], rows), 0, 1
+    if table.first_row and len(table.header) == 2 and table.first_row[1][1].strip().lower() in _LABELS:  # no header
+        rows, word_at, label_at = chain([table.first_row], rows), 0, 1
     if word_at is None or label_at is None:
         raise InputError(f"{table.name} needs the columns word and label (found: {', '.join(table.header):.200}).")
     labels: dict[str, bool] = {}

@@ -57,7 +57,7 @@ def _twins(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
     slots = ((heads + tails * np.uint64(31)) * _GOLDEN_RATIO >> np.uint64(64 - bits)).view(np.int64)
     table = np.empty(1 << bits, np.intp)
     table[slots] = np.arange(len(starts))
-    twins = table[slots]
+    twins: Ints = table[slots]
     alone = np.flatnonzero((heads[twins] != heads) | (tails[twins] != tails) | (sizes >= _KEY_BYTES))
     twins[alone] = alone
     return twins
