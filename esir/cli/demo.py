@@ -10,7 +10,7 @@ import click
 from esir import formats
 from esir.cli.evaluate import check_outputs, page_option, qrels_option, rounds_option
 from esir.cli.options import column_options, json_option
-from esir.cli.output import print_json, progress, say
+from esir.cli.output import add_with_progress, print_json, progress, say
 from esir.errors import InputError
 from esir.evaluation import Report, demonstration, evaluate, sample, tables
 from esir.evaluation.demonstration import Result, Walkthrough
@@ -30,7 +30,7 @@ _WIDTH = 100
 @click.option("--download", is_flag=True, help="Fetch 20 Newsgroups (17 MB) and use it as the corpus.")
 @click.option("--topics", metavar="FILE", help="Queries to evaluate. Without them, some are made from the labels.")
 @qrels_option
-@click.option("--show", metavar="ID", help="The topic to walk through.  [default: the first]")
+@click.option("--show", metavar="ID", help="The topic to walk through.  [default: the first that starts well]")
 @rounds_option
 @page_option
 @click.option("--report", "page_path", metavar="FILE", default="esir-report.html", show_default=True)
@@ -60,7 +60,7 @@ def command(
     if url is not None and not url.lower().startswith(("http://", "https://")):
         raise click.UsageError("--url starts with http:// or https:// and ends in a name: http://localhost:9200/news")
     plan = Plan(rounds=rounds, page=page)
-    check_outputs([page_path], [corpus, topics, qrels])
+    check_outputs(page_path, [], [corpus, topics, qrels])
     is_sample = not (corpus or download)
     source = corpus or (download_newsgroups() if download else sample.POSTS)
     if is_sample:
@@ -73,8 +73,8 @@ def command(
     asked = formats.read_topics(topics) if topics else []
     judged = formats.read_qrels(qrels) if qrels else None
 
-    documents = progress(formats.read(source, **columns), "Loading")
-    with demonstration.loaded_index(url or keep, documents) as (index, reused):
+    documents = formats.read(source, **columns)
+    with demonstration.loaded_index(url or keep, documents, add_with_progress) as (index, reused):
         place = index.location if url or keep else "a temporary embedded index"
         say(f"{'Found the same' if reused else 'Loaded'} {tables.counted(len(index), 'document')} in {place}.")
         result: dict[str, Any] = {"documents": len(index), "sample": is_sample, "report": None}
@@ -120,7 +120,9 @@ def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) 
             raise InputError("the corpus has no words to search for.")
         return demonstration.walk_through(index, query, None, page)
     truth = reports[0].truth
-    for topic in truth.topics:
+    opening = reports[0].at(round=0).topics
+    # One or two relevant documents lend the query their quirks, which makes a poor first look at expansion.
+    for topic in sorted(truth.topics, key=lambda topic: opening[topic.id].scores["P@10"] < 0.5):
         if show in (None, topic.id):
             return demonstration.walk_through(index, topic.query, truth.qrels[topic.id], page)
     raise InputError(f"--show: no scored topic has the id {show!r}. The first has {truth.topics[0].id!r}.")

@@ -12,6 +12,7 @@ from esir.cli import options
 from esir.cli.output import print_json, progress, say
 from esir.errors import InputError
 from esir.evaluation import evaluate
+from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import PROTOCOLS
 from esir.index import Index
 
@@ -20,10 +21,12 @@ page_option = click.option("--page", default=10, show_default=True, help="Result
 qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgments. Without them, labels judge.")
 
 
-def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]) -> None:
+def check_outputs(report: str | None, runs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
     """Refuse, before the long work, a file that cannot be written or would replace another of this command's."""
     taken = {Path(name).expanduser().resolve() for name in inputs if name}
-    for name in filter(None, outputs):
+    if report:
+        check_report_name(report)
+    for name in filter(None, [report, *runs]):
         path = Path(name).expanduser().resolve()
         if path in taken:
             raise InputError(f"{name} is named twice, and writing it would lose the other. Choose another name.")
@@ -79,7 +82,7 @@ def command(
 ) -> None:
     """Measure feedback on INDEX, with a simulated user who judges by qrels or by labels."""
     run_files = _run_files(run, settings["strategies"])
-    check_outputs([page_path, *run_files.values()], [topics, qrels])
+    check_outputs(page_path, run_files.values(), [topics, qrels])
     qrels = qrels or (topics if Path(topics, "qrels").is_dir() else None)
     report = evaluate(
         index,

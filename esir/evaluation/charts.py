@@ -34,7 +34,7 @@ def map_by_round(reports: Sequence["Report"], figure: Figure) -> None:
                 names.append(f"{printable(name, 30)}, no feedback")
             if report is reports[0] and len(report.results) == 1 and len(values) <= _MOST_LABELS:
                 for point in enumerate(values):
-                    axes.annotate(f"{point[1]:.3f}", point, (0, -15), textcoords="offset points", ha="center")
+                    axes.annotate(f"{point[1]:.3f}", point, (9, -15), textcoords="offset points", ha="center")
     axes.set(xlabel="Rounds of feedback", ylabel="MAP")
     axes.margins(x=0.07, y=0.15)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -1,7 +1,7 @@
 """The parts of `esir demo`: an index that is safe to use, topics where none are given, and one round to watch."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +12,8 @@ from esir.errors import EsirError, IndexExistsError
 from esir.index import Index
 from esir.records import Document, Hits, Topic, filter_values
 
+Add = Callable[[Index, Iterable[Document]], object]
+
 _MOST_TOPICS = 20
 _DOCUMENTS_PER_LABEL = 200
 _QUERY_WORDS = 3
@@ -20,7 +22,9 @@ _ASSUMED_RELEVANT = 3
 
 
 @contextmanager
-def loaded_index(location: str | None, documents: Iterable[Document]) -> Iterator[tuple[Index, bool]]:
+def loaded_index(
+    location: str | None, documents: Iterable[Document], add: Add = Index.add
+) -> Iterator[tuple[Index, bool]]:
     """An index of exactly these documents, and whether it was there already. With no location, a temporary one.
 
     An index that exists is never written to, so nothing depends on knowing who made it.
@@ -34,13 +38,13 @@ def loaded_index(location: str | None, documents: Iterable[Document]) -> Iterato
         if reused:
             _require_same(index, documents)
         else:
-            _fill(index, documents)
+            _fill(index, documents, add)
         yield index, reused
 
 
-def _fill(index: Index, documents: Iterable[Document]) -> None:
+def _fill(index: Index, documents: Iterable[Document], add: Add) -> None:
     try:
-        index.add(documents)
+        add(index, documents)
     except BaseException:
         # Half an index would be in the way of the next run.
         with suppress(EsirError):
@@ -71,7 +75,7 @@ def topics_from_labels(index: Index) -> list[Topic]:
         # Replies repeat a title, and should not count again.
         counts[label] = Counter(word for title in {*titles[label]} for word in {*_words(index, title)})
     everywhere = sum(counts.values(), Counter())
-    topics = []
+    topics: list[Topic] = []
     for label, own in counts.items():
         if best := sorted(own, key=lambda word: (-(own[word] ** 2) / everywhere[word], word))[:_QUERY_WORDS]:
             topics.append(Topic(f"t{len(topics) + 1}", " ".join(best), label))

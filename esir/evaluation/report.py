@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from esir.errors import InputError
+from esir.errors import InputError, StorageError
 from esir.evaluation import tables
 from esir.evaluation.journeys import Journey
 from esir.evaluation.metrics import RECALL_LEVELS
@@ -18,7 +18,7 @@ from esir.evaluation.rounds import Round
 from esir.evaluation.significance import Comparison, compare
 from esir.evaluation.simulation import PROTOCOLS, Plan, grades_in_play
 from esir.evaluation.truth import Truth
-from esir.formats import write_run
+from esir.formats import write_qrels, write_run
 from esir.records import Qrels, Run
 from esir.records.table import html_table, printable, text_table
 
@@ -110,15 +110,16 @@ class Report:
 
     def save_runs(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write every strategy's run for every round, each with the qrels that give its scores, into a folder."""
-        from esir.evaluation.page import save_text
-
+        try:
+            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"cannot make the folder {folder}: {error.strerror}.") from error
         paths = []
         for each in (each for rounds in self.results.values() for each in rounds):
             stem = Path(folder, self._tag(each))
             paths.append(self.save_run(f"{stem}.run", strategy=each.strategy, round=each.number))
-            qrels = self.qrels(strategy=each.strategy, round=each.number)
-            lines = (f"{topic} 0 {id} {grade}\n" for topic, grades in qrels.items() for id, grade in grades.items())
-            paths.append(save_text(f"{stem}.qrels", "".join(lines)))
+            paths.append(Path(f"{stem}.qrels"))
+            write_qrels(paths[-1], self.qrels(strategy=each.strategy, round=each.number))
         return paths
 
     def to_dict(self) -> dict[str, Any]:
@@ -153,6 +154,7 @@ class Report:
         """Write the HTML report or, to a name that ends in `.json`, the figures."""
         from esir.evaluation.page import save_text
 
+        check_report_name(path)
         return save_text(path, self.to_json() if Path(path).suffix.lower() == ".json" else self.to_html(beside=beside))
 
     def __repr__(self) -> str:
@@ -172,6 +174,12 @@ class Report:
 
     def _tag(self, round: Round) -> str:
         return f"{quote(round.strategy, safe='')}.{self.protocol}.round{round.number}"
+
+
+def check_report_name(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that promises a format which a report does not have."""
+    if Path(path).suffix.lower() not in (".html", ".htm", ".json", ""):
+        raise InputError(f"{path}: a report's name must end in .html, or in .json for the figures alone.")
 
 
 def _round_as_dict(round: Round) -> dict[str, Any]:

@@ -51,8 +51,9 @@ def establish(corpus: Corpus, topics: Sequence[Topic], qrels: QrelsLike | None, 
     """Relevance from the qrels or, with none, from the documents whose `label` field is the topic's label."""
     if len(corpus) == 0:
         raise InputError("the index holds no documents. Add some with `esir index`.")
+    notes: list[str] = []
     if qrels is None:
-        grades, notes, why = _from_labels(corpus, topics, label), [], f"no document has their {label}"
+        grades, why = _from_labels(corpus, topics, label), f"no document has their {label}"
     else:
         (grades, notes), why = _from_qrels(corpus, topics, qrels), "the qrels judge nothing for them"
     left_out = [topic.id for topic in topics if topic.id not in grades]

@@ -1,0 +1,24 @@
+import pytest
+
+import esir
+from tests.web.conftest import browser as browser
+
+
+@pytest.fixture(scope="session")
+def news(tmp_path_factory, sample_posts):
+    """The sample in an embedded index, which no test changes."""
+    with esir.create(tmp_path_factory.mktemp("evaluation") / "news") as index:
+        index.add(sample_posts)
+        yield index
+
+
+@pytest.fixture
+def index_of(tmp_path):
+    """Makes an embedded index from a mapping of id to text."""
+
+    def make(texts):
+        index = esir.create(tmp_path / "index")
+        index.add(esir.Document(id, text) for id, text in texts.items())
+        return index
+
+    return make
