@@ -20,9 +20,7 @@ _COLUMNS = (
     ("score", "relevance", "rel", "grade", "relevant", "judgment", "label"),
 )
 _GRADE = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?(?:[eE][+-]?0+)?")
-_TREC_START = re.compile(
-    r"(?:\s*+#.*+)*+\s*+\S*[^\s,;][ \t]++\S*[^\s,;][ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M
-)
+_TREC_START = re.compile(r"(?:\s*+#.*+)*+\s*+\S++[ \t]++\S*[^\s,;][ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M)
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 

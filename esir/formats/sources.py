@@ -111,7 +111,7 @@ def beir_part(source: FilePath, part: str) -> Entry:
 
 
 def _file(name: str, path: str) -> Entry:
-    return _entry(name, path, partial(open, name, "rb"), lambda: Allowance(name, Path(name).stat().st_size))
+    return _entry(name, path, lambda: Path(name).open("rb"), lambda: Allowance(name, Path(name).stat().st_size))
 
 
 def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> Entry:

@@ -93,6 +93,7 @@ def test_topics_and_qrels_in_workbooks(tmp_path):
         "# graded\n1\t0\ta\t2\n1\t0\tb\t-1\n",
         "1\t0 a 2\n1\t0 b -1\n",
         "1 a 2\n1 b -1\n",
+        "1, a, 2\n1, b, -1\n",
         "qid,docno,rel\n1,a,2.0\n1,b,-1E+00\n",
     ],
 )
