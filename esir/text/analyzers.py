@@ -70,7 +70,7 @@ class RuleAnalyzer:
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text. The terms are sorted, and so is each row."""
         parts = []
-        for group in _groups(texts):
+        for group in grouped(texts, GROUP_CHARACTERS):
             with self._borrow_lexicon() as lexicon:
                 parts.append(lexicon.count(group))
         return parts[0] if len(parts) == 1 else TermCounts.stack(parts)
@@ -107,11 +107,12 @@ class RuleAnalyzer:
         return f"get_analyzer({self.name!r})"
 
 
-def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+def grouped(texts: Sequence[str], characters: int) -> Iterator[list[str]]:
+    """The texts in runs of at most so many characters. A longer text stands alone, and no texts give one empty run."""
     group: list[str] = []
     size = 0
     for text in texts:
-        if group and size + len(text) > GROUP_CHARACTERS:
+        if group and size + len(text) > characters:
             yield group
             group, size = [], 0
         group.append(text)

@@ -86,7 +86,7 @@ def _tally(terms: list[str], occurrences: Ints, lengths: Ints) -> TermCounts:
     """Count each column within each text, by sorting one key that holds both."""
     width = max(len(terms), 1)
     kind = np.int32 if len(lengths) * width < 2**31 else np.int64
-    row_starts: Ints = np.arange(len(lengths) + 1, dtype=kind) * width
+    row_starts: Ints = (np.arange(len(lengths) + 1) * width).astype(kind)
     cells, tf = np.unique(np.repeat(row_starts[:-1], lengths) + occurrences, return_counts=True)
     indptr = np.searchsorted(cells, row_starts)
     columns = cells - np.repeat(row_starts[:-1], np.diff(indptr))
