@@ -130,6 +130,7 @@ class Sitting:
             case "add" if rest:
                 say(str(self._screening.add(_path(rest))))
                 self._sources.append(_path(rest))
+                return document is None
             case "export" if rest:
                 check_target(_path(rest), EXPORT_SUFFIXES, self._sources)
                 say(f"Wrote {self._screening.export(_path(rest)):,} to {printable(rest)}.")

@@ -64,7 +64,7 @@ def merge(index: Index, review: Review, references: Sequence[Reference]) -> Adde
         else:
             traits = Traits.of(reference.document)
             match = catalogue.match(traits)
-            id, outcome = (match, "duplicate") if match else (_new_id(reference, traits, records), "new")
+            id, outcome = (match, "duplicates") if match else (_new_id(reference, traits, records), "new")
             copies = records.setdefault(id, Record(id, now)).copies
             places[reference.source, reference.row] = (id, len(copies))
             copies.append(reference)
@@ -75,8 +75,8 @@ def merge(index: Index, review: Review, references: Sequence[Reference]) -> Adde
     forgotten = set(index.add(records[id].stored() for id in changed).forgotten if changed else ())
     kept = [(id, it) for (id, _), it in zip(outcomes, references, strict=True) if id not in forgotten]
     counted = ["forgotten" if id in forgotten else outcome for id, outcome in outcomes]
-    counts = map(counted.count, ("new", "duplicate", "repeated", "forgotten"))
-    return Added(len(references), *counts, labelled=_take_decisions(review, kept))
+    counts = {outcome: counted.count(outcome) for outcome in ("new", "duplicates", "repeated", "forgotten")}
+    return Added(read=len(references), labelled=_take_decisions(review, kept), **counts)
 
 
 def _take_new_fields(record: Record, at: int, reference: Reference) -> bool:

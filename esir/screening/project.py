@@ -35,7 +35,7 @@ class _Census:
 
 
 class Screening:
-    """Starts or resumes the named review of an index. Decide through `review`: relevant includes, the opposite excludes.
+    """Starts or resumes the named review of an index. Decide through `review`, where relevant means included.
 
     `query` is a few words or the inclusion criteria. It stands in for a first relevant record.
     """

@@ -29,7 +29,6 @@ _MOST_REASONS = 20
 class _ActiveLearning(ABC):
     """What both recipes share. The same judgments and seed always give the same ranking."""
 
-    _space: ClassVar[Callable[[Iterable[Document], str], Space]]
     seed: int = 0
     presumptive: int = 100
     """How many unlabelled documents each round draws afresh and trains on as negatives."""
@@ -56,7 +55,7 @@ class _ActiveLearning(ABC):
         pool = self._pool(corpus)
         model = self._model(corpus, pool, query, judgments)
         if model is None:
-            scores = np.empty(len(pool.row))
+            scores: Floats = np.empty(len(pool.row))
             scores[pool.by_id] = np.random.default_rng(self.seed).random(len(scores))
         else:
             scores = model.scores(pool.space.matrix)
@@ -86,6 +85,9 @@ class _ActiveLearning(ABC):
         return [Reason(text, weight) for text, weight in sorted(strongest, key=lambda item: -item[1]) if weight]
 
     @abstractmethod
+    def _space(self, documents: Iterable[Document], language: str) -> Space: ...
+
+    @abstractmethod
     def _fit(self, examples: Examples, found: int) -> Model: ...
 
     def _priorities(self, scores: Floats, found: int) -> Floats:
@@ -93,8 +95,8 @@ class _ActiveLearning(ABC):
 
     def _pool(self, corpus: Corpus) -> Pool:
         kind, _, language = corpus.analyzer.name.partition(":")
-        space = type(self)._space
-        return corpus.memo(space, lambda: Pool(space(corpus.scan(), language if kind == "stem" else "english")))
+        language = language if kind == "stem" else "english"
+        return corpus.memo(type(self), lambda: Pool(self._space(corpus.scan(), language)))
 
     def _model(self, corpus: Corpus, pool: Pool, query: Query, judgments: Judgments) -> Model | None:
         def embedded(key: object, labelled: Callable[[], list[tuple[Document, bool]]]) -> Outside:
@@ -118,9 +120,11 @@ class Cal(_ActiveLearning):
     """Ridge regression over stems, pairs of stems and the title's spelling. The likeliest document is read first."""
 
     name: ClassVar[str] = "cal"
-    _space = PhraseSpace
     undersample: bool = False
     """Train a second time, with only the negatives that lie farthest from the boundary."""
+
+    def _space(self, documents: Iterable[Document], language: str) -> Space:
+        return PhraseSpace(documents, language)
 
     def _fit(self, examples: Examples, found: int) -> Model:
         return undersampled(ridge, examples) if self.undersample else ridge(examples)
@@ -135,8 +139,10 @@ class Fastread(_ActiveLearning):
     """
 
     name: ClassVar[str] = "fastread"
-    _space = WordSpace
     stable: int = 10
+
+    def _space(self, documents: Iterable[Document], language: str) -> Space:
+        return WordSpace(documents, language)
 
     def _fit(self, examples: Examples, found: int) -> Model:
         return undersampled(svm, examples) if found >= self.stable else svm(examples)

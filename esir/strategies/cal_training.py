@@ -68,7 +68,8 @@ class Pool:
         random = np.random.default_rng([seed, len(judgments.labels)])
         judged = self.rows(judgments.labels)
         unjudged = self.others(judged)
-        presumed = random.choice(unjudged, min(presumptive, len(unjudged)), replace=False)
+        # Were all of a small pool presumed negative, a classifier could rank none of it above the rest.
+        presumed = random.choice(unjudged, min(presumptive, (len(unjudged) + 1) // 2), replace=False)
 
         usable = (judged >= 0) & learn
         rows, relevant = judged[usable], np.fromiter(judgments.labels.values(), bool)[usable]
