@@ -39,6 +39,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--seed", type=click.IntRange(0), help="For all random draws.  [default: 0]")
 @click.option("--presumptive", type=click.IntRange(0), help="Unread records trained on as negatives.  [default: 100]")
 @click.option("--prior", metavar="REVIEW", help="Learn from an earlier review: its folder, URL or export.")
+@click.option("--prior-name", default=REVIEW_NAME, show_default=True, help="The earlier review's name in its index.")
 @click.option("--prior-labels", metavar="COLUMN", help="The column of decisions, if --prior is another file.")
 @click.option("--transfer", type=click.Choice(TRANSFERS, case_sensitive=False), help="[default: update-reuse]")
 @click.option("--recall", type=_SHARE, default=0.95, show_default=True, help="The recall to stop at.")
@@ -149,7 +150,7 @@ def _query(words: str | None, criteria: Path | None) -> str | None:
 def _strategy_changes(given: dict[str, Any]) -> dict[str, Any]:
     changes = {name: given[name] for name in ("seed", "presumptive", "transfer") if given[name] is not None}
     if (prior := given["prior"]) is not None:
-        changes["prior"] = Prior(prior, labels=given["prior_labels"]).checked()
+        changes["prior"] = Prior(prior, given["prior_name"], given["prior_labels"]).checked()
     return changes
 
 

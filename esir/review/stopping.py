@@ -79,18 +79,23 @@ class StoppingRule:
         most_missed = bisect_left(range(1, remaining + 1), True, key=lambda n: _chance(windows, n, remaining) < risk)
         more = bisect_left(range(remaining), True, key=lambda n: _chance(windows + n, missed, remaining - n) < risk)
         assured = found / (found + most_missed) if found + most_missed else 1.0
-        claim = f"{_percent(self.confidence)} sure that you have found at least {math.floor(assured * 100 + 1e-9)}%"
+        sure, share = f"{_percent(self.confidence)} sure", math.floor(assured * 100 + 1e-9)
         if not remaining:
             message = "Every record has been screened."
         elif not found:
             message = "Keep going: nothing has been included yet, so there is no telling how much is left to find."
         elif more:
             message = (
-                f"Keep going. So far you can be {claim} of the relevant records. To claim {_percent(self.recall)}, "
+                f"Keep going. To be {sure} that you have found {_percent(self.recall)} of the relevant records, "
                 f"screen {more:,} more in a row without an inclusion."
             )
+            message += f" So far you can be that sure of {share}%." if share else ""
         else:
-            message = f"You can stop. You can be {claim} of the relevant records, with {remaining:,} left unread."
+            found_share = f"at least {share}%" if most_missed else "all"
+            message = (
+                f"You can stop, with {remaining:,} unread. "
+                f"You can be {sure} that you have found {found_share} of the relevant records."
+            )
         return Advice(
             stop=self.stops(draws, found, remaining),
             message=message,

@@ -59,4 +59,4 @@ def _named(document: Document, spare_id: str, taken: Counter[str]) -> Document:
     """A row keeps its file's id, unless another row has the same."""
     if taken[document.id] == 1:
         return document
-    return replace(document, id=spare_id, metadata={**document.metadata, "id (original)": document.id})
+    return replace(document, id=spare_id, metadata={**document.metadata, "id": document.id})

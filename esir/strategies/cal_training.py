@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
@@ -52,7 +53,7 @@ class Pool:
 
     def rows(self, ids: Collection[str]) -> Ints:
         """The row of each id, or -1 for one that is not in the pool."""
-        return np.array([self.row.get(id, -1) for id in ids], np.intp)
+        return np.fromiter(map(self.row.get, ids, repeat(-1)), np.intp, len(ids))
 
     def others(self, rows: Ints) -> Ints:
         """All rows but these, in the order of ids."""
