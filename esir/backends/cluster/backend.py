@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from esir.backends import home
 from esir.backends.cluster import census, layout, purge
 from esir.backends.cluster.census import Census
-from esir.backends.cluster.connection import Connection, ResponseError, quote
+from esir.backends.cluster.connection import Connection, quote
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.snapshot import ClusterSnapshot
-from esir.backends.protocol import Batch, DenseModel, Erasure
-from esir.errors import IndexExistsError, InputError
+from esir.backends.protocol import Batch, DenseModel, Erasure, Progress
+from esir.errors import IndexExistsError
 from esir.records import Document
 from esir.records.counts import Floats
 from esir.text import get_analyzer
@@ -30,31 +30,27 @@ class ClusterBackend:
         self.analyzer = get_analyzer(remote.layout.analyzer, remote.layout.analyzer_version)
         # With the name, so that a clone has a journal of its own.
         self.journal_path = home.journal_path(f"{remote.layout.identity}/{remote.layout.index}")
-        self.on_progress: Callable[[int, int], object] = lambda done, total: None
-        """Called as a write proceeds, with the documents that are written and the number to write."""
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
         self._renewing = Lock()
 
     @classmethod
     def create(
-        cls, connection: Connection, name: str, *, analyzer: str, shards: int, replicas: int | None, exist_ok: bool
+        cls,
+        connection: Connection,
+        name: str,
+        *,
+        analyzer: str,
+        shards: int,
+        replicas: int | None,
+        exist_ok: bool,
+        dense: bool = False,
     ) -> "ClusterBackend":
-        """Make an index. With `replicas` None it has one replica wherever the cluster has a node for it."""
-        chosen, path = get_analyzer(analyzer), f"/{quote(name)}"
-        if not layout.mappings(connection, name):
-            try:
-                connection.request(
-                    "PUT", path, body=layout.definition(connection.engine.name, chosen, shards, replicas)
-                )
-            except ResponseError as error:
-                if error.kind in ("invalid_index_name_exception", "illegal_argument_exception"):
-                    raise InputError(str(error)) from error
-                if error.kind != "resource_already_exists_exception":
-                    raise
-            else:
-                return cls.open(connection, name)
-        if not exist_ok:
+        """Make an index. With `replicas` None it has one replica wherever the cluster has a node for it.
+
+        `dense` says that vectors will follow, which OpenSearch's k-NN plugin must know from the start.
+        """
+        if not layout.create(connection, name, get_analyzer(analyzer), shards, replicas, dense) and not exist_ok:
             raise IndexExistsError(
                 f"there is already an index at {connection.url}/{name}, which was left alone. "
                 "Open it, or pass exist_ok=True."
@@ -80,6 +76,7 @@ class ClusterBackend:
             "engine": self._remote.layout.engine,
             "shards": int(settings.get("number_of_shards", 0)),
             "replicas": int(settings.get("number_of_replicas", 0)),
+            "knn": self._remote.layout.knn,
             "changes_since_weighting": current.changes,
             **{kind: counted[kind]["doc_count"] for kind in kinds},
         }
@@ -89,16 +86,15 @@ class ClusterBackend:
         if held is not None and census.revision(self._remote) == held.revision:
             return held
         with self._renewing:
-            if held is not None:
-                self._remote.check()
+            self._remote.check()
             current = Census.take(self._remote)
             held = self._snapshot
             if held is None or held.revision != current.revision:
                 held = self._snapshot = ClusterSnapshot(self._remote, current)
             return held
 
-    def add(self, batches: Iterable[Batch], *, restore: bool) -> list[str]:
-        return self._writer().add(batches, restore)
+    def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
+        return self._writer(progress).add(batches, restore)
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         return self._writer().delete(ids)
@@ -124,7 +120,7 @@ class ClusterBackend:
         self._snapshot = None
         self._remote.connection.close()
 
-    def _writer(self) -> "Writer":
+    def _writer(self, progress: Progress | None = None) -> "Writer":
         from esir.backends.cluster.writer import Writer
 
-        return Writer(self._remote, self.on_progress)
+        return Writer(self._remote, progress or (lambda _done, _total: None))

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 from uuid import uuid4
 
-from esir.backends.cluster.connection import Connection, quote
+from esir.backends.cluster.connection import Connection, ResponseError, quote
 from esir.errors import IndexNotFoundError, InputError, require_version
 from esir.text.protocol import Analyzer
 
@@ -22,6 +22,8 @@ class Layout:
     engine: str
     analyzer: str
     analyzer_version: int
+    knn: bool
+    """Whether the engine can search this index by nearest neighbours."""
 
     @classmethod
     def read(cls, connection: Connection, name: str) -> "Layout":
@@ -38,13 +40,12 @@ class Layout:
             raise InputError(f"{where} stands for {len(marks)} indexes. Name one of them.")
         ((index, mark),) = marks.items()
         require_version(where, mark.get("format"), FORMAT)
-        return cls(index, mark["identity"], mark["engine"], mark["analyzer"], mark["analyzer_version"])
+        return cls(index, mark["identity"], mark["engine"], mark["analyzer"], mark["analyzer_version"], mark["knn"])
 
-    def nearest_mapping(self, dimensions: int) -> dict[str, Any] | None:
-        """The mapping that adds a nearest-neighbour field, if the engine has such fields."""
-        if (field := _load(self.engine).get("nearest")) is None:
-            return None
-        return {"properties": {"esir": {"properties": {nearest_field(dimensions): {**field, "dims": dimensions}}}}}
+    def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
+        """The mapping that adds a nearest-neighbour field."""
+        field = _load(self.engine)["nearest"] | {"dims" if self.engine == "elasticsearch" else "dimension": dimensions}
+        return {"properties": {"esir": {"properties": {nearest_field(dimensions): field}}}}
 
 
 def mappings(connection: Connection, name: str) -> dict[str, Any]:
@@ -60,11 +61,33 @@ def nearest_field(dimensions: int) -> str:
     return f"nearest_{dimensions}"
 
 
-def definition(engine: str, analyzer: Analyzer, shards: int, replicas: int | None) -> dict[str, Any]:
-    """The body of the request that creates an index."""
+def create(
+    connection: Connection, name: str, analyzer: Analyzer, shards: int, replicas: int | None, dense: bool
+) -> bool:
+    """Make the index, and say whether it is new. Whatever has the name already is left alone."""
+    if mappings(connection, name):
+        return False
+    engine = connection.engine.name
+    plugin = dense and engine == "opensearch"
+    try:
+        connection.request("PUT", f"/{quote(name)}", body=_definition(engine, analyzer, shards, replicas, plugin))
+    except ResponseError as error:
+        # Asking for the list of plugins would take a cluster privilege.
+        if plugin and "unknown setting [index.knn]" in error.reason:
+            return create(connection, name, analyzer, shards, replicas, dense=False)
+        if error.kind == "resource_already_exists_exception":
+            return False
+        if error.status == 400:
+            raise InputError(str(error)) from error
+        raise
+    return True
+
+
+def _definition(engine: str, analyzer: Analyzer, shards: int, replicas: int | None, plugin: bool) -> dict[str, Any]:
+    """The body of the request that creates an index. `plugin` turns on OpenSearch's k-NN, which cannot come later."""
     body = _load("index")
     copies = {"auto_expand_replicas": "0-1"} if replicas is None else {"number_of_replicas": replicas}
-    body["settings"]["index"] |= {"number_of_shards": shards, **copies}
+    body["settings"]["index"] |= {"number_of_shards": shards, **copies, **({"knn": True} if plugin else {})}
     weights = _load(engine)["weights"]
     body["mappings"]["properties"]["esir"]["properties"] |= {"ltc": weights, "bm25": weights}
     body["mappings"]["_meta"] = {
@@ -74,6 +97,7 @@ def definition(engine: str, analyzer: Analyzer, shards: int, replicas: int | Non
             "engine": engine,
             "analyzer": analyzer.name,
             "analyzer_version": analyzer.version,
+            "knn": plugin or engine == "elasticsearch",
         }
     }
     return body

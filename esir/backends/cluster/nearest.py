@@ -29,7 +29,7 @@ class Neighbours:
         self._held: dict[str, Floats] = {}
         self._all: list[tuple[list[str], Floats]] | None = None
         self._pulling = Lock()
-        self.exact = remote.layout.nearest_mapping(dimensions) is None
+        self.exact = not remote.layout.knn
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         """One vector an id."""
@@ -54,15 +54,16 @@ class Neighbours:
 
     def _ask_engine(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> list[str]:
         size = min(k + 10, limits.K)  # a few more, for ties at the cut
-        knn = {
-            "field": f"esir.{nearest_field(self._dimensions)}",
-            "query_vector": vector.tolist(),
-            "k": size,
-            "num_candidates": min(max(2 * size, _LEAST_CANDIDATES), limits.K),
-            **({"filter": queries.passing(where, exclude)} if where or exclude else {}),
-        }
-        # The top-level form is the one that every supported version has. Its hits join those of the query.
-        return list(map(fields.id_of, self._remote.hits({"match_none": {}}, size, knn=knn)))
+        candidates = min(max(2 * size, _LEAST_CANDIDATES), limits.K)
+        field = f"esir.{nearest_field(self._dimensions)}"
+        only = {"filter": queries.passing(where, exclude)} if where or exclude else {}
+        if self._remote.layout.engine == "opensearch":
+            hits = self._remote.hits({"knn": {field: {"vector": vector.tolist(), "k": candidates, **only}}}, size)
+        else:
+            # The top-level form is the one that every supported version has. Its hits join those of the query.
+            knn = {"field": field, "query_vector": vector.tolist(), "k": size, "num_candidates": candidates, **only}
+            hits = self._remote.hits({"match_none": {}}, size, knn=knn)
+        return list(map(fields.id_of, hits))
 
     def _look_up(self, ids: Sequence[str]) -> dict[str, Floats]:
         held = self._held

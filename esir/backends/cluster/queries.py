@@ -43,7 +43,9 @@ def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filte
         should = [{"term": {prefix: {"value": name, "boost": boost}}} for name, boost in scaled]
     else:
         should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": {}, "boost": b}} for name, b in scaled]
-    return {"bool": {"should": should, "minimum_should_match": 1, **_restrictions(where, exclude)}}
+    # Beside a filter, `should` clauses would only add to the score.
+    required = {"minimum_should_match": 1} if where else {}
+    return {"bool": {"should": should, **required, **_restrictions(where, exclude)}}
 
 
 def _restrictions(where: Filter, exclude: Collection[str]) -> Json:

@@ -13,18 +13,19 @@ from esir.backends.cluster.records import Weigher
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.spool import Spool
 from esir.backends.cluster.vocabulary import Vocabulary
-from esir.backends.protocol import Batch, DenseModel, tombstone
+from esir.backends.protocol import Batch, DenseModel, Progress, tombstone
 from esir.errors import ServerError
 from esir.records import Document
 from esir.records.counts import Floats, TermCounts
 from esir.weighting import Statistics
 
 Encode = Callable[[Sequence[Document]], Floats]
-Progress = Callable[[int, int], object]
 
 _LOOSE = 0.1  # the share of the index that may change before it is weighted anew
 _MEMORY_BYTES = 32 << 20
 _PAGE = 1_000
+_MERGED_FROM = 10_000
+_SEGMENT_TERMS = 10_000_000  # about half a gigabyte, far below the size at which the engine stops merging a segment
 _TOMBSTONE = "esir.tombstone"
 # These ids start like no file name or key, so they meet no document's.
 _MODEL_RECORD, _DELETION_RECORD, _TOMBSTONE_RECORD = "\0esir model", "\0esir deletion", "\0esir tombstone "
@@ -60,7 +61,7 @@ class Writer:
             census = Census.take(self._remote)
             model = census.dense_model
             if model and widths != {model.dimensions}:
-                raise ServerError(f"{self._remote.location} got another dense model meanwhile. Run the load again.")
+                raise self._model_changed()
             if restore and forgotten:
                 self._commit(action("delete", _TOMBSTONE_RECORD + tombstone(id)) for id in forgotten)
                 buried -= set(map(tombstone, forgotten))
@@ -75,7 +76,7 @@ class Writer:
                 self.delete(overtaken)
                 forgotten.update(dict.fromkeys(overtaken))
         if self._tighten().dense_model not in (None, model):
-            raise ServerError(f"{self._remote.location} got another dense model meanwhile. Run the load again.")
+            raise self._model_changed()
         return list(forgotten)
 
     def delete(self, ids: Sequence[str]) -> list[str]:
@@ -98,8 +99,8 @@ class Writer:
         """Rewrite every document with its vector. Nothing changes until all of them are encoded."""
         name = fields.model_name(model)
         lacking = {"bool": {"filter": queries.DOCUMENTS, "must_not": {"term": {"esir.embedded_by": name}}}}
-        if mapping := self._remote.layout.nearest_mapping(model.dimensions):
-            self._remote.request("PUT", "_mapping", body=mapping)
+        if self._remote.layout.knn:
+            self._remote.request("PUT", "_mapping", body=self._remote.layout.nearest_mapping(model.dimensions))
         self._remote.refresh()
         with _spool() as spool:
             census = Census.take(self._remote)
@@ -114,6 +115,9 @@ class Writer:
             self._pull(spool, lacking, census, model, encode)
             if spool:
                 self._append(spool, census)
+
+    def _model_changed(self) -> ServerError:
+        return ServerError(f"{self._remote.location} got another dense model during the load. Run the load again.")
 
     def _tighten(self) -> Census:
         """Weight the index anew if so much has changed that searches have become slow."""
@@ -131,6 +135,14 @@ class Writer:
         if spool:
             df, length = spool.totals()
             self._write(spool, df, Statistics(len(spool), length / len(spool)), Generation.new_name(len(spool)), model)
+            if len(spool) >= _MERGED_FROM:
+                self._merge(length)
+
+    def _merge(self, length: int) -> None:
+        """Have the engine merge segments in the background: a long query looks up each term in each segment."""
+        options = {"max_num_segments": length // _SEGMENT_TERMS + 1, "wait_for_completion": False}
+        with suppress(ServerError):  # it only makes searches quicker, and not every cluster allows it
+            self._remote.request("POST", "_forcemerge", params=options, repeatable=False)
 
     def _append(self, spool: Spool, census: Census) -> None:
         """Weight a few documents by the live statistics. These need only be close: readers audit such documents."""
@@ -145,8 +157,7 @@ class Writer:
     def _write(
         self, spool: Spool, df: dict[str, int], statistics: Statistics, generation: str | None, model: DenseModel | None
     ) -> None:
-        indexed = model and self._remote.layout.nearest_mapping(model.dimensions)
-        field = nearest_field(model.dimensions) if model and indexed else None
+        field = nearest_field(model.dimensions) if model and self._remote.layout.knn else None
         weigher = Weigher(df, statistics, generation, fields.model_name(model) if model else None, field)
         done = 0
 
