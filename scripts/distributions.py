@@ -24,6 +24,7 @@ _NEWEST = {"opensearch": "opensearch3", "elasticsearch": "elasticsearch9"}
 # The one Java that all four run on: Elasticsearch 9 needs 21, and OpenSearch 2 needs the security manager that 24 lost.
 _JAVA = "openjdk=21"
 _ARTIFACT = "org.elasticsearch.distribution.integ-test-zip:elasticsearch"
+_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 
 
 class SetupError(Exception):
@@ -106,7 +107,7 @@ def _install_elasticsearch(folder: Path, version: str) -> None:
         maven, environment["JAVA_HOME"] = str(prefix / "bin" / "mvn"), str(prefix / "lib" / "jvm")
     with tempfile.TemporaryDirectory() as scratch:
         options = [f"-Dartifact={_ARTIFACT}:{version}:zip", f"-DoutputDirectory={scratch}"]
-        command = [maven, "--batch-mode", "--quiet", "dependency:copy", *options]
+        command = [maven, "--batch-mode", "--quiet", _COPY, *options]
         done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
         if done.returncode:
             raise SetupError(f"Maven could not get Elasticsearch {version}:\n{done.stdout}{done.stderr}")

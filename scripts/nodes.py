@@ -24,7 +24,8 @@ _STOP_SECONDS = 60
 class Node:
     """One server process. `with Node("opensearch") as node:` starts it, and removes it with its data afterwards.
 
-    `settings` are added to the node's configuration. `quick` starts sooner and runs slower, which suits tests.
+    `settings` are added to the node's configuration, and `files` to its folder of configuration files.
+    `quick` starts sooner and runs slower, which suits tests.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Node:
         engine: str,
         *,
         settings: Mapping[str, Any] | None = None,
+        files: Mapping[str, str] | None = None,
         heap: str = "512m",
         port: int | None = None,
         quick: bool = False,
@@ -57,6 +59,7 @@ class Node:
             **({"xpack.security.enabled": False} if self._distribution.product == "elasticsearch" else {}),
             **(settings or {}),
         }
+        self._files = dict(files or {})
         self._java_options = [f"-Xms{heap}", f"-Xmx{heap}", *(["-XX:TieredStopAtLevel=1"] if quick else [])]
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -152,6 +155,8 @@ class Node:
             needed.mkdir(exist_ok=True)
         lines = [f"{key}: {json.dumps(value)}\n" for key, value in self.settings.items() if value is not None]
         (config / f"{self._distribution.product}.yml").write_text("".join(lines))
+        for name, text in self._files.items():
+            (config / name).write_text(text)
         # The packaged options write Java's own logs into the installation, which all nodes share.
         options = [*self._java_options, "-Xlog:disable", "-XX:-HeapDumpOnOutOfMemoryError", "-XX:-AlwaysPreTouch"]
         packaged = (config / "jvm.options").read_text().splitlines()

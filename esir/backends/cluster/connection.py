@@ -173,7 +173,9 @@ class Connection:
 
     def _error(self, method: str, path: str, reply: Reply, tries: int) -> ResponseError:
         status = reply.status
-        kind, reason = describe_error(reply.body.get("error") if isinstance(reply.body, dict) else None)
+        said = reply.body if isinstance(reply.body, dict) else {}
+        # The gateways of hosted clusters answer with a `message`.
+        kind, reason = describe_error(said.get("error") or said.get("message") or said.get("Message"))
         for secret in filter(None, self._wire.secrets):
             reason = reason.replace(secret, "***")
         if status < 300:

@@ -13,6 +13,7 @@ from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.connection import ResponseError, quote
 from esir.errors import ServerError
 from esir.records.counts import TermCounts
+from esir.text.analyzers import grouped
 from esir.text.protocol import Token
 
 # `_analyze` gives at most 10,000 tokens, which this much prose stays under.
@@ -65,7 +66,9 @@ class ServerAnalyzer:
         """Each text's tokens in one field, with offsets in UTF-16 units as the engine counts them."""
         analyzer = field.search_analyzer if query else field.analyzer
         found: list[list[Token]] = []
-        for batch in _batches([text.encode(errors="replace").decode() for text in texts]):
+        for batch in filter(
+            None, grouped([text.encode(errors="replace").decode() for text in texts], _REQUEST_CHARACTERS)
+        ):
             found += self._batch(field, analyzer, batch)
         return found
 
@@ -144,20 +147,6 @@ def _placed(terms: dict[str, Any]) -> list[Token]:
     places = [(place, term) for term, about in terms.items() for place in about["tokens"]]
     places.sort(key=lambda pair: pair[0]["position"])
     return [Token(term, place["start_offset"], place["end_offset"]) for place, term in places]
-
-
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
-    """Runs of texts that fit in a request. One that is too long for any comes alone."""
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        if batch and size + len(text) > _REQUEST_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-        batch.append(text)
-        size += len(text) + 1
-    if batch:
-        yield batch
 
 
 def _units(text: str) -> int:

@@ -47,7 +47,7 @@ class _Revision:
 class AttachedBackend:
     """An index, alias, data stream or pattern, searched by its own fields and analyzers.
 
-    `text_fields` are dotted names, each with an optional boost as in "title^2"; None means all text fields.
+    `text_fields` are dotted names, each with an optional boost as in "title^2".
     `depth` is how many of the engine's hits the ltc schemes re-rank.
     """
 
@@ -57,7 +57,7 @@ class AttachedBackend:
         self,
         connection: Connection,
         name: str,
-        text_fields: str | Iterable[str] | None = None,
+        text_fields: str | Iterable[str],
         title_field: str | None = None,
         depth: int = DEPTH,
     ) -> None:
@@ -165,16 +165,14 @@ class AttachedBackend:
             self._counted = (self._counted[0], self._counted[1].carried_over())
         else:
             self._counted = (revision, Frequencies(self._target, self._layout))
-        parts = (self._target, self._layout, self._term_vectors, self._counted[1])
+        parts = (self._target, self._layout, self._analyzer, self._term_vectors, self._counted[1])
         return AttachedSnapshot(*parts, self._depth, revision, revision.documents)
 
     def _read_only(self, action: str) -> UnsupportedError:
         return UnsupportedError(f"{self.location} is attached and so read-only: esir does not {action} it.")
 
 
-def _names(text_fields: str | Iterable[str] | None) -> list[str] | None:
-    if text_fields is None:
-        return None
+def _names(text_fields: str | Iterable[str]) -> list[str]:
     names = (
         list(text_fields) if isinstance(text_fields, Iterable) and not isinstance(text_fields, str) else [text_fields]
     )

@@ -47,13 +47,13 @@ class Layout:
     """The fields of all indexes behind one name, from the answer to `GET /NAME`."""
 
     def __init__(
-        self, name: str, described: Mapping[str, Any], text_fields: Sequence[str] | None, title_field: str | None
+        self, name: str, described: Mapping[str, Any], text_fields: Sequence[str], title_field: str | None
     ) -> None:
         self.name = name
         self._indexes = [IndexMapping(index, described[index]) for index in sorted(described)]
         self._all = {name: field for index in self._indexes for name, field in index.fields.items()}
         self.window = min(index.window for index in self._indexes)
-        chosen = [self._text_field(spec) for spec in text_fields or self._default_fields()]
+        chosen = [self._text_field(spec) for spec in text_fields]
         self.fields = list({text.field.name: text for text in chosen}.values())
         self.groups = _grouped(self.fields)
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
@@ -115,19 +115,6 @@ class Layout:
 
     def _text_names(self) -> list[str]:
         return [name for name, field in self._all.items() if field.type == "text"]
-
-    def _default_fields(self) -> list[str]:
-        """Every text field of the documents themselves: no multi-field, and no copy of others."""
-        names = [
-            field.name
-            for index in self._indexes
-            for field in index.fields.values()
-            if field.type == "text" and field.options.get("index") is not False
-            if index.sources(field) == (field.name,)
-        ]
-        if not names:
-            raise UnsupportedError(f"{self.name} has no field of type text, so there is nothing to search.")
-        return list(dict.fromkeys(names))
 
     def _text_field(self, spec: str) -> TextField:
         name, boost = boosted.groups() if (boosted := _BOOSTED.fullmatch(spec)) else (spec, "1")

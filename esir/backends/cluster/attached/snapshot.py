@@ -9,6 +9,7 @@ import numpy as np
 
 from esir import weighting
 from esir.backends.cluster.attached import queries
+from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.queries import Dsl, chunks
 from esir.backends.cluster.attached.statistics import Frequencies, average_length
@@ -32,6 +33,7 @@ class AttachedSnapshot:
 
     target: Target
     layout: Layout
+    analyzer: ServerAnalyzer
     term_vectors: TermVectors
     frequencies: Frequencies
     depth: int
@@ -43,7 +45,7 @@ class AttachedSnapshot:
     @cached_property
     def statistics(self) -> Statistics:
         """N and the average length."""
-        return Statistics(self.size, average_length(self.target, self.layout, self.size))
+        return Statistics(self.size, average_length(self.target, self.layout, self.analyzer, self.size))
 
     def df(self, terms: Sequence[str]) -> Ints:
         """How many live documents hold each term."""

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import Layout, flatten, texts
-from esir.backends.cluster.attached.queries import Dsl, chunks, holding
+from esir.backends.cluster.attached.queries import Dsl, chunks, holding, weighted
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.records.counts import Ints
 
@@ -68,7 +69,9 @@ class Frequencies:
 
     def _together(self, terms: list[str]) -> Dsl:
         return {
-            "size": 0,
+            # Elasticsearch ignores `terminate_after` when no hit is asked for.
+            "size": 1,
+            "stored_fields": "_none_",
             "track_total_hits": False,
             "terminate_after": _DOCUMENTS_A_SEARCH,
             "query": {"constant_score": {"filter": holding(self._layout, terms)}},
@@ -81,7 +84,7 @@ class Frequencies:
             yield from self._target.searches(some, request_cache=False)
 
 
-def average_length(target: Target, layout: Layout, documents: int) -> float:
+def average_length(target: Target, layout: Layout, analyzer: ServerAnalyzer, documents: int) -> float:
     """The mean number of terms in a document, from the statistics that the engine's BM25 explains itself with."""
     size = min(20, layout.window)
     present = [
@@ -90,10 +93,12 @@ def average_length(target: Target, layout: Layout, documents: int) -> float:
     ]
     matching = []
     for text, answer in zip(layout.fields, target.searches(present), strict=True):
-        pieces = [piece for hit in answer["hits"]["hits"] for piece in texts(flatten(hit["_source"]), text.sources)]
-        words = " ".join(piece[:40] for piece in pieces[:size])
-        match = {"match": {text.field.name: {"query": words, "analyzer": text.analyzer}}}
-        matching.append({"size": 1, "_source": False, "explain": True, "query": text.field.reach(match)})
+        pieces = [
+            piece for hit in answer["hits"]["hits"] for piece in texts(flatten(hit.get("_source", {})), text.sources)
+        ]
+        analysed = analyzer.analyze(text, [piece[:200] for piece in pieces[:size]])
+        found = weighted((text, tokens[0].term, 1.0) for tokens in analysed if tokens)
+        matching.append({"size": 1, "_source": False, "explain": True, "query": found})
     total = 0.0
     for text, answer in zip(layout.fields, target.searches(matching, search_type=WHOLE_STATISTICS), strict=True):
         for hit in answer["hits"]["hits"]:

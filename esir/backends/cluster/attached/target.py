@@ -33,6 +33,11 @@ class Target:
     connection: Connection
     name: str
 
+    def __post_init__(self) -> None:
+        # Such a path is one of the server's commands.
+        if self.name in ("", ".", "..") or (self.name.startswith("_") and self.name != "_all"):
+            raise self._missing()
+
     def get(self, suffix: str = "") -> Any:
         """Facts about each concrete index behind the name."""
         with self._plain_errors():
