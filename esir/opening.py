@@ -52,7 +52,9 @@ def create(
 
         place = _connect(location, client, index)
         made = Index(
-            ClusterBackend.create(*place, analyzer=chosen, shards=shards or 1, replicas=replicas, exist_ok=exist_ok)
+            ClusterBackend.create(
+                *place, analyzer=chosen, shards=shards or 1, replicas=replicas, exist_ok=exist_ok, dense=bool(dense)
+            )
         )
     if analyzer is not None and made.analyzer.name != get_analyzer(analyzer).name:
         raise InputError(f"{made.location} has the {made.analyzer.name} analyzer. For {analyzer}, make a new index.")

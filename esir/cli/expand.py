@@ -40,4 +40,5 @@ def command(
     if dsl:
         print_json(index.to_dsl(query, where=where))
     else:
+        query = index.corpus().worded(query, ids=settings["relevant"])
         click.echo(query.to_json() if as_json else str(query))

@@ -39,14 +39,12 @@ def command(
     if not (sources or dense or model):
         raise click.UsageError("Name a SOURCE to add, or give --dense to add vectors to what INDEX holds.")
     readers = [esir.read(source, **columns) for source in sources]  # a bad path stops here, before anything is made
-    if dense or model:
-        from esir.dense import DEFAULT_MODEL, load_encoder
-
-        load_encoder(model or DEFAULT_MODEL)
-    with esir.create(location, exist_ok=True, **settings) if sources else esir.open(location) as index:
-        if dense or model:
+    with _made(location, model or dense, settings) if sources else esir.open(location) as index:
+        if (dense or model) and len(index):
             with progress_bar("Encoding", len(index)) as bar:
                 index.embed(model, progress=bar.update)
+        elif dense or model:
+            index.embed(model)
         loaded = add_with_progress(index, chain.from_iterable(readers), restore=restore) if sources else index.add(())
         documents = len(index)
     if loaded.duplicates:
@@ -57,3 +55,11 @@ def command(
         print_json({"index": index.location, "documents": documents, **asdict(loaded)})
     else:
         click.echo(f"Added {loaded.added:,} document(s). {index.location} holds {documents:,}.")
+
+
+def _made(location: str, dense: bool | str, settings: dict[str, Any]) -> esir.Index:
+    """A new index, dense from the start if it is to be dense at all, or the one that is there."""
+    try:
+        return esir.create(location, dense=dense, **settings)
+    except esir.IndexExistsError:
+        return esir.create(location, exist_ok=True, **settings)

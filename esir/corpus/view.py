@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FUSION_DEPTH = 200
-_WHOLE_WORD_ANALYZERS = ("english", "plain")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -88,9 +87,9 @@ class Corpus:
         return Query(dict(zip(tf, weights.tolist(), strict=True)), scheme, text=text, mode=mode, vector=vector)
 
     def worded(self, query: Query, *, ids: Sequence[str] = (), texts: Sequence[str] = ()) -> Query:
-        """The query with a readable word for each stem, as its own text, these texts or these documents spell it."""
+        """The query with a readable word for each term, as its own text, these texts or these documents spell it."""
         unworded = query.terms.keys() - query.words.keys()
-        if self.analyzer.name in _WHOLE_WORD_ANALYZERS or not unworded:
+        if not unworded:
             return query
         from esir.text.display import surface_words
 

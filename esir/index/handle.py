@@ -133,7 +133,8 @@ class Index:
             expanded = chosen.expand(corpus, expanded, Judgments(labels))
         if user is not None and record:
             self._memory.record(user, asked, relevant)
-        return corpus.worded(expanded, ids=relevant)
+        # Finding the words costs more than the expansion, and lemmas can be read as they are.
+        return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
 
     def explain(self, query: str | Query, id: str, *, scheme: str | None = None) -> Explanation:
         """Each query term's tf, df, idf, weight and share in a document's score by terms."""
