@@ -71,7 +71,7 @@ class Guard:
             return None
         if path == "/":
             return FileResponse(STATIC / "locked.html", 401)
-        return refusal(401, "The token is missing or out of date. Open the link that `esir serve` printed.")
+        return refusal(401, "The token is missing or out of date. Open the link that esir printed.")
 
     def _check_index(self, request: Request) -> Response | None:
         if request.headers.get("esir-index", "") in ("", self._identity):

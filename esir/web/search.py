@@ -61,8 +61,8 @@ def describe(desk: TheDesk) -> Json:
     """What the index can do, so that the page hides or explains the rest."""
     info, name = desk.index.info(), desk.first_review
     attached = info["backend"] == "attached"
-    no_dense = "Matching by meaning needs dense vectors, which " + (
-        "an attached index cannot have." if attached else "`esir index INDEX --dense` adds."
+    no_dense = "Meaning needs dense vectors, which " + (
+        "an attached index cannot have." if attached else "this index lacks. Index it with --dense to add them."
     )
     first = [summary for summary in desk.index.reviews() if summary.name == name]
     return {

@@ -94,6 +94,8 @@ def new_page(browser):
     def open_page(**options):
         context = browser.new_context(**options)
         contexts.append(context)
+        # Interception that is switched on in an open page can miss its next request, so it is on from the start.
+        context.route("**/never-asked-for", lambda route: route.abort())
         context.on("weberror", lambda failure: faults.append(str(failure.error)))
         context.on("dialog", lambda dialog: dialog.accept())
         context.on("console", lambda said: re.search("Security Policy|Trusted", said.text) and faults.append(said.text))

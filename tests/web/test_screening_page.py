@@ -1,6 +1,7 @@
 """The screening journey in Chromium, and all that could lose a decision or put it on the wrong record."""
 
 import csv
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -58,7 +59,7 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
         expect(page.get_by_text("0 of 4 records screened")).to_be_visible()
         page.keyboard.press("Escape")
         expect(page.locator(".record h2")).to_have_text(titles[0])
-        expect(page.get_by_role("row", name="uplicate").get_by_role("cell")).to_have_text("1")
+        expect(page.get_by_role("row", name=re.compile("^Duplicate")).get_by_role("cell")).to_have_text("1")
 
         page.keyboard.press("n")
         page.keyboard.type("meets item ii")
@@ -77,7 +78,7 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
         page.get_by_role("radio", name="Maybe").check()
         expect(page.locator(".decision")).to_have_count(1)
         page.get_by_label("Verdict on").select_option("Included")
-        expect(page.get_by_text("2 included · 0 maybe")).to_be_visible()
+        expect(page.get_by_text("screened · 2 included")).to_be_visible()
         page.keyboard.press("Escape")
 
         page.get_by_role("button", name="Export").click()
@@ -123,8 +124,8 @@ def test_a_held_key_a_double_click_and_a_browser_shortcut_decide_no_further_reco
 
 
 def test_keys_pressed_before_the_next_record_shows_land_on_no_record(screen, review):
-    first, held = shown(screen), []
-    screen.route(DECIDE, lambda route: held.append(route))
+    first = shown(screen)
+    screen.route(DECIDE, lambda route: None)
     with screen.expect_request(DECIDE):
         screen.keyboard.type("ieeu")
     screen.unroute(DECIDE)  # which lets the held request go
@@ -133,10 +134,23 @@ def test_keys_pressed_before_the_next_record_shows_land_on_no_record(screen, rev
     assert saved(review) == [(first, "relevant"), (second, "maybe")]
 
 
+def test_a_note_begun_before_the_next_record_shows_is_not_taken_for_decisions(screen, review):
+    first = shown(screen)
+    screen.route(DECIDE, lambda route: None)
+    with screen.expect_request(DECIDE):
+        screen.keyboard.type("in")
+    screen.unroute(DECIDE)
+    expect(screen.locator(".record")).not_to_have_attribute("data-id", first)
+    screen.keyboard.type("time limit\n")
+    second = press(screen, "m")
+    assert [(mark.id, mark.note) for mark in review.marks()] == [(first, ""), (second, "time limit")]
+
+
 def test_a_decision_whose_answer_is_lost_is_sent_again_and_saved_once(screen, review):
     screen.route(DECIDE, lambda route: (route.fetch(), route.abort()), times=1)
     first = press(screen, "i")
     assert saved(review) == [(first, "relevant")]
+    expect(screen.locator(".toast")).to_have_count(0)
     review.undo()
     assert saved(review) == []
 

@@ -148,6 +148,21 @@ def test_marks_on_a_search_become_rounds_with_words_to_steer_and_a_map(page, sit
     assert news.reviews() == []
 
 
+def test_marks_made_while_the_server_is_away_all_arrive_in_order(page, site, news):
+    page.goto(f"{site.url}#/search?q=shuttle")
+    page.route("**/api/marks*", lambda route: route.abort())
+    for at, name in [(0, "Relevant"), (1, "Relevant"), (0, "Not relevant"), (2, "Relevant"), (1, "Relevant")]:
+        button(page.locator(".result").nth(at), name).press("Enter")
+    expect(page.get_by_text("Not saved yet.")).to_be_visible()
+    assert news.reviews() == []
+    later = page.context.new_page()
+    page.close()
+    later.goto(f"{site.url}#/reviews")
+    expect(later.get_by_text("2 marked · 1 relevant")).to_be_visible()
+    ids = news.search("shuttle").ids
+    assert news.review(name="shuttle").judgments().labels == {ids[0]: False, ids[2]: True}
+
+
 def test_the_copied_json_runs_on_the_engine(new_page, serve, server_url, connection, index_name, sample_posts):
     page = new_page(permissions=["clipboard-read", "clipboard-write"])
     with esir.create(f"{server_url}/{index_name}") as index:

@@ -10,7 +10,7 @@ export class RequestError extends Error {
   }
 }
 
-const UNREACHABLE = "The server is not answering. Is `esir serve` still running?";
+const UNREACHABLE = "The server is not answering. Is esir still running?";
 
 async function send(route, { params = {}, headers = {}, ...options }) {
   let response, body;

@@ -23,13 +23,14 @@ export function openDecisions(title, review, names, changed) {
     const read = () => post("document", { id: mark.id }).then((found) => fill(whole, documentBody(found)), fail);
     const answered = (answer) => {
       if (answer.conflict) fail({ message: `“${mark.name}” was changed elsewhere meanwhile. It shows as it now stands.` });
-      Object.assign(mark, { verdict: answer.verdict, note: answer.note });
-      verdict.value = answer.verdict ?? "cleared";
-      note.disabled = !answer.verdict;
-      if (note !== document.activeElement) note.value = answer.note;
       changed();
     };
-    const save = (change) => judge("marks", mark, { review, ...change }, names, answered).catch(fail);
+    const show = () => {
+      verdict.value = mark.verdict ?? "cleared";
+      note.disabled = !mark.verdict;
+      if (note !== document.activeElement) note.value = mark.note;
+    };
+    const save = (change) => judge("marks", mark, { review, ...change }, names, answered).then(show, fail);
     const choices = [...new Set([...VERDICTS, mark.verdict])];
     const verdict = html(
       "select",

@@ -31,11 +31,11 @@ export function mount(parent, template) {
   return refs;
 }
 
-/** Fill a parent anew, and give the focus back to the control with the same `data-focus`. */
+/** Fill a parent anew, and give the focus back to the control with the same `data-focus`, or else to the parent. */
 export function refill(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement.dataset.focus;
   fill(parent, children);
-  if (key) parent.querySelector(`[data-focus="${CSS.escape(key)}"]`)?.focus();
+  if (key) (parent.querySelector(`[data-focus="${CSS.escape(key)}"]`) ?? parent).focus();
 }
 
 export const highlighted = (pieces) => pieces.map(([text, match]) => (match ? html("mark", {}, text) : text));

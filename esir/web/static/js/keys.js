@@ -8,7 +8,9 @@ const TYPING = "input:not([type=checkbox], [type=radio], [type=range]), textarea
 export function shortcuts(actions, signal) {
   const listen = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || dialogIsOpen() || event.target.closest(TYPING)) return;
-    const action = actions[event.key.toLowerCase()];
+    // On a Greek or Cyrillic layout, a key stands for the Latin letter in its place.
+    const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
+    const action = actions[key.toLowerCase()];
     if (!action) return;
     event.preventDefault();
     if (!event.repeat) action();

@@ -6,12 +6,29 @@ import { counted, FEEDBACK } from "./wording.js";
 const WIDTH = 340;
 const HEIGHT = 250;
 const MARGIN = 16;
+const BADGE = 8.5;
+const REACH = 26;
 const KINDS = { ...FEEDBACK, shown: "On this page", other: "Further down" };
 const LEGEND = [["query", "➊", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
 
 function scale(values, size) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   return (value) => (high > low ? MARGIN + ((value - low) / (high - low)) * (size - 2 * MARGIN) : size / 2);
+}
+
+/** Later rounds move the query little, so each number stands beside its spot, where there is most room. */
+function placeBadges(spots) {
+  const badges = [];
+  const room = ([x, y]) => {
+    const toOthers = [...spots, ...badges].map(([otherX, otherY]) => Math.hypot(x - otherX, y - otherY));
+    return Math.min(...toOthers, 2 * Math.min(x, y, WIDTH - x, HEIGHT - y));
+  };
+  for (const [x, y] of spots) {
+    const around = Array.from({ length: 12 }, (_, hour) => (hour * Math.PI) / 6);
+    const candidates = around.map((angle) => [x + REACH * Math.sin(angle), y - REACH * Math.cos(angle)]);
+    badges.push(candidates.reduce((best, other) => (room(other) > room(best) + 0.01 ? other : best)));
+  }
+  return badges;
 }
 
 export function drawMap({ points, path }, open) {
@@ -27,13 +44,17 @@ export function drawMap({ points, path }, open) {
     if (point.kind === "nonrelevant") return svg("path", { ...common, d: "M-3-3 3 3M-3 3 3-3" }, title);
     return svg("circle", { ...common, r: point.kind === "other" ? 2.5 : 4 }, title);
   };
-  const stop = (point) =>
+  const spots = path.map((point) => [x(point.x), y(-point.y)]);
+  const badges = placeBadges(spots);
+  const stop = ({ round }, at) =>
     svg(
       "g",
-      { class: "stop", transform: `translate(${place(point)})` },
-      svg("title", {}, `The query in round ${point.round + 1}`),
-      svg("circle", { r: 8.5 }),
-      svg("text", {}, String(point.round + 1)),
+      { class: "stop" },
+      svg("title", {}, `The query in round ${round + 1}`),
+      svg("line", { x1: spots[at][0], y1: spots[at][1], x2: badges[at][0], y2: badges[at][1] }),
+      svg("circle", { cx: spots[at][0], cy: spots[at][1], r: 3.5 }),
+      svg("circle", { cx: badges[at][0], cy: badges[at][1], r: BADGE }),
+      svg("text", { x: badges[at][0], y: badges[at][1] }, String(round + 1)),
     );
   const label = `A map of ${counted(points.length, "document")}, with the query in ${counted(path.length, "round")}`;
   const faintFirst = points.toSorted((a, b) => (b.kind === "other") - (a.kind === "other"));

@@ -8,24 +8,23 @@ import { explain } from "./why.js";
 import { FEEDBACK, weight } from "./wording.js";
 
 function result(hit, { open, why, review, marked }) {
-  let saving = Promise.resolve();
   const show = () => {
+    element.classList.toggle("unsaved", hit.unsaved > 0);
     for (const [verdict, button] of Object.entries(buttons)) {
       button.ariaPressed = String(hit.verdict === verdict);
-      element.classList.toggle(verdict, hit.verdict === verdict);
+      element.classList.toggle(verdict, hit.verdict === verdict && !hit.unsaved);
     }
   };
   const answered = (answer) => {
-    hit.verdict = answer.verdict;
     show();
     marked(answer);
   };
-  // A press waits for the answer to the last one, as each change names the verdict that it replaces.
-  const set = (choose) => {
-    saving = saving.then(() => judge("marks", hit, { ...review, verdict: choose() }, FEEDBACK, answered)).catch(complain);
+  const mark = (verdict) => {
+    judge("marks", hit, { ...review, verdict }, FEEDBACK, answered).catch(complain).finally(show);
+    show();
   };
   const toggle = (verdict) =>
-    onPress(html("button", {}, FEEDBACK[verdict]), () => set(() => (hit.verdict === verdict ? null : verdict)));
+    onPress(html("button", {}, FEEDBACK[verdict]), () => mark(hit.verdict === verdict ? null : verdict));
   const buttons = { relevant: toggle("relevant"), nonrelevant: toggle("nonrelevant") };
 
   const panel = html("div", { class: "why", hidden: true });
@@ -50,7 +49,7 @@ function result(hit, { open, why, review, marked }) {
     panel,
   );
   show();
-  return { element, title, mark: (verdict) => set(() => verdict) };
+  return { element, title, mark };
 }
 
 /**

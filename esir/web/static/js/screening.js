@@ -56,7 +56,9 @@ export async function screening(main, params, signal) {
     );
     refs.record.scrollTop = 0;
     refs.note.value = tab.get(draft()) ?? record?.note ?? "";
-    if (!dialogIsOpen()) refs.record.focus({ preventScroll: true });
+    if (refs.record.getBoundingClientRect().top < 0) refs.record.scrollIntoView();
+    // Taking the focus from someone who is writing a note would turn their next letters into decisions.
+    if (!dialogIsOpen() && document.activeElement !== refs.note) refs.record.focus({ preventScroll: true });
   }
 
   function show(next, first = false) {
@@ -69,18 +71,18 @@ export async function screening(main, params, signal) {
     fill(refs.last, last ? [html("span", { class: `tag ${last.verdict}` }, SCREENING[last.verdict]), last.name] : "No decision yet.");
     const { relevant, nonrelevant, maybe, documents } = progress;
     const screened = `${number(relevant + nonrelevant + maybe)} of ${counted(documents, "record")} screened`;
-    fill(refs.progress, `${screened} · ${number(relevant)} included · ${number(maybe)} maybe`);
+    fill(refs.progress, `${screened} · ${number(relevant)} included${maybe ? ` · ${number(maybe)} maybe` : ""}`);
     refreshStatus();
   }
 
   /** Until the next record is on the screen, a key could only land on one that nobody has read. */
   async function alone(task) {
     if (busy) return;
-    busy = true;
+    busy = refs.note.readOnly = true;
     refs.record.ariaBusy = "true";
     await task().catch(complain);
     refs.record.ariaBusy = "false";
-    busy = false;
+    busy = refs.note.readOnly = false;
   }
 
   async function decide(verdict) {

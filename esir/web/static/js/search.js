@@ -106,7 +106,7 @@ export function search(main, params, signal) {
     if (!state.text.trim()) {
       const advice = index.documents
         ? "Mark a few results as relevant or not, and the next round finds more like the good ones."
-        : "Add documents with `esir index`, or start a screening review and upload reference files.";
+        : "Add documents with the command “esir index”, or start a screening review and upload reference files.";
       return clear(empty(index.documents ? `Search ${counted(index.documents, "document")}` : "This index is empty", advice));
     }
     const { mode, scheme, strategy, diversity, pseudo } = Object.fromEntries(new FormData(refs.options));
@@ -158,6 +158,10 @@ export function search(main, params, signal) {
     state.k += 2 * PAGE;
     remember();
     run({ focus });
+  });
+  refs.toOptions.addEventListener("click", () => {
+    refs.options.scrollIntoView();
+    refs.options.querySelector(":checked").focus({ preventScroll: true });
   });
   onPress(refs.next, () => nextRound().catch(complain));
   shortcuts({ ...listKeys(() => list), r: () => refs.dock.hidden || refs.next.click(), "/": () => refs.text.select() }, signal);

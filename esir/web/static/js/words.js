@@ -1,9 +1,10 @@
 // The query as weighted words, which can be pinned, re-weighted, removed and added.
 
 import { bar, fill, html, refill } from "./dom.js";
+import { onPress } from "./keys.js";
 import { counted, weight } from "./wording.js";
 
-const FEW = 12;
+const FEW = 8;
 
 /** Drive the panel. `steer(word, action, weight)` carries out a choice. Returns the function that shows new words. */
 export function wordsPanel(refs, steer) {
@@ -26,7 +27,7 @@ export function wordsPanel(refs, steer) {
       bar(value / heaviest),
       control("input", "Weight of", { type: "number", min: 0, step: "any", required: true, value: weight(value), change: reweight }),
       control("button", "Pin", { class: "plain", "aria-pressed": String(steered), click: pin }, steered ? "Pinned" : "Pin"),
-      control("button", "Remove", { class: "plain", title: "Remove", click: () => steer(word, "ban") }, "×"),
+      onPress(control("button", "Remove", { class: "plain", title: "Remove" }, "×"), () => steer(word, "ban")),
     );
   }
 
