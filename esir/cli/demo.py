@@ -30,7 +30,7 @@ _WIDTH = 100
 @click.option("--download", is_flag=True, help="Fetch 20 Newsgroups (17 MB) and use it as the corpus.")
 @click.option("--topics", metavar="FILE", help="Queries to evaluate. Without them, some are made from the labels.")
 @qrels_option
-@click.option("--show", metavar="ID", help="The topic to walk through.  [default: the first that starts well]")
+@click.option("--show", metavar="ID", help="The topic to walk through.  [default: a clear example]")
 @rounds_option
 @page_option
 @click.option("--report", "page_path", metavar="FILE", default="esir-report.html", show_default=True)
@@ -65,7 +65,8 @@ def command(
     source = corpus or (download_newsgroups() if download else sample.POSTS)
     if is_sample:
         say("No corpus was named, so this is the bundled sample of model-written posts. --download gets real ones.")
-        topics = topics or sample.TOPICS
+        if not topics:
+            topics, show = sample.TOPICS, show or sample.EXAMPLE_TOPIC
     elif Path(source, "queries.jsonl").is_file() and Path(source, "qrels").is_dir():  # a BEIR folder
         topics, qrels = topics or source, qrels or source
     if qrels and not topics:
@@ -84,8 +85,8 @@ def command(
     if not as_json:
         click.echo("\n\n".join([*_told(walk), *(_figures(*reports) if reports else [])]))
     if reports:
-        result |= {"report": str(reports[0].save(page_path, beside=reports[1]))}
-        say(f"\nWrote the report to {page_path}. Open it in a browser.")
+        result["report"] = str(reports[0].save(page_path, beside=reports[1]))
+        say(f"\nWrote the report to {page_path}.")
     if as_json:
         print_json(result | {"search": walk} | {report.protocol: report.to_dict() for report in reports})
 
@@ -120,10 +121,11 @@ def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) 
             raise InputError("the corpus has no words to search for.")
         return demonstration.walk_through(index, query, None, page)
     truth = reports[0].truth
-    opening = reports[0].at(round=0).topics
-    # One or two relevant documents lend the query their quirks, which makes a poor first look at expansion.
-    for topic in sorted(truth.topics, key=lambda topic: opening[topic.id].scores["P@10"] < 0.5):
-        if show in (None, topic.id):
+    if show is None:
+        show = demonstration.telling_topic(reports[0])
+        say(f"Walking through topic {printable(show)}, picked as a clear example. --show ID picks another.")
+    for topic in truth.topics:
+        if topic.id == show:
             return demonstration.walk_through(index, topic.query, truth.qrels[topic.id], page)
     raise InputError(f"--show: no scored topic has the id {show!r}. The first has {truth.topics[0].id!r}.")
 
@@ -162,7 +164,7 @@ def _table(results: Sequence[Result], start: int) -> str:
 
 def _figures(frozen: Report, classic: Report) -> list[str]:
     heading = (
-        f"4. The same for {tables.counted(len(frozen.truth.topics), 'topic')}, "
+        f"4. Every topic ({len(frozen.truth.topics):,}), "
         f"with {tables.counted(frozen.plan.page, 'judgment')} a round. Round 0 has no feedback."
     )
     return [

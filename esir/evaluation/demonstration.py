@@ -8,7 +8,9 @@ from itertools import islice
 from tempfile import TemporaryDirectory
 
 from esir import opening
-from esir.errors import EsirError, IndexExistsError
+from esir.errors import EsirError, IndexExistsError, IndexNotFoundError
+from esir.evaluation.metrics import Graded
+from esir.evaluation.report import Report
 from esir.index import Index
 from esir.records import Document, Hits, Topic, filter_values
 
@@ -32,9 +34,9 @@ def loaded_index(
     with ExitStack() as stack:
         place = location or f"{stack.enter_context(TemporaryDirectory(prefix='esir-demo-'))}/index"
         try:
-            index, reused = stack.enter_context(opening.create(place)), False
-        except IndexExistsError:
             index, reused = stack.enter_context(opening.open(place)), True
+        except IndexNotFoundError:
+            index, reused = stack.enter_context(opening.create(place)), False
         if reused:
             _require_same(index, documents)
         else:
@@ -115,6 +117,23 @@ class Walkthrough:
     added_words: Mapping[str, float]
     next_page_without_feedback: Sequence[Result]
     next_page: Sequence[Result]
+
+
+def telling_topic(report: Report) -> str:
+    """The topic whose second page feedback improves most, preferring those with a good first page.
+
+    One or two relevant documents lend a query their quirks, which makes a poor first look at expansion.
+    """
+    before, after = report.at(round=0).topics, report.at(round=min(1, report.plan.rounds)).topics
+
+    def found(topic: str, run: Sequence[str]) -> int:
+        return Graded.of(run, report.truth.qrels[topic]).found(2 * report.plan.page)
+
+    def merit(topic: str) -> tuple[bool, bool, int]:
+        gain = found(topic, after[topic].run) - found(topic, before[topic].run)
+        return gain > 0, before[topic].scores["P@10"] >= 0.5, gain
+
+    return max(before, key=merit)
 
 
 def walk_through(index: Index, query: str, grades: Mapping[str, int] | None, page: int) -> Walkthrough:

@@ -6,3 +6,4 @@ _DATA = Path(__file__).with_name("data")
 
 POSTS = _DATA / "posts"
 TOPICS = _DATA / "topics.tsv"
+EXAMPLE_TOPIC = "s1"

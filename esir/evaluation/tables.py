@@ -11,8 +11,8 @@ TEST_NOTE = "p is from a paired t-test on AP by topic; significant means p < 0.0
 WHY_PROTOCOLS_DIFFER = (
     "Classic ranks everything anew, so it also takes credit for lifting the documents that the user has just marked "
     "and for sinking those they rejected. Frozen leaves those where they were shown, so its gain is all from documents "
-    "that the user had not seen, and it is the figure to quote. The fewer relevant documents a topic has, the wider "
-    "the gap."
+    "that the user had not seen, and it is the figure to quote. The gap is widest where topics have few "
+    "relevant documents."
 )
 
 

@@ -94,6 +94,12 @@ def test_an_interrupted_load_leaves_nothing_in_the_way(location):
         esir.open(location)
 
 
+def test_demo_takes_the_downloaded_corpus(demo, monkeypatch):
+    monkeypatch.setattr("esir.cli.demo.download_newsgroups", lambda: sample.POSTS / "sci.space")
+    result, _ = demo("--download")
+    assert (result["documents"], result["sample"]) == (18, False)
+
+
 def test_demo_makes_topics_from_labels(demo):
     result, err = demo(sample.POSTS, "--show", "t6")
     topics = {topic["label"]: topic["query"] for topic in result["frozen"]["topics"]}
