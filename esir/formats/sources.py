@@ -111,7 +111,9 @@ def beir_part(source: FilePath, part: str) -> Entry:
 
 
 def _file(name: str, path: str) -> Entry:
-    return _entry(name, path, lambda: Path(name).open("rb"), lambda: Allowance(name, Path(name).stat().st_size))
+    return _entry(
+        name, path, lambda: io.BufferedReader(io.FileIO(name)), lambda: Allowance(name, Path(name).stat().st_size)
+    )
 
 
 def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> Entry:
