@@ -26,11 +26,11 @@ def map_by_round(reports: Sequence["Report"], figure: Figure) -> None:
     lines, names = [], []
     for report, style in zip(reports, ("o-", "s--"), strict=False):
         for (name, rounds), colour in zip(report.results.items(), cycle(COLOURS)):
-            values = [round.mean() for round in rounds]
+            values = [round.mean() for round in rounds if round.topics]
             lines += axes.plot(values, style, color=colour, markersize=5, alpha=1 if report is reports[0] else 0.5)
             names.append(f"{printable(name, 30)}, {report.protocol}")
             if report.protocol == "residual":
-                lines += axes.plot([round.baseline for round in rounds], ":", color=colour)
+                lines += axes.plot([round.baseline for round in rounds if round.topics], ":", color=colour)
                 names.append(f"{printable(name, 30)}, no feedback")
             if report is reports[0] and len(report.results) == 1 and len(values) <= _MOST_LABELS:
                 for point in enumerate(values):
@@ -46,7 +46,7 @@ def precision_recall(rounds: Sequence[Round], figure: Figure) -> None:
     axes = figure.subplots()
     shades = LinearSegmentedColormap.from_list("rounds", [COLOURS[2], COLOURS[0], COLOURS[3]])
     last = len(rounds) - 1
-    for round in rounds:
+    for round in (round for round in rounds if round.topics):
         named = round.number in (0, last) or len(rounds) <= _MOST_LABELS
         axes.plot(
             RECALL_LEVELS,

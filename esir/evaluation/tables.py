@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import TYPE_CHECKING, NamedTuple
 
+from esir.evaluation.rounds import Round
+
 if TYPE_CHECKING:
     from esir.evaluation.report import Report
 
@@ -37,14 +39,18 @@ def by_round(report: "Report") -> Table:
         [
             name,
             str(round.number),
-            *([f"{len(round.topics):,}", f"{round.baseline:.4f}"] if residual else []),
-            *(f"{round.mean(measure):.4f}" for measure in report.measures),
+            *([f"{len(round.topics):,}", _mean(round, round.baseline)] if residual else []),
+            *(_mean(round, round.mean(measure)) for measure in report.measures),
             *(f"{count:,}" for count in astuple(round.confusion)),
         ]
         for name, rounds in report.results.items()
         for round in rounds
     ]
     return Table(header, rows)
+
+
+def _mean(round: Round, value: float) -> str:
+    return f"{value:.4f}" if round.topics else "-"
 
 
 def confusion_note(report: "Report") -> str:

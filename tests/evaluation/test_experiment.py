@@ -114,6 +114,7 @@ def test_residual_drops_a_topic_once_nothing_is_left_to_find(index_of):
     assert [report.run(round=number) for number in range(3)] == [{"t1": ["a"], "t2": ["b", "c"]}, {"t2": ["c"]}, {}]
     assert report.at(round=1).confusion == Confusion(tp=1, fp=0, fn=0, tn=2)
     assert "nothing left to find for 2 topics" in report.to_html()
+    assert "rocchio 2 0 - - -" in " ".join(str(report).split())
     assert "NaN" not in report.to_json()
 
 
