@@ -1,0 +1,237 @@
+"""The default strategy."""
+
+import json
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import esir
+from esir import Document, Query
+from esir.evaluation import sample
+from esir.formats import read_qrels, read_topics
+from esir.records import Judgments
+from esir.strategies.auto import Auto
+from esir.strategies.auto_weights import FITTED, SITUATIONS
+from tests.corpora import documents_of
+
+SHUTTLE = "sci.space/60101"
+SENSES = (
+    "jaguar car engine garage",
+    "jaguar cat rainforest prey",
+    "jaguar engine garage repair",
+    "jaguar rainforest prey night",
+    "brick wall",
+    "",
+)
+# The first takes all of a small index as its pool, and the second has to search for one.
+BOTH_POOLS = pytest.mark.parametrize("auto", [Auto(), Auto(pool=30)], ids=["whole", "searched"])
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    def make(documents, **options):
+        index = esir.create(tmp_path / f"index{len(list(tmp_path.iterdir()))}", **options)
+        index.add(documents)
+        return index
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def news(tmp_path_factory, sample_posts):
+    index = esir.create(tmp_path_factory.mktemp("auto") / "news")
+    index.add(sample_posts)
+    return index
+
+
+def ranked(index, query, labels=None, *, auto=None, k=10, **options):
+    review = index.review(query, strategy=auto or "auto", **options)
+    review.judge_many(labels or {})
+    return review.ranking(k, unjudged=True)
+
+
+def test_every_back_end_gives_the_same_ranking(make_index, news, sample_posts):
+    other = make_index(reversed(sample_posts), shards=2)
+    for auto in (Auto(), Auto(pool=30)):
+        for labels in ({}, {SHUTTLE: True, "rec.autos/101503": False}):
+            ours, theirs = (ranked(index, "launching shuttles", labels, auto=auto, k=50) for index in (news, other))
+            assert len(ours) > 30
+            assert ours.ids == theirs.ids
+            assert ours.scores == pytest.approx(theirs.scores, abs=1e-4)
+
+
+def test_a_relevant_document_leads_to_one_without_the_word(embedded):
+    index = embedded(documents_of("tea oolong sencha", "oolong harvest", "brick wall"))
+    assert ranked(index, "tea").ids[0] == "d1"
+    assert ranked(index, "tea", {"d1": True}).ids == ["d2"]
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_each_verdict_alone_chooses_a_sense(embedded, dense):
+    index = embedded(documents_of(*SENSES), dense=dense)
+    for judged, like, unlike in (("d1", "d3", "d4"), ("d2", "d4", "d3")):
+        assert ranked(index, "jaguar", {judged: True}).ids[0] == like
+        before, after = (
+            {hit.id: hit.score for hit in ranked(index, "jaguar", labels)} for labels in ({}, {judged: False})
+        )
+        assert after[like] - after[unlike] < before[like] - before[unlike] - 0.5
+
+
+def test_nothing_to_go_on_finds_nothing(embedded):
+    index = embedded(documents_of(*SENSES))
+    for auto in (Auto(), Auto(pool=2)):
+        assert ranked(index, "zzqx", auto=auto).ids == ranked(index, "the of", auto=auto).ids == []
+        assert ranked(index, "zzqx", {"d1": False}, auto=auto).ids == []
+    assert ranked(embedded([]), "jaguar").ids == []
+    assert ranked(embedded(documents_of("jaguar")), "jaguar").ids == ["d1"]
+
+
+@BOTH_POOLS
+def test_examples_can_stand_in_for_a_query(news, auto):
+    corpus = news.corpus().without([SHUTTLE])
+    hits = auto.rank(corpus, Query({}), Judgments({SHUTTLE: True}), 3)
+    assert [hit.document.metadata["label"] for hit in hits] == ["sci.space"] * 3
+
+
+@BOTH_POOLS
+def test_other_forms_of_a_word_match(embedded, auto):
+    index = embedded(documents_of("the volcano erupted", *(f"filler{'x' * n}" for n in range(50))))
+    assert ranked(index, "erupting", auto=auto).ids == ["d1"]
+
+
+def test_the_first_page_is_its_own_whatever_the_scheme(news):
+    pages = [ranked(news, "shuttle launch launch", scheme=scheme).scores for scheme in ("ltc.lnn", "ltc.ltc", "bm25")]
+    assert pages[0] == pages[1] == pages[2]
+
+
+def test_weights_set_by_hand_are_kept(embedded):
+    index = embedded(documents_of("moss", "fern", "wall"))
+    for heavy, light, first in (("moss", "fern", "d1"), ("fern", "moss", "d2")):
+        assert ranked(index, Query({heavy: 1, light: 0.1}, text="moss fern")).ids[0] == first
+
+
+@BOTH_POOLS
+def test_filters_and_exclusions_hold(news, auto):
+    corpus = news.corpus({"label": "sci.med"})
+    query, judgments = corpus.query("doctor"), Judgments({SHUTTLE: True})
+    everything = auto.rank(corpus, query, judgments, 100)
+    assert {hit.document.metadata["label"] for hit in everything} == {"sci.med"}
+    assert auto.rank(corpus.without(everything.ids[:2]), query, judgments, 5).ids == everything.ids[2:7]
+
+
+def test_pages_go_on_past_the_pool(news):
+    review, seen = news.review("space shuttle", strategy=Auto(pool=10)), []
+    for _ in range(5):
+        for hit in review.next(10):
+            seen.append(hit.id)
+            review.skip(hit.id)
+    assert len(set(seen)) == 50
+
+
+def test_judged_documents_take_the_ends_of_a_full_ranking(embedded):
+    review = embedded(documents_of(*SENSES)).review("jaguar car")
+    review.judge_many({"d1": False, "d4": True})
+    assert review.ranking().ids == ["d4", "d2", "d3", "d1"]
+
+
+@BOTH_POOLS
+def test_a_banned_word_drives_nothing_in_any_form(embedded, auto):
+    fillers = (f"filler{'x' * n}" for n in range(50))
+    index = embedded(documents_of("tea roasting sencha", "roasted coffee", "roasting pan", "sencha leaf", *fillers))
+    review = index.review("tea roasting", strategy=auto)
+    review.judge("d1", True)
+    assert set(review.next().ids) == {"d2", "d3", "d4"}
+    review.ban("roasting")
+    assert review.next().ids == ["d4"]
+    assert not any("roast" in term for term in review.expansion().terms)
+
+
+def test_a_banned_word_leaves_the_dense_query_too(embedded):
+    review = embedded(documents_of("motor vehicles", "ripe peaches", "a tax return"), dense=True).review("car fruit")
+    for banned, first in (("car", "d2"), ("fruit", "d1")):
+        review.ban(banned)
+        assert review.next(1).ids == [first]
+        review.release(banned)
+
+
+def test_pinning_and_weighting_move_documents(embedded):
+    review = embedded(documents_of(*SENSES)).review("jaguar engine")
+    assert review.next(1).ids[0] in ("d1", "d3")
+    review.pin("night")
+    assert review.next(1).ids == ["d4"]
+    review.reweight("wall", 50)
+    assert review.next(1).ids == ["d5"]
+
+
+def test_vectors_are_used_unless_declined(embedded):
+    index = embedded(documents_of("pineapple fruit", "diesel engine repair", ""), dense=True)
+    assert ranked(index, "apple").ids == ["d1", "d2"]
+    assert ranked(index, "apple", auto=Auto(pool=1), k=1).ids == ["d1"]
+    assert ranked(index, "apple", auto=Auto(dense=False)).ids == []
+    assert ranked(index, "apple", auto=Auto(dense=False), mode="dense").ids[0] == "d1"
+
+
+@pytest.mark.parametrize("analyzer", ["english", "stem:english"])
+def test_reasons_are_in_the_documents_own_words(embedded, analyzer):
+    documents = [
+        Document("a", "batteries leaking acid", "Flat cells"),
+        Document("b", "a salvage yard sells tyres", "Scrap"),
+        Document("c", "leaking acid at the salvage yard", "Charging trouble"),
+        Document("d", "brick wall"),
+    ]
+    review = embedded(documents, analyzer=analyzer).review("charged")
+    review.judge_many({"a": True, "b": False})
+    reasons = dict(review.why("c"))
+    assert reasons["has “charging” from your query"] > 0
+    assert reasons["has “charging” in its title"] > 0
+    assert reasons["shares “acid”, “leaking” with “Flat cells”, which you marked relevant"] > 0
+    assert reasons["shares “salvage”, “yard” with “Scrap”, which you marked not relevant"] < 0
+    assert list(reasons.values()) == sorted(reasons.values(), reverse=True)
+    assert review.why("a")[0].text == "is marked relevant"
+    assert "nothing in common" in review.why("d")[0].text
+
+
+WORDS = st.lists(st.sampled_from(["fig", "figs", "jam", "tart", "žąsis", "the", "7"]), max_size=4).map(" ".join)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(WORDS, st.sampled_from([True, False, None])), min_size=1, max_size=6), WORDS, st.booleans())
+def test_any_small_corpus_gets_finite_scores_and_reasons(tmp_path_factory, rows, text, searched):
+    index = esir.create(tmp_path_factory.mktemp("small") / "index")
+    index.add(Document(f"d{at}", words) for at, (words, _) in enumerate(rows))
+    labels = {f"d{at}": label for at, (_, label) in enumerate(rows) if label is not None}
+    auto, corpus = Auto(pool=1 if searched else 10), index.corpus().without(labels)
+    query, judgments = corpus.query(text), Judgments(labels, {"tart": 0, "jam": None} if len(rows) % 2 else {})
+    hits = auto.rank(corpus, query, judgments, 10)
+    assert labels.keys().isdisjoint(hits.ids)
+    assert set(hits.ids) >= set(corpus.search(query.steered(judgments.steering), 10).ids)
+    assert all(map(math.isfinite, [*hits.scores, *(weight for _, weight in auto.why(corpus, query, judgments, "d0"))]))
+
+
+def test_settings_are_checked_and_stored(news):
+    for bad in ({"pool": 0}, {"pool": 2.5}, {"pool": 10**6}, {"dense": "no"}):
+        with pytest.raises(esir.InputError):
+            Auto(**bad)
+    news.review("shuttle", strategy=Auto(pool=50, dense=False), name="kept")
+    assert news.review(name="kept").strategy == Auto(pool=50, dense=False)
+
+
+def test_no_shipped_weight_is_negative():
+    rows = [row for model in json.loads(FITTED.read_bytes()).values() for it in model.values() for row in it.values()]
+    assert {len(row) for row in rows} == {len(SITUATIONS)}
+    assert min(map(min, rows)) == 0
+
+
+def test_it_beats_rocchio_on_the_sample(news):
+    report = esir.evaluate(news, read_topics(sample.TOPICS), strategies=["rocchio", "auto"], rounds=1, page=3, maps=0)
+    assert report.mean(strategy="auto") > report.mean(strategy="rocchio")
+
+
+def test_it_beats_tuned_more_like_this_on_a_real_collection(embedded, collections):
+    folder = collections / "med"
+    report = esir.evaluate(
+        embedded(esir.read(folder)), read_topics(folder), read_qrels(folder), strategies="auto", maps=0
+    )
+    assert report.mean() > 0.69  # `python -m benchmarks.quality --rows tuned` gives the peer 0.663
