@@ -74,6 +74,12 @@ class Proxy:
         """Remove all faults."""
         self._rules.clear()
 
+    def close_connections(self) -> None:
+        """Hang up on every client, as a load balancer does on idle ones."""
+        for client in self._server.clients:
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+
     def sent(self, pattern: str = "") -> list[Request]:
         """The requests so far whose "METHOD /path" has the regular expression."""
         return [request for request in self.requests if _matches(pattern, request)]
@@ -116,9 +122,7 @@ class Proxy:
     def __exit__(self, *_: object) -> None:
         self._server.shutdown()
         self._server.server_close()
-        for client in self._server.clients:
-            with suppress(OSError):
-                client.shutdown(socket.SHUT_RDWR)
+        self.close_connections()
         self._pool.clear()
 
 

@@ -1,21 +1,25 @@
 """The one seam to a cluster: requests with bounded retries, whole answers, and errors of one line."""
 
+import logging
 import random
 import re
 import urllib.parse
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from time import sleep
 from typing import Any, Self
 
 import orjson
 
 from esir.backends.cluster.address import index_address, server_address
-from esir.backends.cluster.wires import JSON, NDJSON, HttpWire, NoReply, Reply, Wire, client_wire
+from esir.backends.cluster.http_wire import HttpWire
+from esir.backends.cluster.wires import JSON, NDJSON, NoReply, Reply, Wire, client_wire
 from esir.errors import InputError, ServerError, UnsupportedError
 from esir.records.table import printable
+
+_log = logging.getLogger("esir.requests")
 
 RETRY_STATUSES = frozenset({429, 502, 503, 504})
 RETRY_SECONDS: Sequence[float] = (0.05, 0.2, 0.5, 1, 2, 4)
@@ -128,6 +132,7 @@ class Connection:
                 sleep(pause)
                 continue
             self._reached = True
+            _log.debug("%s %s%s: %s", method, self.url, target, reply.status)
             succeeded = 200 <= reply.status < 300
             if method == "HEAD" and (succeeded or reply.status == 404 or reply.status in ok):
                 return succeeded
@@ -197,6 +202,7 @@ def connect(location: str) -> tuple[Connection, str]:
     return Connection(HttpWire(address)), name
 
 
+@lru_cache(256)
 def quote(name: str) -> str:
     """A name as one segment of a path."""
     return urllib.parse.quote(name, safe="", errors="replace")

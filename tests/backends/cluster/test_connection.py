@@ -200,3 +200,9 @@ def test_a_forked_process_opens_a_connection_of_its_own(proxy, proxied):
     child.start()
     child.join(60)
     assert (child.exitcode, proxy.connections) == (0, 2)
+
+
+def test_a_connection_that_the_server_closed_while_idle_is_not_used(proxy, proxied):
+    proxied.request("GET", HEALTH)
+    proxy.close_connections()
+    assert "cluster_name" in proxied.request("GET", HEALTH, repeatable=False)
