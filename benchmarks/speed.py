@@ -18,6 +18,7 @@ import esir
 from benchmarks import corpora, loaders
 from benchmarks.harness import duration, interleaved, markdown, server
 from benchmarks.peers import Peer, more_like_this, peer_index
+from benchmarks.scale import settle
 from esir.backends.cluster.connection import connect
 
 PARTS = ("embedded", "cluster-load", "rounds", "screening")
@@ -141,6 +142,7 @@ def rows(size: int, options: argparse.Namespace) -> Iterator[Row]:
                 indexes = [esir.create(place, exist_ok=True) for place in (str(folder / "esir"), location)]
                 for index in indexes:
                     index.add(() if len(index) else esir.read(source))
+                settle(peer.connection, peer.name)
                 yield from round_rows(*indexes, peer, options.rounds)
 
 

@@ -37,8 +37,10 @@ def create(
     """
     if shards is not None:
         limits.check_k(shards, "shards")
-    model = None if isinstance(dense, bool) else str(dense)
-    if model is not None or dense:
+    if replicas:
+        limits.check_k(replicas, "replicas")
+    model = str(dense) if isinstance(dense, (str, Path)) else None
+    if dense:
         from esir.dense import DEFAULT_MODEL, load_encoder
 
         load_encoder(model or DEFAULT_MODEL)  # a model that cannot be had must not leave an index behind
@@ -111,7 +113,7 @@ def _folder(location: Location | None, client: object, index: str | None) -> Pat
             "that looks like a server's address. Start it with http:// or https://, as in http://localhost:9200/news. "
             "For a folder of that name, start it with ./"
         )
-    return Path(location).expanduser()
+    return Path(os.path.expanduser(location))  # noqa: PTH111 - pathlib's raises for a folder such as ~draft
 
 
 def _connect(location: Location | None, client: object, index: str | None) -> "tuple[Connection, str]":

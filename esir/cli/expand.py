@@ -33,6 +33,12 @@ def command(
     """Show QUERY as Rocchio's feedback moves it."""
     if where and not dsl:
         raise click.UsageError("--where is part of the engine's query, so it goes with --dsl.")
+    if (
+        len(words) > 1
+        and (stray := index.corpus().existing(words[1:]))
+        and (settings["relevant"] or settings["nonrelevant"])
+    ):
+        raise click.UsageError(f"{stray[0]!r} is an id. Put --relevant or --nonrelevant before each, and quote QUERY.")
     rocchio = Rocchio(**{name: settings.pop(name) for name in _WEIGHTS})
     if settings["pseudo"] and rocchio != Rocchio():
         raise click.UsageError("--pseudo chooses its own weights and number of terms.")

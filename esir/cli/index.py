@@ -9,6 +9,7 @@ import click
 import esir
 from esir.cli.options import column_options, json_option
 from esir.cli.output import add_with_progress, print_json, progress_bar, say, some
+from esir.index.loading import Loaded
 
 
 @click.command("index")
@@ -45,14 +46,19 @@ def command(
                 index.embed(model, progress=bar.update)
         elif dense or model:
             index.embed(model)
-        loaded = add_with_progress(index, chain.from_iterable(readers), restore=restore) if sources else index.add(())
+        before, loaded = len(index), Loaded(0, (), ())
+        if sources:
+            loaded = add_with_progress(index, chain.from_iterable(readers), restore=restore)
         documents = len(index)
+    replaced = max(before + loaded.added - documents, 0)
+    if replaced:
+        say(f"{replaced:,} document(s) replaced earlier ones with the same id.")
     if loaded.duplicates:
         say(f"{len(loaded.duplicates):,} duplicate id(s); the last of each was kept: {some(loaded.duplicates)}.")
     if loaded.forgotten:
         say(f"{len(loaded.forgotten):,} forgotten document(s) were left out. --restore brings them back.")
     if as_json:
-        print_json({"index": index.location, "documents": documents, **asdict(loaded)})
+        print_json({"index": index.location, "documents": documents, "replaced": replaced, **asdict(loaded)})
     else:
         click.echo(f"Added {loaded.added:,} document(s). {index.location} holds {documents:,}.")
 

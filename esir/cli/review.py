@@ -44,6 +44,8 @@ def command(
     if export and not (export.suffix.lower() in (".csv", ".tsv", ".xlsx") and export.parent.is_dir()):
         # Found out now, and not when the marks of a review with no name would be lost.
         raise click.BadParameter("name a .csv, .tsv or .xlsx file in a folder that exists.", param_hint="--export")
+    if export and export.exists() and not settings["name"]:
+        raise click.BadParameter(f"{export} exists, and may be the only copy of earlier marks.", param_hint="--export")
     text: str | None = " ".join(words) or None
     if text is None and settings["name"] not in {review.name for review in index.reviews()}:
         text = ask("Search for") or None
@@ -62,7 +64,7 @@ def command(
                 text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows])
             )
     say(f"{review.progress()}.")
-    if export:
+    if export and (rows or not export.exists()):
         write_table(export, _HEADER, rows)
         say(f"Wrote {export}.")
     if review.name:

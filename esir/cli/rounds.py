@@ -42,7 +42,7 @@ class Dialogue:
     def __init__(self, review: Review, k: int) -> None:
         self._review = review
         self._k = k
-        self._pages: list[list[str]] = []
+        self._pages: set[int] = set()
         self._query = self._current_query()
 
     def run(self, rounds: int) -> None:
@@ -51,7 +51,7 @@ class Dialogue:
             if len(self._pages) >= rounds:
                 self._show(hits, "The best results that you have not marked")
                 return
-            self._show(hits, f"Round {len(self._pages) + 1} of {rounds}")
+            self._show(hits, f"Round {self._review.round} (page {len(self._pages) + 1} of {rounds})")
             if not self._take_answers(hits):
                 return
             self._show_change()
@@ -87,7 +87,7 @@ class Dialogue:
             case "skip":
                 for id in (hits.take(_positions(rest, len(hits))) if rest else hits).ids:
                     review.skip(id)
-                return self._finish(hits) if not self._unmarked(hits) else False
+                return not self._unmarked(hits) and self._finish()
             case "pin" | "ban" | "release":
                 getattr(review, verb)(rest)
                 return True
@@ -96,10 +96,7 @@ class Dialogue:
                 review.reweight(word, _number(weight))
                 return True
             case "undo":
-                if not self._pages:
-                    raise InputError("No page has been marked yet.")
-                for id in self._pages.pop():
-                    review.undo(id)
+                self._undo_last_round()
                 return True
             case _:
                 everything = {"all": range(len(hits)), "none": (), "n": (), "0": ()}
@@ -108,12 +105,20 @@ class Dialogue:
                 )
                 relevant = [hits.ids[at] for at in chosen]
                 review.judge_many(dict.fromkeys(self._unmarked(hits), False) | dict.fromkeys(relevant, True))
-                return self._finish(hits)
+                return self._finish()
         return False
 
-    def _finish(self, hits: Hits) -> bool:
-        self._pages.append(hits.ids)
+    def _finish(self) -> bool:
+        self._pages.add(self._review.round)
         return True
+
+    def _undo_last_round(self) -> None:
+        """Take back the marks of this page if it has any, and otherwise those of the page before."""
+        if (last := self._review.undo()) is None:
+            raise InputError("Nothing has been marked yet.")
+        while any(mark.round == last.round and not mark.given for mark in self._review.marks()):
+            self._review.undo()
+        self._pages.discard(last.round)
 
     def _unmarked(self, hits: Hits) -> list[str]:
         marked = {mark.id for mark in self._review.marks()}

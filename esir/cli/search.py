@@ -34,4 +34,5 @@ def command(index: Index, words: tuple[str, ...], explain: bool, as_json: bool, 
     elif hits:
         click.echo("\n\n".join(map(str, [hits, *explanations.values()])))
     else:
-        say("No hits.")
+        unknown = [key for key in settings["where"] or () if not index.values(key, 1)]
+        say(f"No hits. No document has the metadata key {unknown[0]!r}." if unknown else "No hits.")

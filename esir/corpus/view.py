@@ -1,9 +1,9 @@
 """One revision of an index, with a filter and with the documents to leave out."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -31,16 +31,11 @@ class Vectors:
     df: Ints
     weights: Floats
 
-    def columns(self, terms: Iterable[str]) -> list[int | None]:
-        """Where each term is in `counts.terms`, or None."""
-        held = self.counts.terms
-        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else None for term in terms]
-
     def dot(self, query: Query) -> Floats:
         """Each document's score for the query's terms."""
         by_term = np.zeros(len(self.counts.terms))
-        for column, weight in zip(self.columns(query.terms), query.terms.values(), strict=True):
-            if column is not None:
+        for column, weight in zip(self.counts.find(query.terms), query.terms.values(), strict=True):
+            if column >= 0:
                 by_term[column] = weight
         return self.counts.row_sums(self.weights * by_term[self.counts.columns])
 
@@ -117,6 +112,11 @@ class Corpus:
         """Those of the documents that exist."""
         return self.snapshot.documents(ids)
 
+    def held(self, terms: Iterable[str]) -> list[str]:
+        """Those of the terms that some document holds."""
+        distinct = list(dict.fromkeys(terms))
+        return list(compress(distinct, self.snapshot.df(distinct)))
+
     def existing(self, ids: Sequence[str]) -> list[str]:
         """Those of the ids that the index has."""
         if unknown := [id for id in ids if id not in self.known]:
@@ -147,7 +147,9 @@ class Corpus:
         from esir.dense import load_encoder
 
         if self.snapshot.dense_model is None:
-            raise UnsupportedError("this index has no dense vectors. Add them with `esir index INDEX --dense`.")
+            raise UnsupportedError(
+                "this index has no dense vectors. To one that esir made, `esir index --dense` adds them."
+            )
         return load_encoder(self.snapshot.dense_model.name)
 
     def query_vector(self, query: Query) -> Floats:

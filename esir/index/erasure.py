@@ -1,15 +1,13 @@
 """The right to be forgotten, across the back end and every journal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from esir.backends.protocol import Backend, Erasure
 from esir.corpus import Corpus
 from esir.errors import UnsupportedError
 from esir.journal import History, Journal, Reviews
-from esir.records import Query
 from esir.records.table import printable
 
 _ALWAYS_OUT_OF_REACH = "exports, reports and run files that were saved earlier, and the source files"
@@ -49,31 +47,27 @@ def forget(
 ) -> Receipt:
     """Erase documents and users. The first journal is the one on disk. Running it again finishes a broken run."""
     kind = backend.describe()["backend"]
-    held = list(corpus().documents(ids).values())
-    if held and kind == "attached":
+    if kind == "attached" and (held := list(corpus().documents(ids))):
         raise UnsupportedError(
-            f"esir never writes to an attached index, and {held[0].id!r} is still in it. "
+            f"esir never writes to an attached index, and {held[0]!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
         )
     history = History(journals[0])
+    history.journal.read("SELECT 1")  # a journal that cannot be cleaned stops this before anything changes
     entries = history.erase_users(users)
     reviews = sum(Reviews(journal).erase_users(users) for journal in journals)
     marks, erasure = 0, Erasure([], True, [])
     if ids:
-        # Terms can be told apart as the documents' own only while the index still holds them.
-        own = _terms_of_their_own(corpus(), [document.id for document in held])
-        entries += history.erase_documents(
-            ids, lambda text: bool(own) and not own.isdisjoint(backend.analyzer.terms(text))
-        )
         if kind == "attached":
             erasure = Erasure([], False, ["the attached index's own files, which esir never changes"])
         else:
             erasure = backend.forget(ids)
         # Marks go after the documents, so that none can be made in between.
         marks = sum(Reviews(journal).erase_documents(ids) for journal in journals)
-        entries += history.erase_documents(ids, lambda _text: False)
+        gone = partial(_gone, corpus())
+        entries += history.erase_documents(ids, gone)
         for journal in journals:
-            _scrub(Reviews(journal), corpus())
+            Reviews(journal).scrub(gone)
     places = [*erasure.out_of_reach, _ALWAYS_OUT_OF_REACH, *([_TYPED] if ids else [])]
     removed = set(erasure.removed)
     return Receipt(
@@ -88,20 +82,6 @@ def forget(
     )
 
 
-def _terms_of_their_own(corpus: Corpus, ids: list[str]) -> set[str]:
-    """The terms that no other document holds. A search for one, such as a name, gives the document away."""
-    vectors = corpus.vectors(ids, corpus.default_scheme)
-    elsewhere = vectors.df - np.bincount(vectors.counts.columns, minlength=len(vectors.df))
-    return {vectors.counts.terms[column] for column in np.flatnonzero(elsewhere == 0).tolist()}
-
-
-def _scrub(reviews: Reviews, corpus: Corpus) -> None:
-    """Take out of saved expansions whatever only a forgotten document can have put there."""
-
-    def cleaned(query: Query) -> Query:
-        typed, df = set(corpus.analyzer.terms(query.text)), corpus.snapshot.df(list(query.terms))
-        kept = {term: weight for (term, weight), n in zip(query.terms.items(), df, strict=True) if n or term in typed}
-        # A vector may have been moved towards the document. The text gives it again, unmoved.
-        return replace(query, terms=kept, vector=None)
-
-    reviews.scrub(cleaned, lambda term: not corpus.snapshot.df([term])[0])
+def _gone(corpus: Corpus, terms: Iterable[str]) -> set[str]:
+    distinct = set(terms)
+    return distinct.difference(corpus.held(distinct))

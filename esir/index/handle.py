@@ -83,8 +83,8 @@ class Index:
         corpus = self.corpus(where)
         asked = searched = _as_query(corpus, query, scheme, mode, bool(pseudo))
         personal: dict[str, float] = {}
-        if user is not None:
-            searched, personal = self._memory.personalise(corpus, searched, user)
+        if reader := None if user is None else self._memory.reader(user):
+            searched, personal = reader.tilt(corpus, searched)
         if pseudo:
             searched = _expanded_blindly(corpus, searched, pseudo)
         if diversity:
@@ -94,8 +94,8 @@ class Index:
         else:
             hits = corpus.search(searched, k)
         hits.query, hits.personal = searched, personal
-        if user is not None and record:
-            self._memory.record(user, asked, [])
+        if reader and record:
+            reader.searched(corpus, asked)
         return hits.loaded()
 
     def expand(
@@ -124,15 +124,16 @@ class Index:
             raise UnsupportedError(f"the {name_of(chosen)} strategy does not work by terms. Use rocchio or auto.")
         corpus = self.corpus()
         asked = expanded = _as_query(corpus, query, scheme, mode, bool(pseudo))
-        if user is not None:
-            expanded, _ = self._memory.personalise(corpus, expanded, user)
+        if reader := None if user is None else self._memory.reader(user):
+            expanded, _ = reader.tilt(corpus, expanded)
         if pseudo:
             expanded = _expanded_blindly(corpus, expanded, pseudo)
         else:
             labels = dict.fromkeys(relevant, True) | dict.fromkeys(nonrelevant, False)
             expanded = chosen.expand(corpus, expanded, Judgments(labels))
-        if user is not None and record:
-            self._memory.record(user, asked, relevant)
+        if reader and record:
+            reader.searched(corpus, asked)
+            reader.marked(relevant)
         # Finding the words costs more than the expansion, and lemmas can be read as they are.
         return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
 
@@ -160,7 +161,8 @@ class Index:
     ) -> "Review":
         """Start a review, with the auto strategy by default. A name makes it durable, and resumes it later."""
         first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
-        return self._memory.review(name, first, strategy, as_filter(where), user)
+        insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
+        return self._memory.review(name, first, strategy, as_filter(where), user, insisted)
 
     def reviews(self) -> "list[ReviewSummary]":
         """The named reviews, the last one worked on first."""
@@ -170,6 +172,7 @@ class Index:
         """Delete a named review, with its marks and notes."""
         if not self._memory.reviews.delete(name):
             raise InputError(f"there is no review named {name!r}.")
+        self._memory.journal.purge()
 
     def history(self, user: str) -> "list[HistoryEntry]":
         """A user's queries and relevant documents, newest first."""

@@ -9,7 +9,7 @@ import orjson
 from esir import limits
 from esir.backends.protocol import Backend, Batch, Progress
 from esir.errors import InputError, LimitError
-from esir.records import Document
+from esir.records import Document, as_ids
 from esir.records.counts import Floats
 
 Encode = Callable[[Sequence[Document]], Floats]
@@ -78,9 +78,7 @@ def _storable(document: Document) -> Document:
         raise InputError(f"the metadata of document {document.id!r} cannot be stored as JSON: {error}.") from error
     if len(stored) > limits.METADATA_BYTES:
         raise LimitError(f"the metadata of document {document.id!r} is over {limits.METADATA_BYTES:,} bytes.")
-    if _whole(document.id) != document.id:
-        raise InputError(f"the id {document.id!a} is not valid Unicode.")
-    return Document(document.id, _whole(document.text), _whole(document.title), orjson.loads(stored))
+    return Document(as_ids(document.id)[0], _whole(document.text), _whole(document.title), orjson.loads(stored))
 
 
 def _whole(text: str) -> str:

@@ -1,6 +1,6 @@
 """What an index remembers of its users: their history, and their reviews."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from threading import Lock
 from weakref import WeakSet
@@ -11,8 +11,8 @@ from esir.errors import InputError
 from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
 from esir.records import Filter, Query, Where
 from esir.review import Review
+from esir.review.reader import Reader
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
-from esir.strategies.personal import RECENT_ENTRIES, personalise
 
 _DEFAULT_STRATEGY = "auto"
 
@@ -34,30 +34,30 @@ class Memory:
         with self._lock:
             return [self.journal, *self._unnamed]
 
-    def personalise(self, corpus: Corpus, query: Query, user: str) -> tuple[Query, dict[str, float]]:
-        """The query as this user's history tilts it, and the words that were added."""
-        return personalise(corpus, query, self.history.of(user, RECENT_ENTRIES))
-
-    def record(self, user: str, query: Query, relevant: list[str]) -> None:
-        """Add a query and its relevant documents to a user's history."""
-        with self.journal.writing():
-            if query.text.strip():
-                self.history.record(user, query=query.text)
-            for id in relevant:
-                self.history.record(user, document=id)
+    def reader(self, user: str) -> Reader:
+        """A user, as their history stands now."""
+        return Reader(self.history, user)
 
     def review(
-        self, name: str | None, query: Query | None, strategy: str | Strategy | None, where: Filter, user: str | None
+        self,
+        name: str | None,
+        query: Query | None,
+        strategy: str | Strategy | None,
+        where: Filter,
+        user: str | None,
+        insisted: Mapping[str, object],
     ) -> Review:
-        """Resume the review of this name, or start one."""
+        """Resume the review of this name, or start one. `insisted` holds what the caller said of the query's fields."""
         if name is not None and not (isinstance(name, str) and name.strip()):
             raise InputError(f"a review's name must be a string that is not blank, not {name!r}.")
+        reader = None if user is None else self.reader(user)
         reviews = self.reviews if name else self._in_memory()
         found = reviews.find(name or "")
         if found is None and query is not None:
             chosen = get_strategy(strategy or _DEFAULT_STRATEGY)
-            first = query if user is None else self.personalise(self._corpus(None), query, user)[0]
-            reviews.start(SavedReview(name or "", first, name_of(chosen), settings_of(chosen), where, user))
+            corpus = self._corpus(None)
+            held = corpus.held(query.terms.keys() - corpus.analyzer.terms(query.text))
+            reviews.start(SavedReview(name or "", query, name_of(chosen), settings_of(chosen), where, user), held)
             found = reviews.find(name or "")
         if found is None:
             names = ", ".join(summary.name for summary in self.reviews.summaries()) or "none"
@@ -65,13 +65,16 @@ class Memory:
 
         number, saved = found
         _refuse_conflict(saved, query, where, user)
+        for field, value in insisted.items():
+            if value is not None and value != getattr(saved.query, field):
+                raise InputError(f"the review {name!r} differs in its {field}. Give the name alone, or another name.")
         chosen = _strategy_for(saved, strategy)
         if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.settings):
             reviews.set_strategy(saved.name, name_of(chosen), settings_of(chosen))
-        if user is not None and query is not None:
-            self.record(user, query, [])
-        corpus = partial(self._corpus, saved.where)
-        return Review(self._location, name, chosen, corpus, ReviewLog(reviews.journal, number), self.history)
+        if reader and query is not None:
+            reader.searched(self._corpus(None), query)
+        log = ReviewLog(reviews.journal, number)
+        return Review(self._location, name, chosen, partial(self._corpus, saved.where), log, reader)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)
@@ -84,18 +87,22 @@ def _refuse_conflict(saved: SavedReview, query: Query | None, where: Filter, use
     """Judgments answer one need, so a name that is taken cannot be used for another."""
     if user is not None and user != saved.user:
         raise InputError(f"the review {saved.name!r} was not started by {user!r}. Choose another name.")
-    if query is not None and (query.text or query.terms) != (saved.query.text or saved.query.terms):
+    if query is not None and query.text != saved.query.text:
         raise InputError(
             f"the review {saved.name!r} is about {saved.query.text!r}. Leave out the query to resume it, "
             "or choose another name."
         )
-    if where and where != saved.where:
+    if where and _as_sets(where) != _as_sets(saved.where):
         raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
+
+
+def _as_sets(where: Filter) -> dict[str, set[str]]:
+    return {key: set(values) for key, values in where.items()}
 
 
 def _strategy_for(saved: SavedReview, asked: str | Strategy | None) -> Strategy:
     """The strategy that was asked for. The saved one's name, or none, brings back its settings."""
-    if asked is not None and asked != saved.strategy:
+    if asked is not None and (not isinstance(asked, str) or asked.lower() != saved.strategy):
         return get_strategy(asked)
     if saved.settings is None:
         raise InputError(f"the review {saved.name!r} uses your own strategy, {saved.strategy}. Pass it as strategy=.")

@@ -1,7 +1,7 @@
 """The journal's file: its tables, its transactions, and the purging of erased rows."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
@@ -9,12 +9,17 @@ from typing import Any
 
 from esir.errors import InputError, StorageError, require_version
 
+Gone = Callable[[Iterable[str]], set[str]]
+"""Tells which of some terms no document holds."""
+
 FORMAT = 1
 _WAIT_SECONDS = 30
+# `held` tells which terms the index had when a row was saved. Once no document has one, it gives away one that left.
 _TABLES = (
     """CREATE TABLE reviews (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, query TEXT NOT NULL, strategy TEXT NOT NULL,
-        settings TEXT, filter TEXT NOT NULL, user TEXT, updated REAL NOT NULL, revision INTEGER NOT NULL DEFAULT 0)""",
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, query TEXT NOT NULL, held TEXT NOT NULL,
+        strategy TEXT NOT NULL, settings TEXT, filter TEXT NOT NULL, user TEXT, updated REAL NOT NULL,
+        revision INTEGER NOT NULL DEFAULT 0)""",
     """CREATE TABLE marks (
         sequence INTEGER PRIMARY KEY, review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
         document TEXT NOT NULL, verdict TEXT NOT NULL, round INTEGER NOT NULL, time REAL NOT NULL,
@@ -25,9 +30,10 @@ _TABLES = (
         PRIMARY KEY (review, document))""",
     """CREATE TABLE steering (
         review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, term TEXT NOT NULL, word TEXT NOT NULL,
-        weight REAL, PRIMARY KEY (review, term))""",
+        weight REAL, held INTEGER NOT NULL, PRIMARY KEY (review, term))""",
     """CREATE TABLE history (
-        sequence INTEGER PRIMARY KEY, user TEXT NOT NULL, time REAL NOT NULL, query TEXT, document TEXT)""",
+        sequence INTEGER PRIMARY KEY, user TEXT NOT NULL, time REAL NOT NULL, query TEXT, document TEXT,
+        held TEXT NOT NULL)""",
     "CREATE INDEX history_by_user ON history (user)",
 )
 
@@ -39,11 +45,12 @@ class Journal:
         self.path = path
         self.lock = RLock()
         self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
 
     @property
     def exists(self) -> bool:
         """Whether anything was ever written."""
-        return self._connection is not None or (self.path is not None and self.path.exists())
+        return self._connection is not None if self.path is None else self.path.exists()
 
     def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         """The rows of a query. Reading creates no file."""
@@ -106,12 +113,22 @@ class Journal:
     def _connected(self) -> Iterator[sqlite3.Connection]:
         with self.lock:
             try:
-                self._connection = self._connection or self._connect()
+                if self._connection and not self._connection.in_transaction and self._inode != self._inode_now():
+                    self.close()  # the index was dropped and made anew, and what went to the old file would be lost
+                if self._connection is None:
+                    self._connection, self._inode = self._connect(), self._inode_now()
                 yield self._connection
             except UnicodeEncodeError as error:
                 raise InputError(f"cannot save text that is not valid Unicode: {error.object!a:.80}") from error
             except (sqlite3.Error, OSError) as error:
-                raise StorageError(f"cannot use the journal {self.path}: {error}.") from error
+                damaged = type(error) is sqlite3.DatabaseError
+                remedy = " Restore it, or move it away to go on without its reviews and history." if damaged else ""
+                raise StorageError(f"cannot use the journal {self.path}: {error}.{remedy}") from error
+
+    def _inode_now(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return self.path.stat().st_ino if self.path else None
+        return None
 
     def _connect(self) -> sqlite3.Connection:
         if self.path is not None and not self.path.exists():

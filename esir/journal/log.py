@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -33,7 +33,6 @@ class State:
 
     revision: int
     query: Query
-    user: str | None
     notes: dict[str, str]
     steering: dict[str, tuple[str, float | None]]
     marks: dict[str, Mark] = field(default_factory=dict)
@@ -68,13 +67,19 @@ class ReviewLog:
     def state(self) -> State:
         """The review as it is now."""
         with self.journal.lock:
-            rows = self.journal.read("SELECT revision, query, user FROM reviews WHERE id = ?", (self._number,))
+            rows = self.journal.read("SELECT revision, query FROM reviews WHERE id = ?", (self._number,))
             if not rows:
                 self._state = None
                 raise InputError("this review has been deleted.")
             if self._state is None or self._state.revision != rows[0][0]:
                 self._state = self._load(*rows[0])
             return self._state
+
+    def labels_before(self, round: int) -> dict[str, bool]:
+        """The labels as they stood when a round began."""
+        sql = "SELECT document, verdict FROM marks WHERE review = ? AND (given OR round < ?) ORDER BY sequence"
+        verdicts = dict(self.journal.read(sql, (self._number, round)))
+        return {id: verdict == "relevant" for id, verdict in verdicts.items() if verdict in VERDICTS[:2]}
 
     def mark(self, verdicts: Mapping[str, str], round: int, given: bool) -> None:
         """Record verdicts, all or none. One that a document has already is not recorded twice."""
@@ -113,11 +118,12 @@ class ReviewLog:
             if id in state.marks:
                 state.marks[id] = replace(state.marks[id], note=text)
 
-    def steer(self, words: Mapping[str, str], weight: float | None) -> None:
-        """Give terms, each with its word, a weight as `Query.steered` takes it."""
+    def steer(self, words: Mapping[str, str], weight: float | None, held: Collection[str]) -> None:
+        """Give terms, each with its word, a weight as `Query.steered` takes it. The index has those in `held`."""
         with self._changing() as (database, state):
             for term, word in words.items():
-                database.execute("REPLACE INTO steering VALUES (?, ?, ?, ?)", (self._number, term, word, weight))
+                row = (self._number, term, word, weight, term in held)
+                database.execute("REPLACE INTO steering VALUES (?, ?, ?, ?, ?)", row)
                 state.steering[term] = (word, weight)
 
     def release(self, words: Mapping[str, str]) -> None:
@@ -148,12 +154,12 @@ class ReviewLog:
             )
             state.revision += 1
 
-    def _load(self, revision: int, query: str, user: str | None) -> State:
+    def _load(self, revision: int, query: str) -> State:
         def rows(columns: str, table: str) -> list[Any]:
             return self.journal.read(f"SELECT {columns} FROM {table} WHERE review = ? ORDER BY rowid", (self._number,))
 
         steering = {term: (word, weight) for term, word, weight in rows("term, word, weight", "steering")}
-        state = State(revision, Query.from_json(query), user, dict(rows("document, note", "notes")), steering)
+        state = State(revision, Query.from_json(query), dict(rows("document, note", "notes")), steering)
         for row in rows("document, verdict, round, time, given", "marks"):
             state.apply(*row)
         return state

@@ -1,12 +1,13 @@
 """The reviews of one journal: starting, finding, listing and erasing them."""
 
 import json
+import secrets
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from esir.journal.database import Journal
+from esir.journal.database import Gone, Journal
 from esir.records import Filter, Query
 
 
@@ -48,14 +49,15 @@ class Reviews:
             return number, SavedReview(name, Query.from_json(query), strategy, settings, as_filter, user)
         return None
 
-    def start(self, review: SavedReview) -> None:
-        """Save a review, unless one has its name already."""
-        fields = (review.name, review.query.to_json(), review.strategy, review.settings, json.dumps(review.where))
+    def start(self, review: SavedReview, held: Sequence[str]) -> None:
+        """Save a review, unless one has its name already. `held` are the untyped terms that the index has."""
+        # A random number, so that a handle on a deleted review can never meet a later one.
+        named = (secrets.randbits(62), review.name, review.query.to_json(), json.dumps(held))
         with self.journal.writing() as database:
             database.execute(
-                "INSERT OR IGNORE INTO reviews (name, query, strategy, settings, filter, user, updated) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (*fields, review.user, time.time()),
+                "INSERT OR IGNORE INTO reviews (id, name, query, held, strategy, settings, filter, user, updated) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*named, review.strategy, review.settings, json.dumps(review.where), review.user, time.time()),
             )
 
     def set_strategy(self, name: str, strategy: str, settings: str | None) -> None:
@@ -97,13 +99,18 @@ class Reviews:
             self.journal.change("UPDATE reviews SET revision = revision + 1", [()])
             return self.journal.change("DELETE FROM marks WHERE document IN (SELECT value FROM json_each(?))", listed)
 
-    def scrub(self, cleaned: Callable[[Query], Query], is_gone: Callable[[str], bool]) -> None:
-        """Clean every saved query, and stop steering by terms that are gone."""
-        queries = self.journal.read("SELECT id, query FROM reviews")
-        self.journal.change(
-            "UPDATE reviews SET query = ? WHERE id = ?",
-            [(cleaned(Query.from_json(query)).to_json(), number) for number, query in queries],
-        )
-        terms = self.journal.read("SELECT DISTINCT term FROM steering")
-        self.journal.change("DELETE FROM steering WHERE term = ?", [row for row in terms if is_gone(row[0])])
+    def scrub(self, gone: Gone) -> None:
+        """Take out of saved expansions and steering what only a document that has left can have put there."""
+        for number, saved, terms in self.journal.read("SELECT id, query, held FROM reviews"):
+            query, held = Query.from_json(saved), json.loads(terms)
+            lost = gone(held)
+            kept = {term: weight for term, weight in query.terms.items() if term not in lost}
+            # The spellings and the vector may be the document's too. The text and the other documents give them again.
+            cleaned = replace(query, terms=kept, words={}, vector=None if query.text else query.vector)
+            self.journal.change(
+                "UPDATE reviews SET query = ?, held = ? WHERE id = ?",
+                [(cleaned.to_json(), json.dumps([term for term in held if term not in lost]), number)],
+            )
+        lost = gone(term for (term,) in self.journal.read("SELECT term FROM steering WHERE held"))
+        self.journal.change("DELETE FROM steering WHERE term = ?", [(term,) for term in lost])
         self.journal.change("UPDATE reviews SET revision = revision + 1", [()])

@@ -1,5 +1,6 @@
 """Term counts of several documents, as a sparse matrix that needs only numpy."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -68,6 +69,11 @@ class TermCounts:
         else:
             used, columns = np.unique(columns, return_inverse=True)
         return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells])
+
+    def find(self, terms: Iterable[str]) -> list[int]:
+        """Each term's column, or -1. The terms of these counts must be sorted."""
+        held = self.terms
+        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
 
     def row(self, at: int) -> dict[str, int]:
         """One document's counts."""

@@ -40,8 +40,10 @@ class Document:
 
 def as_ids(ids: str | Iterable[str]) -> list[str]:
     """Distinct ids in their order. A lone string is one id, not its letters."""
-    listed = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    listed = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
     for item in listed:
         if not isinstance(item, str):
             raise InputError(f"an id must be a string, not {type(item).__name__} ({item!r:.60}).")
+        if not item.isascii() and item.encode(errors="replace").decode() != item:
+            raise InputError(f"the id {item!a} is not valid Unicode.")
     return list(dict.fromkeys(listed))

@@ -1,6 +1,7 @@
 """What `where=` means, so that every back end filters alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import date, time
 from typing import Any
 
 from esir.errors import InputError
@@ -16,13 +17,17 @@ def filter_values(value: object) -> tuple[str, ...]:
     """The texts that a metadata value matches. Comparing text lets `--where year=1993` find the number 1993."""
     if isinstance(value, str):
         return (value,)
+    if hasattr(value, "tolist"):  # numpy's scalars and arrays
+        return filter_values(value.tolist())
     if isinstance(value, bool):
         return (str(value).lower(),)
     if isinstance(value, float) and value.is_integer():
         return (str(int(value)),)
-    if isinstance(value, (list, tuple, set, frozenset)):
+    if value is None or isinstance(value, Mapping):
+        return ()
+    if isinstance(value, Iterable):
         return tuple(text for item in value for text in filter_values(item))
-    return () if value is None or isinstance(value, Mapping) else (str(value),)
+    return (value.isoformat() if isinstance(value, (date, time)) else str(value),)
 
 
 def as_filter(where: Where | None) -> Filter:

@@ -38,6 +38,10 @@ class Query:
     """The query's place in the dense space, in the modes that use it."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.terms, Mapping):
+            raise InputError(
+                f"a Query takes a mapping of term to weight, not {self.terms!r:.60}. Search text as it is."
+            )
         if self.scheme not in SCHEMES:
             raise InputError(f"unknown scheme {self.scheme!r}. Choose from {', '.join(SCHEMES)}.")
         if self.mode not in MODES:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from esir import limits
 from esir.corpus import Corpus
 from esir.errors import InputError, UnsupportedError
-from esir.journal import VERDICTS, History, Mark, ReviewLog
+from esir.journal import VERDICTS, Mark, ReviewLog
 from esir.journal.log import State
 from esir.records import Hits, Judgments, Query, as_ids
 from esir.records.query import checked_weight
 from esir.review.progress import Progress
+from esir.review.reader import Reader
 from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
 
 
@@ -28,22 +29,23 @@ class Review:
         strategy: Strategy,
         corpus: Callable[[], Corpus],
         log: ReviewLog,
-        history: History,
+        reader: Reader | None,
     ) -> None:
         self.location = location
         self.name = name
         self.strategy = strategy
         self.corpus = corpus
         self._log = log
-        self._history = history
+        self._reader = reader
         self._lock = log.journal.lock
         self._page: dict[str, float] = {}
+        self._page_steering: Mapping[str, float | None] = {}
         self._round: int | None = None
 
     @property
     def query(self) -> Query:
-        """The original query."""
-        return self._log.state().query
+        """The original query, personalised if the review was opened with a user."""
+        return self._tilted(self._log.state().query)
 
     @property
     def round(self) -> int:
@@ -60,6 +62,7 @@ class Review:
         with self._lock:
             state = self._log.state()
             marked, judgments, last_round = set(state.marks), self._judgments(corpus, state), state.last_round
+            fresh, self._page_steering = fresh or judgments.steering != self._page_steering, judgments.steering
             unmarked = [] if fresh else [id for id in self._page if id not in marked]
             waiting = {id: self._page[id] for id in corpus.existing(unmarked)[:k]}
         hits = Hits()
@@ -90,6 +93,8 @@ class Review:
 
     def judge_many(self, labels: Mapping[str, bool], *, given: bool = False) -> None:
         """Mark several documents, all or none. `given` labels were known beforehand, not reached through `next`."""
+        if not isinstance(labels, Mapping):
+            raise InputError(f"judge_many takes a mapping of id to True or False, not {labels!r:.60}.")
         self.mark_many({id: _verdict(relevant) for id, relevant in labels.items()}, given=given)
 
     def skip(self, id: str) -> None:
@@ -119,7 +124,7 @@ class Review:
             if undone is not None:
                 if undone.id not in self._page:
                     self._page, self._round = {undone.id: 0.0}, undone.round
-                self._tell_history([undone.id])
+                self._tell_history([undone.id], [undone.id] if undone.verdict == "relevant" else [])
             return undone
 
     def marks(self) -> list[Mark]:
@@ -140,7 +145,8 @@ class Review:
 
     def progress(self) -> Progress:
         """How many documents have each verdict."""
-        corpus, verdicts = self.corpus(), Counter(mark.verdict for mark in self.marks())
+        corpus, marks = self.corpus(), {mark.id: mark.verdict for mark in self.marks()}
+        verdicts = Counter(map(marks.get, corpus.existing(list(marks))))
         documents = len(corpus.ids() if corpus.where else corpus)
         relevant, nonrelevant, maybe, skipped = (verdicts[verdict] for verdict in VERDICTS)
         return Progress(self.round, relevant, nonrelevant, maybe, skipped, documents)
@@ -154,14 +160,14 @@ class Review:
         corpus = self.corpus()
         with self._lock:
             state = self._log.state()
-            judgments, words = (
-                self._judgments(corpus, state),
-                {term: word for term, (word, _) in state.steering.items()},
-            )
-            if round is not None:
-                earlier = {id for id, mark in state.marks.items() if mark.given or mark.round < round}
-                judgments = replace(judgments, labels={id: it for id, it in judgments.labels.items() if id in earlier})
-        query = self.strategy.expand(corpus, state.query, judgments)
+            judgments = self._judgments(corpus, state)
+            words = {term: word for term, (word, _) in state.steering.items()}
+        if round is not None:
+            if not hasattr(round, "__index__") or round < 0:
+                raise InputError(f"a round is a whole number from 0, not {round!r}.")
+            labels = self._log.labels_before(int(round))
+            judgments = replace(judgments, labels={id: labels[id] for id in corpus.existing(list(labels))})
+        query = self.strategy.expand(corpus, self._tilted(state.query), judgments)
         return corpus.worded(replace(query, words={**query.words, **words}), ids=judgments.relevant)
 
     def why(self, id: str) -> list[Reason]:
@@ -169,7 +175,7 @@ class Review:
         if not isinstance(self.strategy, Explaining):
             raise UnsupportedError(f"the {name_of(self.strategy)} strategy has no `why` method.")
         corpus = self.corpus()
-        corpus.require([id])
+        corpus.require(as_ids([id]))
         return self.strategy.why(corpus, self.query, self.judgments(), id)
 
     def pin(self, word: str) -> None:
@@ -187,7 +193,6 @@ class Review:
     def release(self, word: str) -> None:
         """Leave a word's weight to feedback again."""
         self._log.release(self._terms_of(word))
-        self._page = {}
 
     def steering(self) -> dict[str, float | None]:
         """The steered words: None for a pinned one, 0 for a banned one, or its weight."""
@@ -201,25 +206,30 @@ class Review:
         notes = notes or {}
         if unknown := [verdict for verdict in verdicts.values() if verdict not in VERDICTS]:
             raise InputError(f"unknown verdict {unknown[0]!r}. Choose from {', '.join(VERDICTS)}.")
-        self.corpus().require(as_ids([*verdicts, *notes]))
         for text in notes.values():
             limits.check_note(text)
         with self._log.together():
+            # Checked under the journal's lock, so that `forget` either stops this mark or erases it.
+            self.corpus().require(as_ids([*verdicts, *notes]))
+            labels = self._log.state().labels
+            was_relevant = [id for id in verdicts if labels.get(id)]
             for id, text in notes.items():
                 self._log.note(id, text)
             self._round = self.round
             self._log.mark(verdicts, self._round, given)
-        self._tell_history(verdicts)
+            self._tell_history(verdicts, was_relevant)
 
-    def _tell_history(self, ids: Collection[str]) -> None:
-        state = self._log.state()
-        if state.user is not None:
-            for id in ids:
-                (self._history.record if state.labels.get(id) else self._history.retract)(state.user, document=id)
+    def _tell_history(self, ids: Collection[str], was_relevant: Collection[str]) -> None:
+        if self._reader:
+            labels = self._log.state().labels
+            self._reader.marked([id for id in ids if labels.get(id)], [id for id in was_relevant if not labels.get(id)])
+
+    def _tilted(self, query: Query) -> Query:
+        return self._reader.tilt(self.corpus(), query)[0] if self._reader else query
 
     def _steer(self, word: str, weight: float | None) -> None:
-        self._log.steer(self._terms_of(word), weight)
-        self._page = {}
+        words = self._terms_of(word)
+        self._log.steer(words, weight, self.corpus().held(words))
 
     def _terms_of(self, word: str) -> dict[str, str]:
         """The terms that a word stands for. One that was shown is looked up, since analysing twice can change it."""
@@ -241,7 +251,7 @@ class Review:
         return Judgments(labels, {term: weight for term, (_, weight) in state.steering.items()})
 
     def _rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int, unwanted: set[str]) -> Hits:
-        corpus = corpus.without(unwanted)
+        corpus, query = corpus.without(unwanted), self._tilted(query)
         hits = self.strategy.rank(corpus, query, judgments, k)
         if not isinstance(hits, Hits):
             hits = Hits(hits)

@@ -34,8 +34,9 @@ class Rocchio:
     def __post_init__(self) -> None:
         for name in ("alpha", "beta", "gamma"):
             object.__setattr__(self, name, checked_weight(getattr(self, name), f"Rocchio's {name}"))
-        if not isinstance(self.terms, int) or not 0 <= self.terms <= limits.QUERY_TERMS:
+        if not hasattr(self.terms, "__index__") or not 0 <= self.terms <= limits.QUERY_TERMS:
             raise InputError(f"Rocchio's terms must be from 0 to {limits.QUERY_TERMS:,}, not {self.terms!r}.")
+        object.__setattr__(self, "terms", int(self.terms))
 
     def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
         """The top k for the expanded query."""
@@ -62,9 +63,9 @@ class Rocchio:
 
         own = dict(zip(query.terms, unit(np.fromiter(query.terms.values(), float)).tolist(), strict=True))
         moved = {}
-        for (term, weight), column in zip(own.items(), documents.columns(own), strict=True):
+        for (term, weight), column in zip(own.items(), counts.find(own), strict=True):
             pulled = 0.0
-            if column is not None:
+            if column >= 0:
                 pulled, feedback[column] = float(feedback[column]), 0.0
             moved[term] = max(self.alpha * weight + pulled, _OWN_TERM_FLOOR * weight)
 

@@ -76,7 +76,13 @@ def test_bad_input_gives_one_line_and_makes_nothing(run_cli, news, monkeypatch, 
 def test_review_asks_for_rounds_and_results_and_shows_the_change(run_cli, news, tmp_path):
     answers = "two\n2\n3\n9\nwhy 1\nread 2\n1-2\nskip 3\nnone\n"
     ran = run_cli("review", news, "space shuttle", "--export", tmp_path / "marks.csv", "--json", input=answers)
-    for shown in ("How many rounds", "How many top results", "9 is not on this page", "(+ is new)", "Round 2 of 2"):
+    for shown in (
+        "How many rounds",
+        "How many top results",
+        "9 is not on this page",
+        "(+ is new)",
+        "Round 1 (page 2 of 2)",
+    ):
         assert shown in ran.err
     verdicts = ["relevant", "relevant", "nonrelevant", "skipped", "nonrelevant", "nonrelevant"]
     assert [mark["verdict"] for mark in json.loads(ran.out)] == verdicts
@@ -114,3 +120,12 @@ def test_a_search_imports_no_heavy_library(news):
 def test_every_command_has_help_and_is_in_the_manual(run_cli, name):
     assert run_cli(name, "--help").out.startswith(f"Usage: esir {name} ")
     assert f"`esir {name}" in (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+
+
+def test_review_undoes_a_skip_before_a_page_and_never_overwrites_unsaved_marks(run_cli, news, tmp_path):
+    arguments = ("review", news, "shuttle", "--rounds", 3, "-k", 2, "--export", tmp_path / "marks.csv", "--json")
+    marks = json.loads(run_cli(*arguments, input="1\nskip 2\nundo\nquit\n").out)
+    assert [mark["verdict"] for mark in marks] == ["relevant", "nonrelevant"]
+    before = (tmp_path / "marks.csv").read_bytes()
+    assert run_cli(*arguments, input="quit\n").code == 2
+    assert (tmp_path / "marks.csv").read_bytes() == before

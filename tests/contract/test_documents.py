@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pytest
 
 import esir
@@ -60,7 +61,7 @@ def test_where_matches_values_as_text_and_any_of_a_list(make_index):
 
     assert found(year=1993) == found(year="1993") == ["d1", "d2"]
     assert found(year=[1993, 1994], tags="a") == ["d1", "d3"]
-    assert found(ok=True) == ["d2"]
+    assert found(ok=True) == found(ok=np.True_) == found(ok=iter([True])) == ["d2"]
     assert found(tags="A") == found(missing="x") == found(year=[]) == []
     assert index.values("tags") == {"a": 2, "b": 1}
     assert (

@@ -54,6 +54,19 @@ def test_a_forgotten_document_leaves_results_statistics_reviews_and_history(make
     assert index.search(CANARY).ids == ["secretid"]
 
 
+@pytest.mark.parametrize("first", ["delete", "replace"])
+def test_traces_of_an_earlier_version_go_too_and_nothing_else_does(make_index, first):
+    index = make_index([*OTHERS, SECRET])
+    index.search(CANARY, user="u1")
+    index.search("a word that never was held", user="u1")
+    review = index.review(esir.Query({"tea": 1, "quince": 2}), name="unrelated", strategy="rocchio")
+    review.ban("spam")
+    index.delete("secretid") if first == "delete" else index.add(Document("secretid", "redacted"))
+    index.forget(documents="secretid")
+    assert files_holding(index, CANARY) == []
+    assert (len(index.history("u1")), review.steering(), review.query.terms["quince"]) == (1, {"spam": 0}, 2)
+
+
 def test_a_forgotten_user_leaves_the_journal_and_others_stay(make_index):
     index = make_index(OTHERS)
     index.search("tea userquerycanary", user="usernamecanary")

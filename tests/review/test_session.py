@@ -170,3 +170,28 @@ def test_handles_that_start_and_mark_one_review_at_once_lose_and_double_nothing(
     assert index.review(name="ours").progress().relevant == 31
     with closing(sqlite3.connect(index.info()["journal"])) as database:
         assert database.execute("SELECT count(*) FROM marks").fetchone() == (31,)
+
+
+def test_a_changed_verdict_does_not_rewrite_an_earlier_rounds_query(review):
+    first = review.next(1)[0].id
+    review.judge(first, True)
+    review.next(1)
+    then = review.expansion(1)
+    review.judge(first, False)
+    assert review.expansion(1) == then != review.expansion()
+
+
+def test_resuming_with_another_scheme_or_expansion_is_refused(index, review):
+    with pytest.raises(esir.InputError, match="differs in its scheme"):
+        index.review("space shuttle", name="shuttle", scheme="bm25")
+    with pytest.raises(esir.InputError, match="differs in its terms"):
+        index.review(index.expand("space shuttle", relevant="sci.space/60101"), name="shuttle")
+
+
+def test_judgments_reach_the_new_journal_of_an_index_that_was_made_anew(index, review, sample_posts):
+    esir.open(index.location).drop()
+    esir.create(index.location).add(sample_posts)
+    index.review("moon", name="later").judge("sci.space/60101", True)
+    assert [(it.name, it.judged) for it in esir.open(index.location).reviews()] == [("later", 1)]
+    with pytest.raises(esir.InputError, match="deleted"):
+        review.judge("sci.space/60101", True)

@@ -1,6 +1,7 @@
 import math
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -79,3 +80,15 @@ def test_relevant_documents_count_until_the_mark_is_undone(index):
 def test_clearing_history_keeps_reviews(index):
     index.review("leather", user="u1", name="mine").judge("case", True)
     assert (index.clear_history("u1"), index.history("u1"), index.reviews()[0].judged) == (2, [], 1)
+
+
+def test_a_saved_review_shows_and_takes_a_users_history_only_when_the_user_is_named(index):
+    index.search("leather", user="u1")
+    mine = index.review("apple", name="r", user="u1")
+    anyones = index.review(name="r")
+    anyones.judge("car", True)
+    assert (set(mine.query.terms), set(anyones.query.terms)) == ({"apple", "leather"}, {"apple"})
+    assert [entry.query for entry in index.history("u1")] == ["apple", "leather"]
+    index.clear_history("u1")
+    assert set(mine.query.terms) == {"apple"}
+    assert b"leather" not in Path(index.info()["journal"]).read_bytes()

@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import get_ident
 from weakref import WeakValueDictionary
 
 from esir.backends.embedded import manifest
 from esir.backends.embedded.arrays import map_arrays
 from esir.backends.embedded.part import Part
 from esir.backends.embedded.segment import Segment
-from esir.errors import StorageError
+from esir.errors import InputError, StorageError
 
 LOCK = "esir.lock"
 DRAFT = re.compile(r"\.esir-[0-9a-f]+\.part")  # a manifest that is being written
 _DATA_FILE = re.compile(rf"[0-9a-f]{{32}}\.(segment|vectors)|{DRAFT.pattern}")
 _LOCK_WAIT_SECONDS = 600
+_WRITERS: set[tuple[Path, int]] = set()  # a thread that waited for its own lock would hang
 
 
 class Folder:
@@ -47,6 +49,10 @@ class Folder:
         """Be the only writer, among threads and processes. The system frees the lock of one that is killed."""
         from filelock import FileLock, Timeout
 
+        writer = (self.path.resolve(), get_ident())
+        if writer in _WRITERS:
+            raise InputError(f"{self.path} cannot be changed from inside the documents that are being added to it.")
+        _WRITERS.add(writer)
         try:
             with FileLock(self.path / LOCK, timeout=_LOCK_WAIT_SECONDS):
                 yield
@@ -54,6 +60,8 @@ class Folder:
             raise StorageError(f"another process is still writing to {self.path}. Try again when it is done.") from None
         except OSError as error:
             raise StorageError(f"cannot write to {self.path}: {error.strerror or error}.") from error
+        finally:
+            _WRITERS.remove(writer)
 
     def strays(self) -> list[Path]:
         """Data files that the committed manifest does not name: merged away, or left by a write that failed."""

@@ -1,6 +1,5 @@
 """Reading one segment: documents, their counts by document and by term, and nothing that a later write changes."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -65,9 +64,7 @@ class Segment:
         if len(terms) > _FEW_TERMS or "_column_of" in vars(self):
             return np.fromiter(map(self._column_of.get, terms, repeat(-1)), np.intp, len(terms))
         # A process that searches once should not pay for a table of the whole vocabulary.
-        held = self.counts.terms
-        places = [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
-        return np.array(places, np.intp)
+        return np.array(self.counts.find(terms), np.intp)
 
     def log_tf(self, tf: Ints) -> Floats:
         """`weighting.log_tf` of this segment's counts, from a table."""
