@@ -26,21 +26,23 @@ class Facet:
 
 
 def facets(corpus: Corpus) -> list[Facet]:
-    """The fields that sort documents into groups, those with the fewest groups first."""
+    """The fields that sort documents into groups, those that most documents have first."""
     found = []
     for key in _repeating_keys(corpus):
         # Someone else's mapping may not allow counting a field.
         with suppress(UnsupportedError):
             counts = list(corpus.snapshot.values(key, _VALUES + 1).items())
-            if len(counts) > 1 or (counts and counts[0][1] < len(corpus)):
+            if len(counts) > 1:
                 found.append(Facet(key, sorted(counts[:_VALUES]), len(counts) > _VALUES))
-    return sorted(found, key=lambda facet: (len(facet.values), facet.key))[:_FIELDS]
+    return found[:_FIELDS]
 
 
 def _repeating_keys(corpus: Corpus) -> list[str]:
     """Keys with short values that recur in a sample. An id or an abstract makes no filter."""
     seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    documents: Counter[str] = Counter()
     for document in islice(corpus.scan(), _SAMPLE):
+        documents.update(document.metadata.keys())
         for key, value in document.metadata.items():
             seen[key].update(filter_values(value))
     seen.pop(BOOKKEEPING, None)
@@ -49,4 +51,4 @@ def _repeating_keys(corpus: Corpus) -> list[str]:
         for key, counts in seen.items()
         if counts and len(counts) <= 0.8 * counts.total() and max(map(len, counts)) <= _LONGEST_VALUE
     ]
-    return sorted(repeating, key=lambda key: -seen[key].total())[: 3 * _FIELDS]
+    return sorted(repeating, key=lambda key: (-documents[key], len(seen[key]), key))[: 3 * _FIELDS]

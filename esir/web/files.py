@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
@@ -15,6 +15,7 @@ from esir import limits
 from esir.errors import InputError
 from esir.screening.export import GROUPS
 from esir.web.desk import Json, TheDesk
+from esir.web.reviews import Named
 
 router = APIRouter()
 Format = Literal["ris", "csv", "tsv", "xlsx", "png", "svg", "pdf"]
@@ -24,31 +25,33 @@ _FIGURES = ("png", "svg", "pdf")
 _DRAWING = Lock()  # matplotlib is not safe across threads
 
 
+class Upload(Named):
+    """A file's name, and how to read it."""
+
+    name: str
+    title_column: str | None = None
+    text_column: str | None = None
+    labels: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+
+
 @router.post("/screening/upload", max_body_size=limits.UPLOAD_BYTES)
-async def upload(
-    desk: TheDesk,
-    request: Request,
-    review: str,
-    name: str,
-    title_column: str | None = None,
-    text_column: str | None = None,
-    labels: str | None = None,
-) -> Json:
+async def upload(desk: TheDesk, request: Request, sent: Annotated[Upload, Query()]) -> Json:
     """Add one file, which is the request's body. It is streamed to disk, and cut off at the limit."""
-    shared = await run_in_threadpool(desk.review, review)
+    shared = await run_in_threadpool(desk.review, sent.review)
     with _scratch() as folder:
         # Screening records a file's name as the source of its records. Any folder in the name is dropped.
-        path = folder / PureWindowsPath(name).name
+        path = folder / PureWindowsPath(sent.name).name
         try:
             with path.open("xb") as file:
                 async for chunk in request.stream():
                     file.write(chunk)
         except (OSError, ValueError, ClientDisconnect) as error:
             cause = getattr(error, "strerror", None) or str(error) or "the upload was broken off"
-            raise InputError(f"cannot take the file {name[:100]!r}: {cause}.") from error
-        added = await run_in_threadpool(
-            lambda: shared.screening.add(path, labels=labels, title_column=title_column, text_column=text_column)
-        )
+            raise InputError(f"cannot take the file {sent.name[:100]!r}: {cause}.") from error
+        options = sent.model_dump(exclude={"review", "name"}, exclude_none=True)
+        added = await run_in_threadpool(shared.screening.add, path, **options)
     return {"message": str(added)}
 
 

@@ -179,6 +179,7 @@ def test_an_upload_is_known_by_its_own_name_alone(site, news):
     assert upload(site, "odd.csv", b"Name,Colour\nx,y\n").json()["error"].startswith("odd.csv")
     assert upload(site, "odd.csv", b"Name,Colour\nx,y\n", title_column="Name").status == 200
     assert [upload(site, name, RIS).status for name in ("", "..", "a\0.ris", "a" * 300)] == [400] * 4
+    assert upload(site, "export.dat", RIS, format="ris").status == 200
     assert len(news) == 102
 
 

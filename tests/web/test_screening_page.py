@@ -106,6 +106,15 @@ def test_a_review_begun_in_the_terminal_goes_on_and_a_reload_keeps_record_and_no
     assert saved(review) == [(begun, "relevant")]
 
 
+def test_the_advice_follows_the_recall_that_is_aimed_for(page, serve, news, review, sample_posts):
+    read = sorted((post.id for post in sample_posts), key=lambda id: "sci.space" not in id)[:85]
+    review.judge_many({id: "sci.space" in id for id in read})
+    page.goto(serve(news, review="r").url)
+    expect(page.locator(".advice")).to_contain_text("Keep going")
+    page.get_by_label("Aim for").select_option("80%")
+    expect(page.get_by_role("heading", name="You can stop")).to_be_visible()
+
+
 def test_a_held_key_a_double_click_and_a_browser_shortcut_decide_no_further_record(screen, review):
     first = shown(screen)
     screen.keyboard.down("e")

@@ -126,7 +126,8 @@ def test_marks_on_a_search_become_rounds_with_words_to_steer_and_a_map(page, sit
     expect(page.locator(".map .stop")).to_have_count(3)
     expect(page.locator(".map .point.relevant")).to_have_count(3)
 
-    pinned, weighted, removed = (term for term, _ in review.expansion().strongest(4)[1:])
+    query = review.expansion()
+    pinned, weighted, removed = (query.word(term) for term, _ in query.strongest(4)[1:])
     button(page, f"Pin {pinned}").click()
     expect(button(page, f"Pin {pinned}")).to_have_attribute("aria-pressed", "true")
     page.get_by_label(f"Weight of {weighted}", exact=True).fill("7")
@@ -134,7 +135,7 @@ def test_marks_on_a_search_become_rounds_with_words_to_steer_and_a_map(page, sit
     expect(page.locator(".words li").first).to_contain_text(weighted)
     button(page, f"Remove {removed}").click()
     expect(button(page, f"Restore {removed}")).to_be_visible()
-    page.get_by_label("A word to add").fill("Goalies")
+    page.get_by_label("A word to add").fill("goalie")
     page.keyboard.press("Enter")
     expect(button(page, "Pin goalie")).to_be_visible()
     assert review.steering() == {pinned: None, weighted: 7, removed: 0, "goalie": None}

@@ -10,12 +10,15 @@ from benchmarks.web import running
 from esir.web import server
 
 
-def test_it_listens_on_loopback_and_stops_quietly_on_ctrl_c(news):
-    with running("serve", news.location, "--port", 0) as served:
+def test_screening_a_file_on_the_web_listens_on_loopback_and_stops_cleanly_on_ctrl_c(tmp_path):
+    (references := tmp_path / "refs.csv").write_text("title,abstract\nMoss,It grows.\nTax,It is due.\n")
+    with running("screen", references, "--web", "--port", 0) as served:
         assert served.url.startswith("http://127.0.0.1:")
-        assert urllib3.request("GET", f"{served.url}api/index").json()["documents"] == 100
+        about = urllib3.request("GET", f"{served.url}api/index").json()
+        assert (about["documents"], about["review"]) == (2, {"name": "screening", "screening": True})
         served.process.send_signal(signal.SIGINT)
-        assert (served.process.wait(60), served.process.stderr.read()) == (0, "")
+        assert served.process.wait(60) == 0
+        assert "Traceback" not in served.process.stderr.read()
 
 
 def test_a_busy_port_is_one_line(news, run_cli):

@@ -33,6 +33,7 @@ export async function screening(main, params, signal) {
   browser.set("seat", browser.get("seat") ?? randomKey(8));
   const view = (more) => ({ review, seat: browser.get("seat"), own: own().at(-1) ?? "", ...more });
   const look = () => get("screening", view());
+  fill(main, html("p", { class: "empty late" }, "Preparing the records. A large review takes some seconds at first."));
   let state = await look();
   if (signal.aborted) return;
   const refs = mount(main, "screening");

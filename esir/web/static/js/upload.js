@@ -22,6 +22,8 @@ export function openUpload(review, added) {
       fill(line, html("strong", {}, `${file.name}: `), message);
     } catch (error) {
       fill(line, problem(error));
+      refs.options.open ||= error.message.includes(" --");
+      line.scrollIntoView();
     }
   }
 
