@@ -46,6 +46,7 @@ class Columns:
     id: str | None = None
     title: str | None = None
     text: str | None = None
+    spare: tuple[str, ...] = ()  # other text columns, for a row whose own is empty
 
     @property
     def named(self) -> list[str]:
@@ -61,10 +62,13 @@ class Columns:
         free = [column for column in header if column not in taken.values()]
         # In Web of Science's tables, ID holds keywords and UT the id.
         ids = ("UT",) if "UT" in header and "TI" in header and "id" not in header else ID
+        usual = () if self.text else ABSTRACT + BODY if references else BODY + ABSTRACT
+        texts = [column for name in usual if (column := find(free, [name]))]
         found = Columns(
             taken[self.id] if self.id else find(free, ids),
             taken[self.title] if self.title else find(free, TITLE),
-            taken[self.text] if self.text else find(free, ABSTRACT + BODY if references else BODY + ABSTRACT),
+            taken[self.text] if self.text else next(iter(texts), None),
+            tuple(texts[1:]),
         )
         if found.title is None and found.text is None:
             raise InputError(

@@ -48,6 +48,7 @@ class Text:
             sample = first[: end + end % 2]
         self._encoding = encoding or _encoding_of(sample)
         self.guessed = not encoding and self._encoding in _LEGACY
+        self.small = len(first) < BLOCK_BYTES  # all of it is in `head`, so it can be read again
         self._line = 1
         self._rest = self._decode(chain([first], entry.blocks))
         self.head = next(self._rest).lstrip("\ufeff")  # the first block, by which a format is told

@@ -24,9 +24,12 @@ class Record:
     fields: dict[str, Any] = field(default_factory=dict)
 
 
-def from_fields(place: str, fields: dict[str, Any], columns: Columns) -> Record:
+def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, references: bool) -> Record:
     """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
     title, text = (_prose(fields.pop(name, "")) if name else "" for name in (columns.title, columns.text))
+    for name in columns.spare:
+        if not text.strip() and (text := _prose(fields.get(name))) and not references:  # an export keeps its columns
+            del fields[name]
     identifier = ""
     if columns.id:
         # A column such as PMID also says what kind of id it is, so it stays.
@@ -42,18 +45,18 @@ def _prose(value: object) -> str:
     return "\n".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
 
 
-def to_documents(name: str, records: Iterable[Record], *, references: bool) -> Iterator[Document]:
-    """Check each record, and give an id to those that have none."""
+def to_documents(name: str, records: Iterable[Record], *, references: bool, tagged: bool = False) -> Iterator[Document]:
+    """Check each record, and give an id to those that have none. `tagged` records are references to any reader."""
     copies: dict[str, int] = {}
     for record in records:
         identifier = record.id
-        standard = normalised(record.fields) if references or not identifier else {}
+        standard = normalised(record.fields) if references or tagged else {}
         if not identifier:
-            identifier = _fingerprint(record, standard)
+            identifier = _fingerprint(record, standard if references else record.fields)
             copies[identifier] = count = copies.get(identifier, 0) + 1
             if count > 1:
                 identifier += f"-{count}"
-        if references:
+        if references or tagged:
             if record.id:
                 record.fields.setdefault("id", record.id)  # it is exported even if a review renumbers the records
             add_normalised(record.fields, standard)
@@ -64,8 +67,9 @@ def to_documents(name: str, records: Iterable[Record], *, references: bool) -> I
         yield document
 
 
-def _fingerprint(record: Record, standard: Mapping[str, Any]) -> str:
+def _fingerprint(record: Record, fields: Mapping[str, Any]) -> str:
     """An id from the content, so that it depends neither on the file's name and format nor on the order of rows."""
-    parts = [record.title, record.text, *(as_text(standard.get(key)) for key in ("doi", "year", "authors"))]
+    filled = sorted(f"{fold(key)}={text}" for key, value in fields.items() if (text := as_text(value).strip()))
+    parts = [record.title, record.text, *filled]
     content = "\n".join(" ".join(part.split()) for part in parts)
     return hashlib.sha256(unicodedata.normalize("NFC", content).encode(errors="replace")).hexdigest()[:16]

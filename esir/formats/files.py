@@ -11,10 +11,15 @@ from esir.errors import InputError, StorageError
 FilePath = str | os.PathLike[str]
 
 
+def expand_home(path: FilePath) -> Path:
+    """The path with ~ expanded. A name such as ~draft, on which `Path.expanduser` raises, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     """Open a file for UTF-8 text ("w") or bytes ("wb"). It takes the place of `path` only if the block ends well."""
-    target = Path(path).expanduser()
+    target = expand_home(path)
     options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "errors": "replace", "newline": ""}
     try:
         if target.is_dir():

@@ -13,6 +13,8 @@ from esir.formats.decoding import Text
 JSON_CHARACTERS = 256 << 20  # a list is parsed whole; JSON Lines has no such limit
 
 _ONE_VALUE = re.compile(r"\s*(\[|\{[ \t]*\n)")
+_LONG_NUMBER = re.compile(rb"-0{19}|0{20}")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def json_objects(text: Text) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -31,14 +33,30 @@ def json_objects(text: Text) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _parse(name: str, source: str, line: int) -> Any:
+    data = source.encode(errors="replace")
     try:
-        return orjson.loads(source)
+        value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         try:
-            # Python's own writer gives NaN for a missing value, and may leave half of a surrogate pair.
-            value = json.loads(source.lstrip("\ufeff"), parse_constant=lambda _: None)
-            return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            return _parse_slowly(source)
         except (ValueError, RecursionError):
             raise InputError(
                 f"{name}, line {line + error.lineno - 1}: not valid JSON at column {error.colno} ({error.msg})."
             ) from error
+    # orjson rounds an integer past 64 bits to a float. A search for plain bytes is far faster than one for digits.
+    if b"0" * 19 in (digits := data.translate(_DIGITS_TO_ZERO)) and _LONG_NUMBER.search(digits):
+        try:
+            return _parse_slowly(source)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name}, line {line}: the JSON is nested too deeply.") from error
+    return value
+
+
+def _parse_slowly(source: str) -> Any:
+    """Keep a long integer as text. Python's own writer also gives NaN, and may leave half of a surrogate pair."""
+    value = json.loads(
+        source.lstrip("\ufeff"),
+        parse_constant=lambda _: None,
+        parse_int=lambda digits: int(digits) if len(digits) < 20 else digits,
+    )
+    return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

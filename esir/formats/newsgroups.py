@@ -10,6 +10,8 @@ BOXED_LINES = 10  # after a mere rule, which also parts the sections of a body
 
 _HEADER = re.compile(r"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?(?:Subject|Newsgroups):", re.IGNORECASE)
 _SUBJECT = re.compile(r"\n(?i:subject):(.*(?:\n[ \t].*)*)")
+_NO_FIELD = re.compile(r"\n(?![!-9;-~]++:|[ \t]++\S)")
+_SERVER_FIELD = re.compile(r"\n(?:Lines: \d+$|Message-ID: <|Newsgroups: |Path: )", re.MULTILINE)
 _DELIMITER = re.compile(r"\n-- *(?=\n)")
 _RULE = re.compile(r"\n[ \t]*\n[ \t]*(?:-{2,3}[ \t]*(?=\n)|[-=*_~#+/\\.]{8})")
 _QUOTE = re.compile(r"\n(?:\|?> ?\w|In article )")
@@ -26,6 +28,9 @@ def parse_post(path: str, content: str) -> Document:
     """The body without its signature. Of the header only the subject stays, since other lines name the group."""
     group, number = path.split("/")[-2:]
     header, _, body = content.partition("\n\n") if _HEADER.match(content) else ("", "", content)
+    # A line of spaces, or of text, ends the header too, unless a news server went on writing fields below it.
+    if (end := _NO_FIELD.search(header)) and not _SERVER_FIELD.search(header, end.start()):
+        header, body = content[: end.start()], content[end.end() :]
     subject = _SUBJECT.search("\n" + header)
     title = " ".join(subject[1].split()) if subject else ""
     return Document(f"{group}/{number}", without_signature(body), title, {"label": group})

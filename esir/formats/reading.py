@@ -1,18 +1,19 @@
 """Documents from any file, folder or archive: telling the format, and handing each file to its parser."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
-from esir.errors import InputError
+from esir.errors import InputError, LimitError
 from esir.formats import columns as names
 from esir.formats import newsgroups, pubmed, ris, trec
 from esir.formats.columns import Columns
 from esir.formats.decoding import NotTextError, Text, check_encoding, log, warn_of_guess
-from esir.formats.documents import Record, from_fields, to_documents
+from esir.formats.documents import Record, to_documents
 from esir.formats.files import FilePath
-from esir.formats.jsonl import json_objects
+from esir.formats.keyed import json_records, table_records
 from esir.formats.sources import Entry, entries, existing, is_container, single
 from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
 from esir.records import Document
@@ -30,6 +31,8 @@ _BY_SUFFIX = {
     ".trec": "trec",
 }
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
+_TRIAL_RECORDS = 100  # prose may look like a table for a few lines
+_BEIR_EXTRA = re.compile(r"(.*)/(?:queries\.jsonl|qrels/[^/]+)")
 _TAGGED = {"ris": ris.ris_records, "pubmed": pubmed.pubmed_records, "trec": trec.trec_records}
 _HEADER_NAMES = names.ID + names.TITLE + names.BODY + names.ABSTRACT + names.AUTHORS + names.YEAR + names.DOI
 
@@ -100,12 +103,10 @@ def _documents(path: Path, options: _Options) -> Iterator[Document]:
         elif kind == "text":
             guessed += [entry.name] if text.guessed else []
             yield _whole_file(entry, text, post=False)
-        elif kind in ("csv", "tsv"):
-            yield from _from_table(text_table(text, [*options.columns.named, *_HEADER_NAMES]), options)
-        elif kind in _TAGGED:
-            yield from to_documents(entry.name, _tagged(kind, text), references=kind != "trec")
+        elif _is_guess(entry, options, alone):
+            yield from _on_trial(entry, text, _parsed(kind, text, options), options)
         else:
-            yield from to_documents(entry.name, _json_records(text, options), references=options.references)
+            yield from _parsed(kind, text, options)
     if guessed:
         warn_of_guess(_first_of(guessed))
     if skipped:
@@ -124,10 +125,12 @@ def _without_beir_extras(path: Path) -> Iterator[Entry]:
     if (path / "corpus.jsonl").is_file() and (path / "queries.jsonl").is_file():
         yield single(path / "corpus.jsonl")
         return
-    corpus = None
+    corpus, paths = None, None
     for entry in entries(path):
-        if entry.path.endswith("/queries.jsonl") or entry.path.split("/")[-2] == "qrels":
-            continue
+        if extra := _BEIR_EXTRA.fullmatch(entry.path):
+            paths = paths or {other.path for other in entries(path)}  # in a tar, the corpus may come later
+            if f"{extra[1]}/corpus.jsonl" in paths:
+                continue
         if entry.path.endswith("/corpus.jsonl"):
             if corpus:
                 raise InputError(
@@ -147,7 +150,9 @@ def _identify(entry: Entry, options: _Options, alone: bool) -> tuple[str | None,
     try:
         text = Text(entry, options.encoding)
     except NotTextError:
-        if kind or suffix in _PROSE_SUFFIXES[1:]:
+        if kind and not _is_guess(entry, options, alone):
+            raise
+        if (kind or suffix in _PROSE_SUFFIXES[1:]) and (alone or options.encoding):
             raise
         return None, None
     if kind is not None:
@@ -171,6 +176,39 @@ def _identify(entry: Entry, options: _Options, alone: bool) -> tuple[str | None,
     return ("text" if suffix in _PROSE_SUFFIXES and not options.references else None), text
 
 
+def _is_guess(entry: Entry, options: _Options, alone: bool) -> bool:
+    """Whether the file may be no collection after all. Much JSON in a folder is settings."""
+    if alone:
+        return entry.suffix in _PROSE_SUFFIXES[1:] and not (
+            options.format or options.references or options.columns.named
+        )
+    return not options.format and (entry.suffix == ".json" or entry.suffix not in _BY_SUFFIX)
+
+
+def _on_trial(entry: Entry, text: Text, documents: Iterator[Document], options: _Options) -> Iterator[Document]:
+    """The documents of a guessed format. If it fails from the start, the file is plain text or is skipped."""
+    prose = entry.suffix in _PROSE_SUFFIXES and text.small and not options.references
+    try:
+        first = list(islice(documents, _TRIAL_RECORDS if prose and entry.suffix else 1))
+    except (LimitError, NotTextError):
+        raise
+    except InputError as error:
+        log.warning("%s So the file is %s.", error, "read as plain text" if prose else "skipped")
+        first, documents = [], iter(())
+    yield from chain(first, documents) if first or not prose else [_whole_file(entry, text, post=False)]
+
+
+def _parsed(kind: str, text: Text, options: _Options) -> Iterator[Document]:
+    if kind in ("csv", "tsv"):
+        yield from _from_table(text_table(text, [*options.columns.named, *_HEADER_NAMES]), options)
+    elif kind in _TAGGED:
+        references = options.references and kind != "trec"
+        yield from to_documents(text.name, _tagged(kind, text), references=references, tagged=kind != "trec")
+    else:
+        records = json_records(text, options.columns, references=options.references)
+        yield from to_documents(text.name, records, references=options.references)
+
+
 def _whole_file(entry: Entry, text: Text, *, post: bool) -> Document:
     content = text.whole()
     try:
@@ -191,25 +229,5 @@ def _tagged(kind: str, text: Text) -> Iterator[Record]:
 
 
 def _from_table(table: Table, options: _Options) -> Iterator[Document]:
-    header = [
-        "label" if column.lower() == "label" and "label" not in table.header else column for column in table.header
-    ]
-    columns = options.columns.within(header, table.name, references=options.references)
-    if columns.text is None and len(header) > len(columns.named) and not options.columns.title:
-        log.warning("%s has no text or abstract column, so only titles are read. See --text-column.", table.name)
-    records = (
-        from_fields(f"line {line}", {name: cell for name, cell in zip(header, cells, strict=True) if cell}, columns)
-        for line, cells in table.rows
-    )
+    records = table_records(table, options.columns, references=options.references)
     return to_documents(table.name, records, references=options.references)
-
-
-def _json_records(text: Text, options: _Options) -> Iterator[Record]:
-    keys, columns = None, options.columns
-    for place, fields in json_objects(text):
-        if isinstance(fields.get("metadata"), dict):  # as BEIR nests it
-            nested = fields.pop("metadata")
-            fields |= {key: value for key, value in nested.items() if key not in fields}
-        if keys != (keys := tuple(fields)):
-            columns = options.columns.within(keys, f"{text.name}, {place}", references=options.references)
-        yield from_fields(place, fields, columns)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from esir.errors import EsirError, InputError, LimitError
-from esir.formats.files import FilePath
+from esir.formats.files import FilePath, expand_home
 
 if TYPE_CHECKING:
     import tarfile
@@ -22,6 +22,7 @@ BLOCK_BYTES = 4 << 20
 UNPACKED_BYTES = 256 << 20  # any archive may unpack to this much,
 UNPACKED_RATIO = 200  # and a larger one to this many times its size; text packs about 4 to 1
 
+_INDEX_MANIFEST = "esir.json"
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.gz|\.bz2|\.xz)?)$", re.IGNORECASE)
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX(/|$))")
@@ -72,7 +73,7 @@ def existing(source: FilePath) -> Path:
     """The path, if something is there."""
     if not isinstance(source, (str, os.PathLike)) or source == "":
         raise InputError(f"expected the path of a file or folder, not {source!r:.60}.")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on a name such as ~draft.csv)
+    path = expand_home(source)
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -88,8 +89,10 @@ def is_container(path: Path) -> bool:
 
 
 def entries(path: Path) -> Iterator[Entry]:
-    """The files of a folder or an archive, but for hidden ones; or the one file that was named."""
+    """The files of a folder or an archive, but for hidden ones and indexes; or the one file that was named."""
     if path.is_dir():
+        if os.path.isfile(path / _INDEX_MANIFEST):  # noqa: PTH113 (Path.is_file raises in a closed folder)
+            raise InputError(f"{path} is an esir index (it holds {_INDEX_MANIFEST}), not a folder of documents.")
         return _folder(str(path), path.resolve().name, frozenset())
     if _ARCHIVE.search(path.name):
         return _zip(path) if path.suffix.lower() == ".zip" else _tar(path)
@@ -149,6 +152,8 @@ def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]
             children = sorted((child.name, child.path, child.is_dir(), child.is_file()) for child in listing)
     except OSError as error:
         raise _unreadable(folder, error) from error
+    if any(child[0] == _INDEX_MANIFEST for child in children):
+        return
     for name, location, is_folder, is_file in children:
         if _HIDDEN.match(name):
             continue

@@ -21,8 +21,8 @@ HEADER_LINES = 50  # how far down the header may be
 HEADER_CHARACTERS = 100_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
-# Lines between rows: a comment, Markdown's fence, and a heading that Abstrackr writes.
-_REMARKS = ("#", "```", "citations that are not yet labeled")
+# Lines between rows: a comment (but not a #hashtag), Markdown's fence, and a heading that Abstrackr writes.
+_REMARKS = ("# ", "```", "citations that are not yet labeled")
 _ID_LIKE = re.compile(r"[A-Za-z-]{0,6}\d+")
 
 
@@ -81,7 +81,9 @@ def text_table(text: Text, columns: Iterable[str]) -> Table:
     width = len(splits[separator][position])
     separator = separator if width > 1 else NO_SEPARATOR
     rows = delimited_rows(text.name, chain(top[position:], lines), separator, width=width, start=position + 1)
-    return _table(text.name, rows, all(not line.strip() or line.startswith(_REMARKS) for line in top[:position]))
+    return _table(
+        text.name, rows, all(not line.strip() or line.startswith(("#", *_REMARKS)) for line in top[:position])
+    )
 
 
 def workbook_table(entry: Entry, columns: Iterable[str]) -> Table:
@@ -112,13 +114,16 @@ def _table(name: str, rows: Iterator[Row], at_top: bool) -> Table:
 
 
 def _body(name: str, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
-    width, previous = len(header), 0
+    width, previous, warned = len(header), 0, False
     for line, cells in rows:
         if not any(cells) or cells == header:  # files that were joined repeat their header
             continue
         count = len(cells)
         if count != width:
             if count == 1 and cells[0].startswith(_REMARKS):
+                if cells[0].startswith("#") and not warned:
+                    log.warning('%s, line %d: skipped as a comment, like any lone cell after "# ".', name, line)
+                    warned = True
                 continue
             # Some programs leave out empty cells at the end. But a lone cell, or two short rows that would
             # make a whole one, is what a line break outside quotation marks leaves.
