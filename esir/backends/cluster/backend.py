@@ -65,11 +65,7 @@ class ClusterBackend:
     def describe(self) -> dict[str, Any]:
         current = self.snapshot().census
         settings = self._remote.request("GET", "_settings")[self._remote.layout.index]["settings"]["index"]
-        kinds = {
-            "forgotten": {"filter": {"exists": {"field": "esir.tombstone"}}},
-            "foreign": {"missing": {"field": "esir.stamp"}},
-        }
-        counted = self._remote.aggregate(kinds)
+        foreign = self._remote.aggregate({"foreign": {"missing": {"field": "esir.stamp"}}})["foreign"]["doc_count"]
         return {
             "backend": "cluster",
             "format": layout.FORMAT,
@@ -78,19 +74,21 @@ class ClusterBackend:
             "replicas": int(settings.get("number_of_replicas", 0)),
             "knn": self._remote.layout.knn,
             "changes_since_weighting": current.changes,
-            **{kind: counted[kind]["doc_count"] for kind in kinds},
+            "forgotten": current.tombstones,
+            "foreign": foreign,
         }
 
     def snapshot(self) -> ClusterSnapshot:
         held = self._snapshot
-        if held is not None and census.revision(self._remote) == held.revision:
+        # Revision 0 is an empty index, and also any index of another program's that has taken the name.
+        if held is not None and held.revision and census.revision(self._remote) == held.revision:
             return held
         with self._renewing:
             self._remote.check()
             current = Census.take(self._remote)
             held = self._snapshot
             if held is None or held.revision != current.revision:
-                held = self._snapshot = ClusterSnapshot(self._remote, current)
+                held = self._snapshot = ClusterSnapshot(self._remote, current, held)
             return held
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
@@ -123,4 +121,5 @@ class ClusterBackend:
     def _writer(self, progress: Progress | None = None) -> "Writer":
         from esir.backends.cluster.writer import Writer
 
-        return Writer(self._remote, progress or (lambda _done, _total: None))
+        held = self._snapshot
+        return Writer(self._remote, held.vocabulary if held else None, progress or (lambda _done, _total: None))

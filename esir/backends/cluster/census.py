@@ -5,7 +5,7 @@ Nothing here depends on a writer having finished, so it holds after a crash and 
 
 from dataclasses import dataclass
 
-from esir.backends.cluster import fields
+from esir.backends.cluster import fields, queries
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.protocol import DenseModel
@@ -16,7 +16,8 @@ _CENSUS: Json = {
     **_REVISION,
     "lengths": {"stats": {"field": "esir.length"}},
     "average": {"min": {"field": "esir.average_length"}},
-    "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}},
+    "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}, "aggs": _REVISION},
+    "tombstones": {"filter": {"exists": {"field": fields.TOMBSTONE}}},
     "models": {"terms": {"field": "esir.model", "size": 1}},
 }
 _PAGE_TERMS = 500_000
@@ -29,6 +30,18 @@ class Generation:
     name: str
     size: int
     live: int
+    revision: float
+    """Differs whenever the live members do."""
+
+    @property
+    def members(self) -> Json:
+        """Matches the generation's live documents."""
+        return {"term": {"esir.generation": self.name}}
+
+    @property
+    def others(self) -> Json:
+        """Matches all other documents."""
+        return queries.documents_but(self.members)
 
     @staticmethod
     def new_name(size: int) -> str:
@@ -45,18 +58,21 @@ class Census:
     base: Generation
     least_average_length: float
     dense_model: DenseModel | None
+    tombstones: int
 
     @classmethod
     def take(cls, remote: RemoteIndex) -> "Census":
         """Count the index as it is now."""
         found = remote.aggregate(_CENSUS)
-        base, model = Generation("", 0, 0), None
+        base, model = Generation("", 0, 0, 0), None
         for bucket in found["generations"]["buckets"]:
-            base = Generation(bucket["key"], int(bucket["key"].partition(":")[0]), bucket["doc_count"])
+            name = bucket["key"]
+            base = Generation(name, int(name.partition(":")[0]), bucket["doc_count"], bucket["revision"]["value"])
         for bucket in found["models"]["buckets"]:
             model = fields.named_model(bucket["key"])
         statistics = Statistics(found["lengths"]["count"], found["lengths"]["avg"] or 0.0)
-        return cls(found["revision"]["value"], statistics, base, found["average"]["value"] or 1.0, model)
+        average, tombstones = found["average"]["value"] or 1.0, found["tombstones"]["doc_count"]
+        return cls(found["revision"]["value"], statistics, base, average, model, tombstones)
 
     @property
     def changes(self) -> int:

@@ -11,8 +11,8 @@ A stored weight is (1 + log tf) / norm, and the norm is as old as the document's
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from esir.backends.cluster import fields, queries
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
-from esir.backends.cluster.rows import Rows
+from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records.counts import Ints
 
@@ -36,7 +36,7 @@ class Drift:
     """No true weight is more than `slack` times the stored one, except in the outliers."""
 
     slack: float = 1.0
-    outliers: tuple[str, ...] = ()
+    outliers: Mapping[str, Row] = field(default_factory=dict)
 
 
 class Audit:
@@ -55,30 +55,30 @@ class Audit:
             return Drift()
         shift = _SHIFT + math.log10(max(base.size / documents, 1))
         kept = _KEPT - shift / _LOW_RARITY
-        worst: list[tuple[float, str]] = []
+        worst: list[tuple[float, str, Row]] = []
         if kept < 0.5:
             # Most of the base is gone, so what is left says little about the old df.
             slack = 1.0
             self._inspect(queries.DOCUMENTS, worst)
         else:
             slack = 1 / kept
-            member = {"term": {"esir.generation": base.name}}
-            df_outside = self._inspect({"bool": {"filter": queries.DOCUMENTS, "must_not": member}}, worst)
+            df_outside = self._inspect(base.others, worst)
             suspects = [
                 queries.any_of("terms", list(map(fields.token, self._fallen(df_outside, shift)))),
                 {"range": {"esir.rarity": {"lt": _LOW_RARITY}}},
             ]
-            self._inspect({"bool": {"filter": member, "should": suspects, "minimum_should_match": 1}}, worst)
-        slack = max([slack, *(ratio for ratio, _ in worst[_OUTLIERS:])])
-        return Drift(slack, tuple(id for ratio, id in worst if ratio > slack))
+            self._inspect({"bool": {"filter": base.members, "should": suspects, "minimum_should_match": 1}}, worst)
+        slack = max([slack, *(ratio for ratio, _, _ in worst[_OUTLIERS:])])
+        return Drift(slack, {id: row for ratio, id, row in worst if ratio > slack})
 
-    def _inspect(self, query: Json, worst: list[tuple[float, str]]) -> Ints:
+    def _inspect(self, query: Json, worst: list[tuple[float, str, Row]]) -> Ints:
         """Keep the greatest ratios of stored to true norm in `worst`, and count the terms of the query's matches."""
         df = np.zeros(0, np.int64)
         for page in self._pages(query):
-            block = self._rows.block(self._rows.of_hits(page))
+            rows = self._rows.of_hits(page)
+            block = self._rows.block(rows.values())
             ratios = block.stored_norms / self._rows.norms(block)
-            worst[:] = sorted([*worst, *zip(ratios.tolist(), map(fields.id_of, page), strict=True)], reverse=True)
+            worst[:] = sorted([*worst, *zip(ratios.tolist(), rows, rows.values(), strict=True)], reverse=True)
             del worst[_OUTLIERS + 1 :]
             df, earlier = np.bincount(block.counts.columns, minlength=len(df)), df
             df[: len(earlier)] += earlier

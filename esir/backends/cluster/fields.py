@@ -19,6 +19,7 @@ Json = dict[str, Any]
 ID = "esir.id"
 COUNTS = "esir.counts"
 VECTOR = "esir.vector"
+TOMBSTONE = "esir.tombstone"
 
 WEIGHT_SCALE = 1e6
 """Weights are stored in millionths, rounded up: whole numbers are quicker to write and to parse."""

@@ -27,6 +27,11 @@ def passing(where: Filter, exclude: Collection[str] = ()) -> Json:
     return {"bool": {"filter": [DOCUMENTS], **clauses}} if clauses else DOCUMENTS
 
 
+def documents_but(query: Json) -> Json:
+    """Matches the documents that the query does not."""
+    return {"bool": {"filter": DOCUMENTS, "must_not": query}}
+
+
 def within(query: Json, restriction: Json) -> Json:
     """The query's matches and scores, among the records that the restriction matches."""
     return {"bool": {"must": query, "filter": restriction}}

@@ -1,6 +1,6 @@
 """The exact top k, from the engine's nearly right order."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from threading import Lock
 
 import numpy as np
@@ -11,7 +11,7 @@ from esir.backends.cluster.census import Census
 from esir.backends.cluster.drift import Audit, Drift
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
-from esir.backends.cluster.rows import Rows
+from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records import Filter
 from esir.records.counts import Floats, Ints
@@ -19,6 +19,8 @@ from esir.records.counts import Floats, Ints
 _ENGINE_ERROR = 1 + 2**-8 + 1e-5  # a stored weight keeps 9 bits, and sums are in single precision
 _LEAST_BOOST = 1e-20  # of the greatest; anything less could underflow in the engine
 _WITH_DOCUMENTS = 50  # up to this k, documents come with the hits
+_MANY_HITS = 200
+_USUAL_SLACK = 1.06  # only sizes the first page, so that a search that finds few hits needs no audit
 _BY_SCORE = [{"_score": "desc"}, {fields.ID: "desc"}]
 
 
@@ -47,46 +49,54 @@ class Ranker:
 
     def top(
         self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]
-    ) -> tuple[list[Json], list[float]]:
-        """The best hits and their exact scores."""
+    ) -> "Leaders":
+        """The best documents and their exact scores."""
+        leaders = Leaders(k)
         terms, numbers, boosts = self.boosts(weights, scheme)
         if not terms:
-            return [], []
+            return leaders
+
+        def scores(rows: Collection[Row]) -> Floats:
+            return self._rows.scores(self._rows.block(rows), scheme, numbers, boosts)
+
         scale = float(boosts.max()) or 1.0
-        sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0)
+        sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0).tolist()
         query = queries.weighted(
-            self._remote.layout.engine, scheme, dict(zip(terms, sent.tolist(), strict=True)), where, exclude
+            self._remote.layout.engine, scheme, dict(zip(terms, sent, strict=True)), where, exclude
         )
-        leaders = _Leaders(k)
         drift = Drift()
-        for page, more, by_id in self._pages(query, k):
-            leaders.offer(page, self._rows.scores(self._rows.block(self._rows.of_hits(page)), scheme, numbers, boosts))
+        for page, more, by_id in self._pages(query, scheme, k):
+            rows = self._rows.of_hits(page)
+            leaders.offer(rows, scores(rows.values()))
+            leaders.with_source += [hit for hit in page if "_source" in hit]
             if not more:
-                return leaders.hits, leaders.scores
+                return leaders
             last = page[-1]["_score"]
-            if by_id and last == 0 and len(leaders.hits) == k:
+            if by_id and last == 0 and leaders.full:
                 break  # all that is left scores exactly 0, and has lower ids
             drift = self._drift_of(scheme)
             if leaders.beat(last * scale * _ENGINE_ERROR * drift.slack):
                 break
-        if drift.outliers:
-            scores = self._rows.scores(self._rows.block(self._rows.of_ids(drift.outliers)), scheme, numbers, boosts)
+        if drift.outliers and (rivals := leaders.rivals(list(drift.outliers), scores(drift.outliers.values()))):
             # Only the engine knows whether they pass the filter.
-            if rivals := leaders.rivals(drift.outliers, scores):
-                page = self._remote.hits(queries.within(query, queries.any_of(fields.ID, rivals)), len(rivals))
-                leaders.offer(page, np.array([rivals[fields.id_of(hit)] for hit in page]))
-        return leaders.hits, leaders.scores
+            page = self._remote.hits(queries.within(query, queries.any_of(fields.ID, rivals)), len(rivals))
+            passing = list(map(fields.id_of, page))
+            leaders.offer(passing, np.array([rivals[id] for id in passing]))
+        return leaders
 
-    def _pages(self, query: Json, k: int) -> Iterator[tuple[list[Json], bool, bool]]:
+    def _pages(self, query: Json, scheme: str, k: int) -> Iterator[tuple[list[Json], bool, bool]]:
         """Hits, whether there may be more, and whether their ties are ordered by id. Pages may overlap."""
-        size = min(k + 4 + k // 16 + (k if self._census.changes else 0), limits.K)
+        slack = self._drift_of(scheme).slack if scheme == "bm25" or not self._census.changes else _USUAL_SLACK
+        size = min(k + 4 + k // 16 + int(k * min(1, 12 * (slack - 1))), limits.K)
+        # The large pools of successive rounds overlap, and then it is quicker to ask only for the counts not held.
+        values = [] if _MANY_HITS < size <= 2 * len(self._rows) else [fields.COUNTS]
         # Unsorted, the engine can skip documents that cannot compete. This page is nearly always enough.
-        page = self._remote.hits(query, size, [fields.COUNTS], source=k <= _WITH_DOCUMENTS)
+        page = self._remote.hits(query, size, values, source=k <= _WITH_DOCUMENTS)
         yield page, len(page) == size, False
         after: Json = {}
         while True:
             size = min(max(4 * size, 100), max(self._census.page, 2 * k), limits.K)
-            page = self._remote.hits(query, size, [fields.COUNTS], sort=_BY_SCORE, **after)
+            page = self._remote.hits(query, size, values, sort=_BY_SCORE, **after)
             yield page, len(page) == size, True
             after = {"search_after": page[-1]["sort"]}
 
@@ -100,26 +110,31 @@ class Ranker:
             return self._drift
 
 
-class _Leaders:
-    """The best k so far. Nothing else is kept, so a tie of any size takes no memory."""
+class Leaders:
+    """The best k so far. Little else is kept, so a tie of any size takes no memory."""
 
     def __init__(self, k: int) -> None:
-        self.hits: list[Json] = []
+        self.ids: list[str] = []
         self.scores: list[float] = []
+        self.with_source: list[Json] = []
         self._k = k
 
-    def offer(self, hits: Sequence[Json], scores: Floats) -> None:
-        pairs = zip([*hits, *self.hits], [*scores.tolist(), *self.scores], strict=True)
-        known = {fields.id_of(pair[0]): pair for pair in pairs}
-        ids, self.scores = weighting.best(list(known), np.array([score for _, score in known.values()]), self._k)
-        self.hits = [known[id][0] for id in ids]
+    @property
+    def full(self) -> bool:
+        """Whether there are k of them."""
+        return len(self.ids) == self._k
+
+    def offer(self, ids: Iterable[str], scores: Floats) -> None:
+        """Let more documents compete, some of them perhaps again."""
+        known = dict(zip([*ids, *self.ids], [*scores.tolist(), *self.scores], strict=True))
+        self.ids, self.scores = weighting.best(list(known), np.fromiter(known.values(), float), self._k)
 
     def beat(self, score: float) -> bool:
         """Whether a document with this score would stay out, whatever its id."""
-        return len(self.hits) == self._k and self.scores[-1] > float(weighting.settle(np.array(score)))
+        return self.full and self.scores[-1] > float(weighting.settle(np.array(score)))
 
     def rivals(self, ids: Sequence[str], scores: Floats) -> dict[str, float]:
         """Those of the documents that are not among the leaders, and might be."""
-        leading = set(map(fields.id_of, self.hits))
+        leading = set(self.ids)
         strong = np.flatnonzero(weighting.settle(scores) >= self.scores[-1]).tolist()
         return {ids[at]: float(scores[at]) for at in strong if ids[at] not in leading}

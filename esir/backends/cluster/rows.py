@@ -1,6 +1,6 @@
 """The exact counts of the documents that one revision has fetched, and their exact weights."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -17,14 +17,17 @@ from esir.errors import UnknownDocumentError
 from esir.records.counts import Floats, Ints, TermCounts, offsets
 
 _CACHE_BYTES = 64 << 20
-_ROW_BYTES = 400  # what Python spends on a row, beside its cells
+_ROW_BYTES = 300  # what Python spends on a row, beside its cells
 
 
 class Row(NamedTuple):
-    """A document's terms by their numbers in the vocabulary, their counts, and the norm stored with them."""
+    """A document's terms by their numbers in the vocabulary, their counts, and the norm stored with them.
 
-    numbers: Ints
-    tf: Ints
+    Both are 32-bit integers as bytes, which join far quicker than arrays do.
+    """
+
+    numbers: bytes
+    tf: bytes
     norm: float
 
 
@@ -46,40 +49,36 @@ class Rows:
         self._held: dict[str, Row] = {}
         self._bytes = 0
 
-    def of_hits(self, hits: Sequence[Json]) -> list[Row]:
-        """The rows of hits that were fetched with their counts."""
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def of_hits(self, hits: Sequence[Json]) -> dict[str, Row]:
+        """The hits' rows, in their order. Counts that are neither held nor came with a hit are fetched."""
         held = self._held
-        new = {id: fields.counts_of(hit) for hit in hits if (id := fields.id_of(hit)) not in held}
-        if new:
-            numbers = self._vocabulary.numbers(list(chain.from_iterable(stored.terms for stored in new.values())))
-            spans = pairwise(offsets([len(stored.tf) for stored in new.values()]).tolist())
-            for (id, stored), (start, end) in zip(new.items(), spans, strict=True):
-                held[id] = Row(numbers[start:end], stored.tf.astype(np.int32), stored.norm)
-            self._bytes += 8 * len(numbers) + _ROW_BYTES * len(new)
-            if self._bytes > _CACHE_BYTES:
-                self._held, self._bytes = {}, 0
-        return [held[fields.id_of(hit)] for hit in hits]
+        ids = list(map(fields.id_of, hits))
+        new = {id: hit for id, hit in zip(ids, hits, strict=True) if id not in held}
+        if all(fields.COUNTS in hit["fields"] for hit in new.values()):
+            found = self._keep(new)
+        else:
+            found = self._fetch(list(new))
+        return {id: row for id in ids if (row := held.get(id) or found.get(id))}
 
     def of_ids(self, ids: Sequence[str]) -> list[Row]:
         """The rows of these documents, fetched if they are not held."""
         held = self._held
-        found = {id: held[id] for id in ids if id in held}
-        missing = [id for id in dict.fromkeys(ids) if id not in found]
-        for page in self._remote.fetch(missing, [fields.COUNTS], size=self._census.page):
-            found.update(zip(map(fields.id_of, page), self.of_hits(page), strict=True))
-        for id in missing:
-            if id not in found:
-                raise UnknownDocumentError(f"the index has no document {id!r}.")
-        return [found[id] for id in ids]
+        found = self._fetch([id for id in dict.fromkeys(ids) if id not in held])
+        try:
+            return [held.get(id) or found[id] for id in ids]
+        except KeyError as error:
+            raise UnknownDocumentError(f"the index has no document {error.args[0]!r}.") from None
 
-    def block(self, rows: Sequence[Row]) -> Block:
+    def block(self, rows: Collection[Row]) -> Block:
         """The rows laid end to end."""
-        none = np.zeros(0, np.int32)
         counts = TermCounts(
             self._vocabulary.terms,
-            offsets([len(row.tf) for row in rows]),
-            np.concatenate([none, *(row.numbers for row in rows)]),
-            np.concatenate([none, *(row.tf for row in rows)]),
+            offsets([len(row.tf) // 4 for row in rows]),
+            np.frombuffer(bytearray().join([row.numbers for row in rows]), np.int32),
+            np.frombuffer(bytearray().join([row.tf for row in rows]), np.int32),
         )
         return Block(counts, np.array([row.norm for row in rows]))
 
@@ -114,3 +113,25 @@ class Rows:
             return counts.row_sums(cells * weighting.bm25_saturation(counts.tf, lengths, average))
         scores: Floats = counts.row_sums(cells * weighting.log_tf(counts.tf)) / self.norms(block)
         return scores
+
+    def _fetch(self, ids: Sequence[str]) -> dict[str, Row]:
+        found: dict[str, Row] = {}
+        for page in self._remote.fetch(ids, [fields.COUNTS], size=self._census.page):
+            found |= self._keep({fields.id_of(hit): hit for hit in page})
+        return found
+
+    def _keep(self, hits: Mapping[str, Json]) -> dict[str, Row]:
+        stored = list(map(fields.counts_of, hits.values()))
+        numbers = self._vocabulary.numbers(list(chain.from_iterable(counts.terms for counts in stored)))
+        spans = pairwise(offsets([len(counts.tf) for counts in stored]).tolist())
+        rows = {
+            id: Row(numbers[start:end].tobytes(), counts.tf.astype(np.int32).tobytes(), counts.norm)
+            for id, counts, (start, end) in zip(hits, stored, spans, strict=True)
+        }
+        self._bytes += 8 * len(numbers) + _ROW_BYTES * len(rows)
+        if self._bytes > _CACHE_BYTES:
+            # A new dictionary, because another thread may be reading the old one.
+            self._held, self._bytes = {}, 0
+        else:
+            self._held.update(rows)
+        return rows

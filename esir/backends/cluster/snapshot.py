@@ -17,34 +17,35 @@ _MOST_BUCKETS = 60_000
 
 
 class ClusterSnapshot:
-    """Owns every cache, so that any write discards them all.
+    """Owns every cache, so that nothing of a document outlives its deletion.
 
     The engine is not frozen: a call that overlaps a write may see some of that write.
     """
 
-    def __init__(self, remote: RemoteIndex, census: Census) -> None:
+    def __init__(self, remote: RemoteIndex, census: Census, earlier: "ClusterSnapshot | None") -> None:
         self.census = census
         self.revision = census.revision
         self.statistics = census.statistics
         self.dense_model = census.dense_model
         self._remote = remote
-        self._vocabulary = Vocabulary(remote, census.statistics.documents)
-        self._rows = Rows(remote, census, self._vocabulary)
-        self._ranker = Ranker(remote, census, self._vocabulary, self._rows)
+        self.vocabulary: Vocabulary = Vocabulary(remote, census, earlier.vocabulary if earlier else None)
+        self._rows = Rows(remote, census, self.vocabulary)
+        self._ranker = Ranker(remote, census, self.vocabulary, self._rows)
         dimensions = census.dense_model.dimensions if census.dense_model else 0
         self._neighbours = Neighbours(remote, census.statistics.documents, dimensions)
 
     def df(self, terms: Sequence[str]) -> Ints:
-        return self._vocabulary.df(self._vocabulary.numbers(terms))
+        return self.vocabulary.df(self.vocabulary.numbers(terms))
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
-        hits, scores = self._ranker.top(weights, scheme, k, where, exclude)
-        brought = {fields.id_of(hit): fields.document_of(hit) for hit in hits if "_source" in hit}
+        leaders = self._ranker.top(weights, scheme, k, where, exclude)
+        brought = {fields.id_of(hit): hit for hit in leaders.with_source}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
-            return brought | self.documents([id for id in ids if id not in brought])
+            found = {id: fields.document_of(brought[id]) for id in ids if id in brought}
+            return found | self.documents([id for id in ids if id not in found])
 
-        return Hits.deferred(map(fields.id_of, hits), scores, load)
+        return Hits.deferred(leaders.ids, leaders.scores, load)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         return self._rows.counts(ids)

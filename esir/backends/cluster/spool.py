@@ -48,10 +48,10 @@ class Spool:
     def append(self, batch: Batch, conditions: Sequence[Json] | None = None) -> None:
         """Keep a batch. A document with a condition is written only if that still holds."""
         ids = [document.id for document in batch.documents]
-        stored = [
+        stored: list[Sequence[Any]] = [
             [fields.source(document) for document in batch.documents],
             [fields.filter_tokens(document.metadata) for document in batch.documents],
-            conditions or [None] * len(ids),
+            [None] * len(ids) if conditions is None else conditions,
         ]
         counts = batch.counts
         vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
@@ -76,6 +76,11 @@ class Spool:
         self._starts.append(self._end)
         self._end = self._file.tell()
 
+    def discard(self, ids: Sequence[str]) -> None:
+        """Take documents out again."""
+        for id in ids:
+            del self._part_of[id]
+
     def totals(self) -> tuple[Counter[str], int]:
         """The df of every term, and the sum of the documents' lengths."""
         df: Counter[str] = Counter()
@@ -98,7 +103,7 @@ class Spool:
         self._file.seek(self._starts[number])
         ids, terms = self._unpacked()
         counts = TermCounts(terms, np.load(self._file), np.load(self._file), np.load(self._file))
-        rows = [row for row, id in enumerate(ids) if self._part_of[id] == number]
+        rows = [row for row, id in enumerate(ids) if self._part_of.get(id) == number]
         return [ids[row] for row in rows], rows, counts if len(rows) == len(ids) else counts.take(rows)
 
     def _unpacked(self) -> Any:

@@ -6,32 +6,35 @@ from threading import RLock
 
 import numpy as np
 
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster.census import Census
+from esir.backends.cluster.frequencies import Frequencies
 from esir.backends.cluster.remote import RemoteIndex
 from esir.records.counts import Ints
 
 _UNKNOWN = -1
-_FEW_TERMS = 64  # up to here a filter for each term is quicker than a pass over every document's terms
-_BUCKETS = 50_000  # a response may hold 65,535
-_TERMS_A_PART = 40_000
-_PASSES_BEFORE_ALL = 4
 
 
 class Vocabulary:
-    """Asks the engine for each df once.
+    """A df is counted in two parts: in the base generation, and outside it.
 
-    Aggregations count live documents over all shards, which the engine's own term statistics do not.
+    While the base keeps its members, the first part outlives the revision, so an add does not make a client count
+    the whole index again.
     """
 
-    def __init__(self, remote: RemoteIndex, documents: int) -> None:
+    def __init__(self, remote: RemoteIndex, census: Census, earlier: "Vocabulary | None" = None) -> None:
         self.terms: list[str] = []
-        self._remote = remote
-        self._documents = documents
         self._numbers: dict[str, int] = {}
         self._df = np.full(1024, _UNKNOWN, np.int64)
-        self._passes = 0
-        self._complete = documents == 0
         self._lock = RLock()
+        self._documents = census.statistics.documents
+        # With the tombstones, so that not even the words of a forgotten document stay in memory.
+        self._state = base, _ = census.base, census.tombstones
+        kept = earlier is not None and earlier._state == self._state
+        self._inside: Frequencies = earlier._inside if earlier and kept else Frequencies(remote, base.members)
+        outside = Frequencies(remote, base.others, few_documents=self._documents < 2 * base.live)
+        self._parts = [
+            part for part, size in ((self._inside, base.live), (outside, self._documents - base.live)) if size
+        ]
 
     def numbers(self, terms: Sequence[str]) -> Ints:
         """Each term's place in `terms`, which only ever grows."""
@@ -49,46 +52,11 @@ class Vocabulary:
     def df(self, numbers: Ints) -> Ints:
         """The df of the terms with these numbers."""
         with self._lock:
-            if not self._complete and len(unknown := numbers[self._df[numbers] == _UNKNOWN]):
-                self._learn(np.unique(unknown))
-            # A write that lands after the census must not push an idf below zero.
-            df: Ints = np.minimum(np.maximum(self._df[numbers], 0), self._documents)
+            if len(unknown := numbers[self._df[numbers] == _UNKNOWN]):
+                unknown = np.unique(unknown)
+                terms = list(map(self.terms.__getitem__, unknown.tolist()))
+                counted = np.sum([part.of(terms) for part in self._parts], axis=0)
+                # A write that lands after the census must not push an idf below zero.
+                self._df[unknown] = np.minimum(counted, self._documents)
+            df: Ints = self._df[numbers]
             return df
-
-    def _learn(self, numbers: Ints) -> None:
-        terms = list(map(self.terms.__getitem__, numbers.tolist()))
-        if len(terms) <= _FEW_TERMS:
-            self._df[numbers] = self._count_few(terms)
-        elif len(terms) <= _BUCKETS and self._passes < _PASSES_BEFORE_ALL:
-            self._passes += 1
-            found, _ = self._count(terms)
-            self._df[numbers] = [found.get(term, 0) for term in terms]
-        else:
-            self._learn_all()
-
-    def _learn_all(self) -> None:
-        """A process that keeps asking is better off with the whole table, and then never asks again."""
-        size = self._remote.aggregate({"terms": {"cardinality": {"field": "esir.vocabulary"}}})["terms"]["value"]
-        parts = [(part, size // _TERMS_A_PART + 1) for part in range(size // _TERMS_A_PART + 1)]
-        while parts:
-            part, of = parts.pop()
-            found, whole = self._count({"partition": part, "num_partitions": of})
-            if whole:
-                numbers = self.numbers(list(found))
-                self._df[numbers] = list(found.values())
-            else:
-                parts += [(part, 2 * of), (part + of, 2 * of)]
-        self._complete = True
-
-    def _count_few(self, terms: list[str]) -> list[int]:
-        tokens = list(map(fields.token, terms))
-        filters = [{"term": {"terms": token}} for token in tokens]
-        found = self._remote.aggregate({"df": {"filters": {"filters": filters}}}, queries.any_of("terms", tokens))
-        return [bucket["doc_count"] for bucket in found["df"]["buckets"]]
-
-    def _count(self, include: list[str] | dict[str, int]) -> tuple[dict[str, int], bool]:
-        """The df of the terms included, and whether every one of them fitted into the answer."""
-        size = len(include) if isinstance(include, list) else _BUCKETS
-        terms = {"field": "esir.vocabulary", "include": include, "size": size, "shard_size": size}
-        found = self._remote.aggregate({"df": {"terms": terms}})["df"]
-        return {bucket["key"]: bucket["doc_count"] for bucket in found["buckets"]}, not found["sum_other_doc_count"]

@@ -26,58 +26,50 @@ _MEMORY_BYTES = 32 << 20
 _PAGE = 1_000
 _MERGED_FROM = 10_000
 _SEGMENT_TERMS = 10_000_000  # about half a gigabyte, far below the size at which the engine stops merging a segment
-_TOMBSTONE = "esir.tombstone"
 # These ids start like no file name or key, so they meet no document's.
 _MODEL_RECORD, _DELETION_RECORD, _TOMBSTONE_RECORD = "\0esir model", "\0esir deletion", "\0esir tombstone "
 
 
 class Writer:
-    """One write to an index."""
+    """One write to an index. `known` is what this client has already learnt of the df."""
 
-    def __init__(self, remote: RemoteIndex, on_progress: Progress) -> None:
+    def __init__(self, remote: RemoteIndex, known: Vocabulary | None, on_progress: Progress) -> None:
         remote.check()
         self._remote = remote
+        self._known = known
         self._bulk = Bulk(remote)
         self._on_progress = on_progress
 
     def add(self, batches: Iterable[Batch], restore: bool) -> list[str]:
         """Read all batches, then write them. Returns the ids that were left out as forgotten."""
-        self._remote.refresh()
-        buried = self._tombstones()
-        forgotten: dict[str, None] = {}
+        self._remote.refresh()  # a user who may not write learns it now, not after the reading
         widths = set()
         with _spool() as spool:
             for batch in batches:
-                ids = [document.id for document in batch.documents]
-                forgotten.update((id, None) for id in ids if buried and tombstone(id) in buried)
-                if forgotten and not restore:
-                    batch = batch.take([row for row, id in enumerate(ids) if id not in forgotten])
-                if batch.documents:
-                    widths.add(None if batch.vectors is None else batch.vectors.shape[1])
-                    spool.append(batch)
-            if not spool:
-                return list(forgotten)
+                widths.add(None if batch.vectors is None else batch.vectors.shape[1])
+                spool.append(batch)
             self._remote.check()
+            forgotten = self._buried(spool)
+            if restore and forgotten:
+                self._commit(action("delete", _TOMBSTONE_RECORD + tombstone(id)) for id in forgotten)
+                forgotten = []
+            spool.discard(forgotten)
+            if not (loaded := list(spool)):
+                return forgotten
             census = Census.take(self._remote)
             model = census.dense_model
             if model and widths != {model.dimensions}:
                 raise self._model_changed()
-            if restore and forgotten:
-                self._commit(action("delete", _TOMBSTONE_RECORD + tombstone(id)) for id in forgotten)
-                buried -= set(map(tombstone, forgotten))
-                forgotten.clear()
             if census.changes + len(spool) > _LOOSE * census.statistics.documents:
                 self._rewrite(spool, census, model)
             else:
                 self._append(spool, census)
-            # Whoever forgot a document during the load could not yet delete it.
-            if since := self._tombstones() - buried:
-                overtaken = [id for id in spool if tombstone(id) in since]
-                self.delete(overtaken)
-                forgotten.update(dict.fromkeys(overtaken))
+        # Whoever forgot a document while it was being sent could not yet delete it.
+        if overtaken := self._buried(loaded):
+            self.delete(overtaken)
         if self._tighten().dense_model not in (None, model):
             raise self._model_changed()
-        return list(forgotten)
+        return forgotten + overtaken
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Remove documents, and return the ids that were there."""
@@ -98,7 +90,7 @@ class Writer:
     def embed(self, model: DenseModel, encode: Encode) -> None:
         """Rewrite every document with its vector. Nothing changes until all of them are encoded."""
         name = fields.model_name(model)
-        lacking = {"bool": {"filter": queries.DOCUMENTS, "must_not": {"term": {"esir.embedded_by": name}}}}
+        lacking = queries.documents_but({"term": {"esir.embedded_by": name}})
         if self._remote.layout.knn:
             self._remote.request("PUT", "_mapping", body=self._remote.layout.nearest_mapping(model.dimensions))
         self._remote.refresh()
@@ -148,7 +140,7 @@ class Writer:
         """Weight a few documents by the live statistics. These need only be close: readers audit such documents."""
         df, length = spool.totals()
         before = census.statistics
-        vocabulary = Vocabulary(self._remote, before.documents)
+        vocabulary = Vocabulary(self._remote, census, self._known)
         df.update(dict(zip(df, vocabulary.df(vocabulary.numbers(list(df))).tolist(), strict=True)))
         documents = before.documents + len(spool)
         statistics = Statistics(documents, (before.documents * before.average_length + length) / documents)
@@ -184,9 +176,11 @@ class Writer:
                 conditions = [{"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]} for hit in hits]
                 spool.append(Batch(documents, TermCounts.from_rows(rows), vectors), conditions)
 
-    def _tombstones(self) -> set[str]:
-        pages = self._remote.pages({"exists": {"field": _TOMBSTONE}}, by=_TOMBSTONE)
-        return {hit["sort"][0] for page in pages for hit in page}
+    def _buried(self, ids: Iterable[str]) -> list[str]:
+        """Those of the ids that have a tombstone."""
+        pages = self._remote.pages({"exists": {"field": fields.TOMBSTONE}}, by=fields.TOMBSTONE)
+        hashes = {hit["sort"][0] for page in pages for hit in page}
+        return [id for id in ids if tombstone(id) in hashes] if hashes else []
 
     def _commit(self, actions: Iterable[Action], on_sent: Callable[[int], object] = lambda _: None) -> None:
         try:

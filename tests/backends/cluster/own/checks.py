@@ -1,0 +1,27 @@
+"""What the tests of esir's own indexes share."""
+
+import json
+
+from tests.corpora import bags_of
+from tests.oracle import SCHEMES, Oracle, assert_same
+
+
+def assert_exact(index, documents, queries=("waa wac wbb wca",), ks=(8,), schemes=SCHEMES):
+    oracle = Oracle(bags_of(documents))
+    assert len(index) == len(oracle.ids)
+    for text in queries:
+        for scheme in schemes:
+            for k in ks:
+                expected = oracle.top(oracle.weigh(text.split(), scheme), scheme, k)
+                assert_same(index.search(text, k=k, scheme=scheme), expected)
+
+
+def written_ids(requests):
+    """The ids that some bulk requests index."""
+    lines = (json.loads(line) for request in requests for line in request.body.splitlines())
+    return [line["index"]["_id"] for line in lines if "index" in line]
+
+
+def word(number, prefix="x"):
+    """A word of letters only, different for each number."""
+    return prefix + str(number).translate(str.maketrans("0123456789", "abcdefghij"))

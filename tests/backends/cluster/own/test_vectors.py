@@ -1,0 +1,94 @@
+"""Dense vectors in the index, with the engine's nearest-neighbour search and without."""
+
+from zlib import crc32
+
+import numpy as np
+import pytest
+
+import esir
+from esir import Document
+from esir.backends.cluster import ClusterBackend, nearest
+from esir.backends.protocol import Batch, DenseModel
+from tests.corpora import random_documents
+
+MODEL = DenseModel("random:eight", 8)
+DOCUMENTS = [Document(it.id, f"{it.text} {it.id}", metadata=it.metadata) for it in random_documents(0, 150)]
+
+
+def encode(documents, dimensions=8):
+    rows = np.array([np.random.default_rng(crc32(it.text.encode())).normal(size=dimensions) for it in documents])
+    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return (unit * [[bool(it.text)] for it in documents]).astype(np.float32)
+
+
+def add(backend, documents):
+    counts = backend.analyzer.count([it.content for it in documents])
+    backend.add(
+        [Batch(documents, counts, encode(documents) if backend.snapshot().dense_model else None)], restore=False
+    )
+
+
+@pytest.fixture
+def backend(connection, index_name):
+    options = {"analyzer": "plain", "shards": 2, "replicas": 0, "exist_ok": False}
+    made = ClusterBackend.create(connection, index_name, dense=True, **options)
+    add(made, DOCUMENTS[:100])
+    made.embed(MODEL, encode)
+    return made
+
+
+def assert_nearest(snapshot, documents, where=None, exclude=(), dimensions=8):
+    query = encode([Document("q", "query")], dimensions)[0]
+    cosines = dict(zip((it.id for it in documents), (encode(documents, dimensions) @ query).tolist(), strict=True))
+    hits = snapshot.nearest(query, 7, where or {}, exclude)
+    assert hits.ids == sorted(set(cosines) - set(exclude), key=cosines.get, reverse=True)[:7]
+    np.testing.assert_allclose(hits.scores, [cosines[id] for id in hits.ids], atol=1e-6)
+    return hits
+
+
+@pytest.mark.parametrize("memory", [nearest._CACHE_BYTES, 5_000])
+def test_the_nearest_are_found_whether_or_not_all_vectors_fit_in_memory(backend, monkeypatch, memory):
+    monkeypatch.setattr(nearest, "_CACHE_BYTES", memory)
+    monkeypatch.setattr(nearest, "_PAGE", 16)
+    snapshot, live = backend.snapshot(), DOCUMENTS[:100]
+    assert_nearest(snapshot, [it for it in live if it.metadata["group"] == 2], where={"group": ("2",)})
+    first = assert_nearest(snapshot, live)
+    assert_nearest(snapshot, live, exclude=first.ids[:5])
+    assert first.exact is not backend.describe()["knn"]
+
+
+def test_vectors_survive_writes_and_reweighting(backend):
+    blank = Document("d1", "")
+    add(backend, [blank])
+    add(backend, DOCUMENTS[100:])
+    backend.delete(["d0"])
+    live = [blank, *DOCUMENTS[2:]]
+    assert backend.describe()["changes_since_weighting"] == 1
+    np.testing.assert_array_equal(backend.snapshot().vectors([it.id for it in live]), encode(live))
+    assert_nearest(backend.snapshot(), live)
+    with pytest.raises(esir.UnknownDocumentError, match="d0"):
+        backend.snapshot().vectors(["d0"])
+
+
+def test_another_model_takes_over_only_when_it_has_encoded_everything(backend):
+    def broken(documents):
+        raise esir.InputError("no model")
+
+    wider = DenseModel("random:twelve", 12)
+    with pytest.raises(esir.InputError):
+        backend.embed(wider, broken)
+    assert backend.snapshot().dense_model == MODEL
+    assert_nearest(backend.snapshot(), DOCUMENTS[:100])
+
+    def overtaken(documents):
+        if len(documents) == 100:
+            add(backend, DOCUMENTS[100:103])
+        return encode(documents, 12)
+
+    backend.embed(wider, overtaken)
+    assert backend.snapshot().dense_model == wider
+    ids = [it.id for it in DOCUMENTS[:103]]
+    np.testing.assert_array_equal(backend.snapshot().vectors(ids), encode(DOCUMENTS[:103], 12))
+    assert_nearest(backend.snapshot(), DOCUMENTS[:103], dimensions=12)
+    with pytest.raises(esir.ServerError, match="another dense model"):
+        add(backend, DOCUMENTS[103:])
