@@ -132,7 +132,7 @@ def recipes(options):
 
 
 def scale(options):
-    """Wall-clock waits in a saved review of many records, each spliced from two real ones."""
+    """Waits in a saved review of many records, each spliced from two real ones."""
     real = [row for name in review_names() for row in shared_review(name)]
     pairs = np.random.default_rng(0).integers(len(real), size=(options.records, 2))
 
@@ -141,9 +141,12 @@ def scale(options):
         return " ".join(one[: len(one) // 2] + other[len(other) // 2 :])
 
     def timed(work):
-        began = time.perf_counter()
+        began = np.array([time.perf_counter(), time.process_time()])
         work()
-        return time.perf_counter() - began
+        return [time.perf_counter(), time.process_time()] - began
+
+    def once(work):
+        return [f"{seconds:.1f} s" for seconds in timed(work)]
 
     with TemporaryDirectory() as folder, esir.Screening.open(Path(folder, "review"), query="defect prediction") as it:
         rows = (
@@ -158,16 +161,16 @@ def scale(options):
             it.advice()
 
         def labels():
-            waits = [timed(label) * 1000 for _ in range(100)]
-            return f"{np.median(waits):.0f} ms (slowest {max(waits):.0f} ms)"
+            waits = np.transpose([timed(label) * 1000 for _ in range(100)])
+            return [f"{np.median(clock):.0f} ms (slowest {max(clock):.0f} ms)" for clock in waits]
 
-        table = [["Read, merge and store", f"{timed(lambda: it.add(Path(folder, 'many.csv'))):.1f} s"]]
-        table.append(["The first record of a sitting", f"{timed(label):.1f} s"])
-        table.append(["A decision, the advice and the next record", labels()])
+        table = [["Read, merge and store", *once(lambda: it.add(Path(folder, "many.csv")))]]
+        table.append(["The first record of a sitting", *once(label)])
+        table.append(["A decision, the advice and the next record", *labels()])
         it.review.judge_many(dict.fromkeys(it.review.ranking(5_000, unjudged=True).ids, False))
-        table.append(["The same after 5,000 decisions", labels()])
-    table.append(["Peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"])
-    return markdown([f"{options.records:,} records", ""], table)
+        table.append(["The same after 5,000 decisions", *labels()])
+    peak = f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB."
+    return f"{markdown([f'{options.records:,} records', 'Wall clock', 'Processor'], table)}\n\n{peak}"
 
 
 PARTS = {part.__name__: part for part in (scale, peer, unseen, abstracts, stopping, recipes, screening_priors.priors)}

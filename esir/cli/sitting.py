@@ -11,6 +11,7 @@ from esir.cli.output import say
 from esir.cli.rounds import ask
 from esir.errors import InputError, StorageError
 from esir.formats.decisions import DECISIONS
+from esir.formats.files import expand_home
 from esir.records import Document
 from esir.records.table import printable
 from esir.review.stopping import Advice, StoppingRule
@@ -166,7 +167,7 @@ class Sitting:
 
 def _path(typed: str) -> Path:
     """A file that is dropped on a terminal comes in quotes."""
-    return Path(typed.strip("'\"")).expanduser()
+    return expand_home(typed.strip("'\""))
 
 
 def _width() -> int:

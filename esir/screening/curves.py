@@ -49,6 +49,6 @@ def save_chart(curve: Curve, records: int, path: FilePath, *, marks: Sequence[tu
         axes.set(xlabel=f"records screened, of {records:,}", ylabel="records included", xlim=(0, max(records, 1)))
         axes.set_ylim(0, max(curve[-1][1], 1) * 1.05)
         axes.locator_params(integer=True)
-        axes.legend(loc="lower right")
+        figure.legend(loc="outside upper center", ncols=2)
 
     return save_figure(draw, path)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import InitVar, dataclass
 from pathlib import Path
@@ -10,11 +11,14 @@ from typing import Any, Protocol, runtime_checkable
 import esir
 from esir.corpus import Corpus
 from esir.errors import EsirError, InputError, require_version
+from esir.formats import decisions, read_references
+from esir.formats.files import expand_home
 from esir.records import Document, Judgments
 
 REVIEW_NAME = "screening"
 """The review that `esir screen` keeps its decisions in, unless told otherwise."""
 _FORMAT = 1
+_CREDENTIALS = re.compile("//.*@")
 
 log = logging.getLogger("esir.strategies")
 Labelled = list[tuple[Document, bool]]
@@ -47,11 +51,12 @@ class Prior:
 
     def __post_init__(self, opened: EarlierReview | None) -> None:
         require_version("the review's prior", self.version, _FORMAT)
-        location = os.fspath(self.location)
-        if Path(location).expanduser().exists():  # a review can be resumed from any working folder
-            location = str(Path(location).expanduser().resolve())
-        object.__setattr__(self, "location", location)
-        vars(self)["_opened"] = opened
+        address = os.fspath(self.location)
+        if expand_home(address).exists():  # a review can be resumed from any working folder
+            address = str(expand_home(address).resolve())
+        # Only fields are saved, so a password in a URL serves this process and no more.
+        object.__setattr__(self, "location", _CREDENTIALS.sub("//", address))
+        vars(self).update(_address=address, _opened=opened)
 
     @classmethod
     def of(cls, source: Any) -> "Prior":
@@ -90,12 +95,11 @@ class Prior:
             raise InputError("it had no name, so it was never saved.")
         if Path(self.location).is_file():
             return self._read_file()
-        with esir.open(self.location) as index:
+        # The earlier review is in an index of its own, which only the top of the package knows how to open.
+        with esir.open(vars(self)["_address"]) as index:
             return _labelled(index.review(name=self.review))
 
     def _read_file(self) -> Labelled:
-        from esir.formats import decisions, read_references
-
         documents, name = list(read_references(self.location)), self.labels or decisions.DECISION_COLUMN
         if (column := decisions.decision_column(documents, name)) is None:
             raise decisions.missing_column(documents, name, self.location)

@@ -8,6 +8,7 @@ from sklearn.linear_model import Ridge
 
 import esir
 from esir import Cal, Document, Fastread, InputError, Judgments
+from esir.strategies import settings_of
 from esir.strategies.cal import Prior
 from esir.strategies.cal_features import PhraseSpace
 from esir.strategies.cal_learners import Examples, Model, ridge, undersampled
@@ -247,3 +248,9 @@ def test_a_prior_can_be_a_file_and_must_have_something_to_teach(later, tmp_path)
 def test_a_prior_from_a_newer_esir_is_refused():
     with pytest.raises(esir.FormatVersionError):
         Cal(prior={"location": "old.esir", "version": 2})
+
+
+def test_a_password_in_a_priors_url_is_not_saved():
+    strategy = Cal(prior=Prior("https://reader:s3cret@search.example/old"))
+    assert "https://search.example/old" in settings_of(strategy)
+    assert "s3cret" not in settings_of(strategy) + repr(strategy)
