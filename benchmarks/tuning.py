@@ -31,10 +31,17 @@ from esir.strategies.auto_weights import FITTED, SITUATIONS, Table, Weights, sit
 GUESS = {"words": 2, "cosine": 8, "near matches": 3, "nearest relevant": 5, "regression": 5, "near relevant": 2}
 DENSE_GUESS = {"meaning": 6}
 # Promises that hold whatever the data say: typed words always count, and so do both verdicts.
-FLOORS = {"words": 0.5, "like relevant": 0.5, "unlike nonrelevant": 3.0, "meaning": 1.0, "meaning regression away": 0.5}
+FLOORS = {
+    "words": 0.5,
+    "all words": 3.0,
+    "like relevant": 0.5,
+    "unlike nonrelevant": 3.0,
+    "meaning": 1.0,
+    "meaning regression away": 0.5,
+}
 PAIRS_A_COLLECTION = 12_000
-SHRINKAGE = 2e-6
-AGREEMENT = 2e-5  # pulls a signal's weights in the four situations towards their mean
+SHRINKAGE = 1e-6
+AGREEMENT = 6e-6  # pulls a signal's weights in the four situations towards their mean
 
 
 @dataclass(frozen=True, slots=True, eq=False)

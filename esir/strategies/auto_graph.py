@@ -10,7 +10,7 @@ from esir.records.counts import Floats, Ints, offsets
 
 _NEIGHBOURS = 40
 _TERMS_A_DOCUMENT = 96
-_MEANING = 1.0  # the weight of the squared dense cosine beside the cosine of terms
+_MEANING = 0.6  # the weight of the squared dense cosine beside the cosine of terms
 _BLOCK = 256
 _COMMON = 36  # a term is common when one candidate in this many holds it
 _STEPS = 6

@@ -15,7 +15,7 @@ from esir.strategies.stems import stems
 _WORDS = 5
 _SLIGHT = 0.02  # of the strongest reason
 _CAUSES = {
-    "words": ("words", "subject words", "cosine"),
+    "words": ("words", "all words", "subject words", "cosine"),
     "title": ("title",),
     "stressed": ("stressed",),
     "meaning": ("meaning",),

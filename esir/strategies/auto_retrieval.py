@@ -7,6 +7,7 @@ import numpy as np
 
 from esir import limits
 from esir.corpus import Corpus
+from esir.errors import LimitError
 from esir.records import Query
 from esir.records.counts import Floats
 from esir.strategies.auto_need import Need
@@ -52,7 +53,7 @@ class Probe:
 
     def search(self, corpus: Corpus, k: int) -> list[str]:
         """The ids of the k best, taken in turn from the two rankings."""
-        rankings = [corpus.search(self.terms, k).ids]
+        rankings = [_top(corpus, self.terms, k)]
         if self.vector is not None:
             rankings.append(corpus.nearest(self.vector, k).ids)
         turns = (ranking[rank] for rank in range(k) for ranking in rankings if rank < len(ranking))
@@ -83,3 +84,14 @@ def telling_terms(corpus: Corpus, pulls: Mapping[str, float], count: int) -> dic
     chance = _CHANCE * pull.clip(min=0).sum() * typical * elsewhere
     weights = np.bincount(counts.columns, cells * counts.per_cell(pull), size) - chance
     return {term: weight for term, weight in zip(*best(counts.terms, weights, count), strict=True) if weight > 0}
+
+
+def _top(corpus: Corpus, query: Query, k: int) -> list[str]:
+    """The ids of the k best, in several searches where an attached index allows fewer results in one."""
+    try:
+        return corpus.search(query, k).ids
+    except LimitError:
+        if k == 1:
+            raise
+    first = _top(corpus, query, half := k // 2)
+    return first if len(first) < half else first + _top(corpus.without({*corpus.excluded, *first}), query, k - half)

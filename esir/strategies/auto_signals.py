@@ -82,8 +82,13 @@ class Evidence:
         asked = pool.idf * np.minimum(self.words * 2, 1)
         for row, columns in zip(matches.tolist(), map(sorted, pool.titles(corpus, matches)), strict=True):
             title[row] = asked[columns].sum() / (pool.idf[columns].sum() + 1)
+        typed = np.flatnonzero(self.words)
+        wanted = (self.words * pool.idf)[typed]
+        complete = ((pool.bm25[:, typed] > 0) @ wanted / (wanted.sum() or 1.0)) ** 4
         return {
             "words": bm25,
+            # When only a few documents hold all that was typed, people expect to see those.
+            "all words": complete * 10 / (10 + complete.sum()),
             "subject words": _scaled(pool.bm25 @ (self.words * np.sqrt(np.maximum(pool.repeats - 0.9, 0), dtype="f"))),
             "cosine": cosine,
             "title": title,
@@ -134,7 +139,7 @@ def _regression(kernel: Floats, judged: Ints, labels: Flags) -> Floats:
 
 
 def _scaled(values: Floats, by: Floats | None = None) -> Floats:
-    return values / ((values if by is None else by).max(initial=0) or 1.0)
+    return values / (float((values if by is None else by).max(initial=0)) or 1.0)
 
 
 def _damped(mass: Floats, floor: float) -> Floats:

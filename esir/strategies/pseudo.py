@@ -13,10 +13,10 @@ from esir.strategies.auto_retrieval import telling_terms
 from esir.strategies.stems import with_other_forms
 from esir.weighting import best, unit
 
-_DEPTH = 10
+_DEPTH = 20
 _POOL = 300
 _TERMS = 100
-_FEEDBACK = 1.0  # the added terms' length, beside a query of length 1
+_FEEDBACK = 1.5  # the added terms' length, beside a query of length 1
 _DENSE_FEEDBACK = 1.0
 
 

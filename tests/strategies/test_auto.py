@@ -15,6 +15,7 @@ from esir.records import Judgments
 from esir.strategies.auto import Auto
 from esir.strategies.auto_weights import FITTED, SITUATIONS
 from tests.corpora import documents_of
+from tests.foreign import Foreign
 
 SHUTTLE = "sci.space/60101"
 SENSES = (
@@ -101,6 +102,13 @@ def test_other_forms_of_a_word_match(embedded, auto):
     assert ranked(index, "erupting", auto=auto).ids == ["d1"]
 
 
+def test_the_few_documents_that_hold_a_rare_word_come_first(news, sample_posts):
+    counts = news.analyzer.count([post.content for post in sample_posts[::10]])
+    for word in counts.terms[::15]:
+        if len(holders := news.search(word).ids) <= 2:
+            assert set(holders) <= set(ranked(news, word).ids), word
+
+
 def test_the_first_page_is_its_own_whatever_the_scheme(news):
     pages = [ranked(news, "shuttle launch launch", scheme=scheme).scores for scheme in ("ltc.lnn", "ltc.ltc", "bm25")]
     assert pages[0] == pages[1] == pages[2]
@@ -128,6 +136,12 @@ def test_pages_go_on_past_the_pool(news):
             seen.append(hit.id)
             review.skip(hit.id)
     assert len(set(seen)) == 50
+
+
+def test_an_attached_index_with_a_small_result_window_fills_the_pool(connection, index_name):
+    texts = {f"d{number}": "tea " + "leaf " * number for number in range(60)}
+    foreign = Foreign(connection, index_name).of_texts(texts, max_result_window=12)
+    assert len(ranked(foreign.attach(), "tea", auto=Auto(pool=40), k=45)) == 45
 
 
 def test_judged_documents_take_the_ends_of_a_full_ranking(embedded):
