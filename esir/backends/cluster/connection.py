@@ -190,7 +190,8 @@ class Connection:
         elif status == 401 or not reason:
             cause = _ADVICE.get(status, "no reason given")
         else:
-            cause = printable(reason, 400).rstrip(".")
+            # The engine goes on to suggest partial results, which esir never takes.
+            cause = printable(reason.partition(" Consider using `allow_partial")[0], 400).rstrip(".")
         repeated = f" {tries} times" if tries > 1 else ""
         message = f"{self.url} answered {method} {path} with {status}{repeated}: {cause}."
         return ResponseError(message, status, kind, reason)
