@@ -1,6 +1,6 @@
 """`esir serve`: the web page."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 @click.option("--review", metavar="NAME", help="Open the page on this saved review.")
 @click.option("--allow-host", "allow_hosts", metavar="NAME", multiple=True, help="Another name for this machine.")
 @click.option("--open", "open_browser", is_flag=True, help="Open the page in a browser.")
-def command(
-    index: "Index", host: str, port: int | None, review: str | None, allow_hosts: tuple[str, ...], open_browser: bool
-) -> None:
+@click.option("--recall", default=0.95, show_default=True, help="In screening, the recall to stop at.")
+@click.option("--confidence", default=0.95, show_default=True, help="How sure of it to be.")
+def command(index: "Index", **settings: Any) -> None:
     """Search, judge and screen INDEX in a web page."""
     from esir.web import serve
 
-    serve(index, review=review, host=host, port=port, allow_hosts=allow_hosts, open_browser=open_browser)
+    serve(index, **settings)

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from esir.errors import EsirError, InputError, ServerError, StorageError
 from esir.index import Index
+from esir.review.stopping import StoppingRule
 from esir.web import feedback, files, reviews, screening, search
 from esir.web.access import Access
 from esir.web.desk import Desk
@@ -21,9 +22,9 @@ REQUEST_BYTES = 2_000_000  # any request but an upload
 _STATUSES = ((InputError, 400), (ServerError, 502), (StorageError, 503), (EsirError, 500))
 
 
-def create_app(index: Index, access: Access, review: str | None = None) -> ASGIApp:
+def create_app(index: Index, access: Access, review: str | None = None, rule: StoppingRule | None = None) -> ASGIApp:
     """The ASGI application for one index. Its JSON routes are the page's own, and may change with it."""
-    desk = Desk(index, review)
+    desk = Desk(index, review, rule or StoppingRule())
     # Threads that import these packages at the same moment can each meet the other's half-made modules.
     importlib.import_module("sklearn.manifold")
     # Windows' registry often calls scripts text/plain, and browsers refuse a module of that type.

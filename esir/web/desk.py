@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from esir.errors import InputError
 from esir.index import Index
+from esir.review.stopping import StoppingRule
 from esir.screening import Screening
 from esir.web.shared_review import SharedReview
 
@@ -29,10 +30,11 @@ class Start(BaseModel):
 class Desk:
     """Holds nothing that a restart could lose: judgments go straight to the journal."""
 
-    def __init__(self, index: Index, first_review: str | None) -> None:
+    def __init__(self, index: Index, first_review: str | None, rule: StoppingRule) -> None:
         self.index = index
         self.identity = sha256(index.location.encode(errors="replace")).hexdigest()[:16]
         self.first_review = first_review
+        self.rule = rule
         self._open: dict[str, SharedReview] = {}
         self._lock = Lock()
         if first_review is not None:

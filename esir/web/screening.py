@@ -39,7 +39,7 @@ def decide(desk: TheDesk, decision: Decision) -> Json:
 def status(desk: TheDesk, review: str, recall: float) -> Json:
     """The stopping advice, the recall curve and the PRISMA counts."""
     screening = desk.review(review).screening
-    advice = screening.advice(recall=recall)
+    advice = screening.advice(recall=recall, confidence=desk.rule.confidence)
     return {
         "advice": {"stop": advice.stop, "message": advice.message},
         "curve": screening.curve(),

@@ -74,6 +74,7 @@ def describe(desk: TheDesk) -> Json:
         "no_dense": None if info["dense"] else no_dense,
         "engine_json": info["backend"] != "embedded",
         "writable": not attached,
+        "recall": desk.rule.recall,
         "upload_bytes": limits.UPLOAD_BYTES,
         "review": {"name": name, "screening": is_screening(first[0].strategy)} if first else None,
     }

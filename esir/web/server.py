@@ -27,22 +27,26 @@ def serve(
     port: int | None = None,
     allow_hosts: Sequence[str] = (),
     open_browser: bool = False,
+    recall: float = 0.95,
+    confidence: float = 0.95,
 ) -> None:
     """Serve the page for an index, print its link on standard error, and return on Ctrl-C.
 
     The page opens on the saved `review`, if one is named. With no `port` it takes 8765, or a free one when that is
     busy. `allow_hosts` are further names by which people reach this machine. Beyond loopback, a token is demanded:
-    `ESIR_WEB_TOKEN`, or else a new one that the link carries.
+    `ESIR_WEB_TOKEN`, or else a new one that the link carries. The stopping advice aims for `recall` with this
+    `confidence`.
     """
     require_extra("fastapi", "web")
     uvicorn = require_extra("uvicorn", "web")
     with listen(host, port) as listener:
+        from esir.review.stopping import StoppingRule
         from esir.web.app import create_app
 
         address, bound_port = listener.getsockname()[:2]
         access = Access.of(host, address, bound_port, allow_hosts, os.environ.get("ESIR_WEB_TOKEN"))
         config = uvicorn.Config(
-            create_app(index, access, review),
+            create_app(index, access, review, StoppingRule(recall, confidence)),
             log_level="warning",
             access_log=False,  # addresses hold queries and the token
             proxy_headers=False,

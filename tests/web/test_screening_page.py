@@ -115,6 +115,16 @@ def test_the_advice_follows_the_recall_that_is_aimed_for(page, serve, news, revi
     expect(page.get_by_role("heading", name="You can stop")).to_be_visible()
 
 
+@pytest.mark.parametrize("command", ["screen", "serve"])
+def test_the_advice_aims_for_what_the_command_says(page, news, review, command):
+    review.judge(review.next(1).ids[0], True)
+    arguments = ["--index", news.location, "--web", "--name"] if command == "screen" else [news.location, "--review"]
+    with running(command, *arguments, "r", "--port", 0, "--recall", 0.975, "--confidence", 0.99) as served:
+        page.goto(served.url)
+        expect(page.locator(".advice")).to_contain_text("To be 99% sure that you have found 97.5%")
+        expect(page.get_by_label("Aim for").locator(":checked")).to_have_text("97.5%")
+
+
 def test_a_held_key_a_double_click_and_a_browser_shortcut_decide_no_further_record(screen, review):
     first = shown(screen)
     screen.keyboard.down("e")

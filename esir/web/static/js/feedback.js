@@ -32,7 +32,7 @@ export async function feedback(main, params, signal) {
 
   function showProgress({ relevant, nonrelevant }) {
     const marks = `${number(relevant)} relevant and ${number(nonrelevant)} not, so far`;
-    fill(refs.progress, [`Round ${page.round + 1}`, marks, ...page.about].join(" · "));
+    fill(refs.progress, [`Round ${page.round}`, marks, ...page.about].join(" · "));
     fill(refs.round, `${page.hits.filter((hit) => hit.verdict).length} of ${page.hits.length} marked`);
     refreshWords();
     refreshMap();

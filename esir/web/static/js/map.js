@@ -9,7 +9,7 @@ const MARGIN = 16;
 const BADGE = 8.5;
 const REACH = 26;
 const KINDS = { ...FEEDBACK, shown: "On this page", other: "Further down" };
-const LEGEND = [["query", "➊", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
+const LEGEND = [["query", "⓿", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
 
 function scale(values, size) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -50,11 +50,11 @@ export function drawMap({ points, path }, open) {
     svg(
       "g",
       { class: "stop" },
-      svg("title", {}, `The query in round ${round + 1}`),
+      svg("title", {}, `The query in round ${round}`),
       svg("line", { x1: spots[at][0], y1: spots[at][1], x2: badges[at][0], y2: badges[at][1] }),
       svg("circle", { cx: spots[at][0], cy: spots[at][1], r: 3.5 }),
       svg("circle", { cx: badges[at][0], cy: badges[at][1], r: BADGE }),
-      svg("text", { x: badges[at][0], y: badges[at][1] }, String(round + 1)),
+      svg("text", { x: badges[at][0], y: badges[at][1] }, String(round)),
     );
   const label = `A map of ${counted(points.length, "document")}, with the query in ${counted(path.length, "round")}`;
   const faintFirst = points.toSorted((a, b) => (b.kind === "other") - (a.kind === "other"));

@@ -1,10 +1,12 @@
 // The stopping advice, the recall curve and the PRISMA counts. They follow each decision without holding up the next.
 
-import { coalesced, get } from "./api.js";
+import { coalesced, get, index } from "./api.js";
 import { drawCurve } from "./curve.js";
-import { fill, problem, table } from "./dom.js";
+import { fill, html, problem, table } from "./dom.js";
 import { browser } from "./storage.js";
 import { number } from "./wording.js";
+
+const RECALLS = [0.8, 0.9, 0.95, 0.99];
 
 /** Drive the panels, and return the function that brings them up to date. */
 export function stoppingPanel(refs, review) {
@@ -22,9 +24,13 @@ export function stoppingPanel(refs, review) {
       fill(refs.advice, problem(error));
     }
   });
-  refs.recall.value = browser.get(`recall.${review}`) ?? refs.recall.value;
+  const recalls = [...new Set([...RECALLS, index.recall])].sort((a, b) => a - b);
+  fill(refs.recall, recalls.map((value) => html("option", { value }, `${number(100 * value)}%`)));
+  // A choice made here must not overrule a different --recall on a later day.
+  const choice = `recall.${index.recall}.${review}`;
+  refs.recall.value = browser.get(choice) ?? index.recall;
   refs.recall.addEventListener("change", () => {
-    browser.set(`recall.${review}`, refs.recall.value);
+    browser.set(choice, refs.recall.value);
     refresh();
   });
   return refresh;
