@@ -16,6 +16,7 @@ from esir.evaluation import Report, demonstration, evaluate, sample, tables
 from esir.evaluation.demonstration import Result, Walkthrough
 from esir.evaluation.simulation import Plan
 from esir.formats.download import download_newsgroups
+from esir.formats.files import expand_home
 from esir.index import Index
 from esir.records import Qrels, Topic
 from esir.records.table import printable, text_table
@@ -62,7 +63,7 @@ def command(
     plan = Plan(rounds=rounds, page=page)
     check_outputs(page_path, [], [corpus, topics, qrels])
     is_sample = not (corpus or download)
-    source = corpus or (download_newsgroups() if download else sample.POSTS)
+    source = expand_home(corpus or (download_newsgroups() if download else sample.POSTS))
     if is_sample:
         say("No corpus was named, so this is the bundled sample of model-written posts. --download gets real ones.")
         if not topics:

@@ -14,6 +14,7 @@ from esir.errors import InputError
 from esir.evaluation import evaluate
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import PROTOCOLS
+from esir.formats.files import expand_home
 from esir.index import Index
 
 rounds_option = click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
@@ -23,11 +24,11 @@ qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgme
 
 def check_outputs(report: str | None, runs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
     """Refuse, before the long work, a file that cannot be written or would replace another of this command's."""
-    taken = {Path(name).expanduser().resolve() for name in inputs if name}
+    taken = {expand_home(name).resolve() for name in inputs if name}
     if report:
         check_report_name(report)
     for name in filter(None, [report, *runs]):
-        path = Path(name).expanduser().resolve()
+        path = expand_home(name).resolve()
         if path in taken:
             raise InputError(f"{name} is named twice, and writing it would lose the other. Choose another name.")
         if path.is_dir():
@@ -83,7 +84,7 @@ def command(
     """Measure feedback on INDEX, with a simulated user who judges by qrels or by labels."""
     run_files = _run_files(run, settings["strategies"])
     check_outputs(page_path, run_files.values(), [topics, qrels])
-    qrels = qrels or (topics if Path(topics, "qrels").is_dir() else None)
+    qrels = qrels or (topics if (expand_home(topics) / "qrels").is_dir() else None)
     report = evaluate(
         index,
         topics,
@@ -106,7 +107,11 @@ def command(
 
 def _run_files(run: str | None, strategies: list[str]) -> dict[str, Path]:
     """The first strategy's run goes to the file that is named, and the others beside it. A folder gets none here."""
-    if not run or run.endswith(("/", os.sep)) or Path(run).expanduser().is_dir():
+    if not run or expand_home(run).is_dir():
+        return {}
+    if run.endswith(("/", os.sep)):
+        if expand_home(run).exists():
+            raise InputError(f"{run} cannot be a folder, because a file has that name.")
         return {}
     first, *others = strategies
     path = Path(run)

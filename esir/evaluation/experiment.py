@@ -58,6 +58,8 @@ def evaluate(
     check_count(maps, "maps", MOST_MAPS)
     cutoff = min((rounds + 1) * page, depth) if cutoff is None else cutoff
     limits.check_k(cutoff, "cutoff")
+    if cutoff > depth:
+        raise InputError(f"cutoff is {cutoff:,}, but runs end at a depth of {depth:,}. Raise depth, or lower cutoff.")
     asked = map(measure_name, [measures] if isinstance(measures, str) else measures)
     shown = list(dict.fromkeys(["AP", "nDCG", f"P@{cutoff}", f"R@{cutoff}", f"F1@{cutoff}", *asked]))
     named = _named(strategies)

@@ -19,6 +19,7 @@ from esir.evaluation.significance import Comparison, compare
 from esir.evaluation.simulation import PROTOCOLS, Plan, grades_in_play
 from esir.evaluation.truth import Truth
 from esir.formats import write_qrels, write_run
+from esir.formats.files import expand_home
 from esir.records import Qrels, Run
 from esir.records.table import html_table, printable, text_table
 
@@ -111,7 +112,7 @@ class Report:
     def save_runs(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write every strategy's run for every round, each with the qrels that give its scores, into a folder."""
         try:
-            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+            expand_home(folder).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StorageError(f"cannot make the folder {folder}: {error.strerror}.") from error
         paths = []

@@ -64,11 +64,12 @@ def compare(last_rounds: Sequence[Round]) -> list[Comparison]:
     for earlier, later in combinations(last_rounds, 2):
         ours, theirs = _average_precisions(later), _average_precisions(earlier)
         pairs[later.strategy, earlier.strategy] = [ours[topic] - theirs[topic] for topic in ours if topic in theirs]
+    pairs = {names: differences for names, differences in pairs.items() if differences}
     p_values = [paired_p_value(differences) for differences in pairs.values()]
     return [
         Comparison(
             *names,
-            difference=float(np.mean(differences or [0.0])),
+            difference=float(np.mean(differences)),
             wins=sum(each > _TIE for each in differences),
             ties=sum(abs(each) <= _TIE for each in differences),
             losses=sum(each < -_TIE for each in differences),

@@ -165,3 +165,27 @@ def test_evaluate_never_writes_over_its_input(run_cli, news):
     shutil.copy(sample.TOPICS, "topics.tsv")
     assert run_cli("evaluate", news.location, "--topics", "topics.tsv", "--run", "./topics.tsv").code == 2
     assert Path("topics.tsv").read_bytes() == sample.TOPICS.read_bytes()
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_name_unless_it_is_the_home_folder(run_cli, news, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    common = ("evaluate", news.location, "--topics", sample.TOPICS, "--strategy", "rocchio", "--rounds", 0)
+    assert [run_cli(*common, "--run", name).code for name in ("~draft", "~drafts/", "~/runs/")] == [0, 0, 0]
+    assert sorted(path.name for path in Path().iterdir()) == ["~draft", "~drafts"]
+    assert len(list((tmp_path / "runs").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [("--run taken/", "a file"), ("--cutoff 50 --depth 20", "depth of 20")]
+)
+def test_evaluate_refuses_before_it_measures(run_cli, news, options, message):
+    Path("taken").touch()
+    ran = run_cli("evaluate", news.location, "--topics", sample.TOPICS, *options.split())
+    assert (ran.code, ran.out) == (2, "")
+    assert message in ran.err
+
+
+def test_no_comparison_is_made_once_no_topic_is_left(run_cli, news):
+    options = "--strategy rocchio --protocol residual --page 100 --report r.html --maps 0 --json"
+    ran = run_cli("evaluate", news.location, "--topics", sample.TOPICS, *options.split())
+    assert json.loads(ran.out)["comparisons"] == []
