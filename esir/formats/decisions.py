@@ -12,8 +12,8 @@ DECISIONS = {"relevant": "included", "nonrelevant": "excluded", "maybe": "maybe"
 """What a screening calls each verdict."""
 
 _SPELLINGS = {
-    "relevant": "1 1.0 1,0 y yes true i in include included relevant accept accepted asreview_relevant",
-    "nonrelevant": "0 0.0 0,0 n no false e out exclude excluded irrelevant nonrelevant non-relevant not_relevant "
+    "relevant": "y yes true i in include included relevant accept accepted asreview_relevant",
+    "nonrelevant": "n no false e out exclude excluded irrelevant nonrelevant non-relevant not_relevant "
     "reject rejected asreview_irrelevant",
     "maybe": "? m maybe unsure unclear uncertain",
     "": "na n/a nan none null unscreened undecided unlabelled unlabeled asreview_not_seen",
@@ -36,7 +36,7 @@ def read_verdicts(documents: Sequence[Document], column: str, place: str) -> lis
     verdicts = []
     for number, document in enumerate(documents, 1):
         text = as_text(document.metadata.get(column))
-        verdict = _VERDICTS.get("_".join(text.casefold().split()))
+        verdict = _verdict(text)
         if verdict is None:
             raise InputError(
                 f"{place}, record {number}: {column} is {text[:40]!r}, which is not a decision. "
@@ -44,6 +44,15 @@ def read_verdicts(documents: Sequence[Document], column: str, place: str) -> lis
             )
         verdicts.append(verdict)
     return verdicts
+
+
+def _verdict(text: str) -> str | None:
+    if (word := "_".join(text.casefold().split())) in _VERDICTS:
+        return _VERDICTS[word]
+    try:
+        return {1.0: "relevant", 0.0: "nonrelevant"}.get(float(word.replace(",", ".")))
+    except ValueError:
+        return None
 
 
 def _fields(documents: Sequence[Document]) -> list[str]:
