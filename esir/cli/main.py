@@ -1,6 +1,7 @@
 """The `esir` command: it finds the subcommand, and turns errors into one line and an exit code."""
 
 import io
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,6 +30,11 @@ COMMANDS = {
 }
 
 
+def _without_logins(message: str) -> str:
+    """A URL typed in the wrong place is echoed like any other bad argument, and it may hold a password."""
+    return re.sub(r"(?i)(https?:/+)\S*@", r"\1", message)
+
+
 class _Commands(click.Group):
     """Imports only the command that runs."""
 
@@ -37,6 +43,12 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"esir.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            raise click.UsageError(_without_logins(error.format_message()), error.ctx) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -59,5 +71,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         esir.main(arguments, prog_name="esir")
     except (EsirError, OSError) as error:
-        click.echo(f"error: {printable(str(error))}", err=True)
+        click.echo(f"error: {printable(_without_logins(str(error)))}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

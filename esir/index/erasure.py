@@ -12,7 +12,7 @@ from esir.records.table import printable
 
 _ALWAYS_OUT_OF_REACH = "exports, reports and run files that were saved earlier, and the source files"
 _TYPED = "notes on other documents, and names and queries of reviews, as people typed them"
-_OTHER_JOURNALS = "journals of this index on other machines or under another ESIR_HOME (run forget there too)"
+_OTHER_JOURNALS = "journals on other machines, in another ESIR_HOME, or attached by another URL (run forget there too)"
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,3 +129,10 @@ def test_review_undoes_a_skip_before_a_page_and_never_overwrites_unsaved_marks(r
     before = (tmp_path / "marks.csv").read_bytes()
     assert run_cli(*arguments, input="quit\n").code == 2
     assert (tmp_path / "marks.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("before", [("index", "new"), ("info", "news"), ()])
+def test_a_url_in_the_wrong_place_does_not_show_its_password(run_cli, tmp_path, monkeypatch, before):
+    monkeypatch.chdir(tmp_path)
+    ran = run_cli(*before, "http://bob:hunter2@localhost:9200/news")
+    assert ran.code == 2 and "localhost:9200" in ran.err and "hunter2" not in ran.err
