@@ -138,7 +138,7 @@ class ServerAnalyzer:
         options = {"fields": [name], "per_field_analyzer": {name: analyzer}, "field_statistics": False}
         # An index may demand a routing value, and a data stream demands a time.
         extra = {"@timestamp": "2000-01-01T00:00:00Z"} if field.index.startswith(".ds-") else {}
-        docs = [{"doc": {carrier.field.source: text, **extra}, "routing": "0", **options} for text in texts]
+        docs = [{"doc": {carrier.field.source: text, **extra}, **self._layout.routed("0"), **options} for text in texts]
         answers = self._target.term_vectors(self._layout.address(field.index), docs)
         return [_placed(vectors.get(name, {}).get("terms", {})) for vectors in answers]
 

@@ -90,8 +90,8 @@ class AttachedBackend:
         return home.journal_path(f"attached {self.location}")
 
     def describe(self) -> dict[str, Any]:
-        """Facts for `esir info`."""
-        layout = self.snapshot().layout
+        """Facts for `esir info`, as last seen. It asks no server, so that users can be forgotten without one."""
+        layout = self._layout
         return {
             "backend": "attached",
             "indexes": layout.indexes,

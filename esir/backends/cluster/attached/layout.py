@@ -53,6 +53,9 @@ class Layout:
         self._indexes = [IndexMapping(index, described[index]) for index in sorted(described)]
         self._all = {name: field for index in self._indexes for name, field in index.fields.items()}
         self.window = min(index.window for index in self._indexes)
+        self._alias = self._indexes[0].aliases.get(name) if len(self._indexes) == 1 else None
+        if self._alias and self._alias.get("index_routing") not in (None, self._alias.get("search_routing")):
+            self._alias = None  # it would look for a document in another shard than its searches found it in
         chosen = [self._text_field(spec) for spec in text_fields]
         self.fields = list({text.field.name: text for text in chosen}.values())
         self.groups = _grouped(self.fields)
@@ -68,7 +71,11 @@ class Layout:
 
     def address(self, index: str) -> str:
         """The name by which to ask one index: its alias where that will do, since a key may be good for no other."""
-        return self.name if len(self._indexes) == 1 and self.name in self._indexes[0].aliases else index
+        return index if self._alias is None else self.name
+
+    def routed(self, routing: str | None) -> dict[str, str]:
+        """A document's routing for a request to `address`. An alias that has routing of its own refuses any other."""
+        return {} if not routing or "index_routing" in (self._alias or ()) else {"routing": routing}
 
     def places(self, term: str) -> tuple[str, Sequence[TextField]]:
         """A term's token, and the fields to look for it in."""

@@ -34,7 +34,7 @@ class IndexMapping:
 
     def __init__(self, name: str, described: Mapping[str, Any]) -> None:
         self.name = name
-        self.aliases = list(described.get("aliases", ()))
+        self.aliases: Mapping[str, Mapping[str, Any]] = described.get("aliases", {})
         mappings = described.get("mappings", {})
         self._settings = described.get("settings", {}).get("index", {})
         self._source = mappings.get("_source", {})

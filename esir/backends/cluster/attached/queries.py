@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from esir.backends.cluster.attached.layout import Layout, TextField
 from esir.backends.cluster.attached.mapping import Field
+from esir.errors import UnsupportedError
 from esir.records import Filter
 
 T = TypeVar("T")
@@ -73,6 +74,9 @@ def passing(layout: Layout, where: Filter) -> Dsl:
 
 
 def _one_of(field: Field, values: Sequence[str]) -> Dsl:
+    longest = field.options.get("ignore_above")
+    if longest is not None and any(len(value) > longest for value in values):
+        raise UnsupportedError(f"{field.name!r} ignores values of over {longest:,} characters, so it cannot match one.")
     return field.reach({"terms": {field.name: list(values)}})
 
 

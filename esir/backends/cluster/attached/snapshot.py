@@ -86,8 +86,8 @@ class AttachedSnapshot:
 
     def ids(self, where: Filter) -> list[str]:
         """The sorted ids of all documents that pass."""
-        body = {"query": queries.passing(self.layout, where), "size": min(10_000, self.layout.window), "_source": False}
-        return sorted(hit["_id"] for hit in self._distinct(self.target.scroll(body)))
+        body = {"query": queries.passing(self.layout, where), "size": min(10_000, self.layout.window), **_PLACES_ONLY}
+        return sorted(hit["_id"] for hit in self._noted(self.target.scroll(body)))
 
     def scan(self, where: Filter) -> Iterator[Document]:
         """Stream all documents that pass."""
@@ -143,7 +143,7 @@ class AttachedSnapshot:
             # The engine breaks ties by shard, so look past the cut for the end of the tie.
             if len(hits) < size or hits[-1]["_score"] < hits[k - 1]["_score"]:
                 break
-        hits = self._noted(hits)
+        hits = list(self._noted(hits))
         return weighting.best([hit["_id"] for hit in hits], np.array([hit["_score"] for hit in hits]), k)
 
     def _locate(self, ids: Sequence[str]) -> list[Place]:
@@ -160,14 +160,10 @@ class AttachedSnapshot:
             body = {"query": {"ids": {"values": some}}, "size": len(some) + 1, **options}
             yield from self._noted(self.target.search(body)["hits"]["hits"])
 
-    def _noted(self, hits: Iterable[Any]) -> list[Any]:
-        listed = list(self._distinct(hits))
+    def _noted(self, hits: Iterable[Any]) -> Iterator[Any]:
+        """The hits, with their places kept, so that one deleted a moment later has no terms and is no error."""
         if len(self._places) > _HELD_PLACES:
             self._places.clear()
-        self._places.update((hit["_id"], Place.of(hit)) for hit in listed)
-        return listed
-
-    def _distinct(self, hits: Iterable[Any]) -> Iterator[Any]:
         homes: dict[str, str] = {}
         for hit in hits:
             if (id := hit["_id"]) in homes:
@@ -176,5 +172,5 @@ class AttachedSnapshot:
                     f"two documents have the id {id!r} (in {places}), so a judgment could mean either. "
                     "Attach an index or filtered alias whose ids are distinct."
                 )
-            homes[id] = hit["_index"]
+            homes[id], self._places[id] = hit["_index"], Place.of(hit)
             yield hit

@@ -57,7 +57,7 @@ class TermVectors:
             return
         for index in {place.home for place in rows}:
             places = [place for place in rows if place.home == index]
-            docs = [{"_id": place.id} | ({"routing": place.routing} if place.routing else {}) for place in places]
+            docs = [{"_id": place.id, **self._layout.routed(place.routing)} for place in places]
             answers = self._target.term_vectors(self._layout.address(index), docs, fields=names, **_BARE)
             for place, vectors in zip(places, answers, strict=True):
                 for name, vector in vectors.items():

@@ -6,6 +6,7 @@ import esir
 from esir.errors import InputError, UnsupportedError
 from esir.text.display import highlight
 from tests.foreign import KEYWORD, TEXT
+from tests.proxy import refuse
 
 TEAS = {"1": "tea oolong sencha", "2": "oolong harvest", "3": "brick wall"}
 NESTED = {"type": "nested"}
@@ -135,6 +136,16 @@ def test_custom_routing(foreign):
     assert index.get("3").text == "brick wall"
 
 
+@pytest.mark.parametrize("routing", [{"routing": "other"}, {"index_routing": "other"}])
+def test_an_alias_with_routing_of_its_own(foreign, proxy, routing):
+    sources = {id: {"body": text} for id, text in TEAS.items()}
+    whole = foreign.beside("whole").create({"body": TEXT}, sources, routing="shop-{}".format)
+    foreign.alias(whole, **routing)
+    proxy.inject(refuse(403), "/_analyze", times=None)
+    index = esir.attach(f"{proxy.url}/{foreign.name}", text_fields="body")
+    assert index.search(index.expand("tea", relevant="1")).ids == ["1", "2"]
+
+
 def test_an_alias_gives_the_same_feedback_as_the_index_even_over_several(foreign):
     whole = foreign.beside("whole").of_texts(TEAS)
     first, rest = foreign.beside("p1").of_texts({"1": TEAS["1"]}), foreign.beside("p2").of_texts(TEAS).delete("1")
@@ -196,6 +207,7 @@ def test_where_and_values_work_on_each_kind_of_field(foreign):
     for where, cause in [
         ({"shpo": "North"}, "no field 'shpo'.* shop"),
         ({"note": "x"}, "no keyword sub-field"),
+        ({"shop": "n" * 300}, "ignores values of over 256"),
         ({"by": "x"}, "is an object"),
         ({"year": "soon"}, "does not suit its field"),
     ]:

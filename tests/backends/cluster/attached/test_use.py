@@ -153,3 +153,11 @@ def test_parts_that_a_busy_server_turns_away_are_asked_again(foreign, proxy, pat
     rule = proxy.inject(_refuse_parts(429), pattern, times=3)
     assert esir.attach(f"{proxy.url}/{foreign.name}", text_fields="body").expand("tea", relevant="1") == expected
     assert rule.fired == 3
+
+
+def test_a_document_deleted_after_it_was_listed_has_no_terms(foreign):
+    corpus = foreign.of_texts(TEAS).attach().corpus()
+    ids = corpus.ids()
+    foreign.delete("3")
+    counts = corpus.snapshot.counts(ids)
+    assert [len(counts.row(at)) for at in range(3)] == [3, 2, 0]
