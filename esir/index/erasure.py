@@ -47,7 +47,7 @@ def forget(
 ) -> Receipt:
     """Erase documents and users. The first journal is the one on disk. Running it again finishes a broken run."""
     kind = backend.describe()["backend"]
-    if kind == "attached" and (held := list(corpus().documents(ids))):
+    if ids and kind == "attached" and (held := list(corpus().documents(ids))):
         raise UnsupportedError(
             f"esir never writes to an attached index, and {held[0]!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
