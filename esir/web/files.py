@@ -1,10 +1,14 @@
 """The routes that take reference files in, and give a review out as a file."""
 
+import logging
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
-from threading import Lock
+from threading import Lock, get_ident
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -13,6 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from esir import limits
 from esir.errors import InputError
+from esir.screening import Screening
 from esir.screening.export import GROUPS
 from esir.web.desk import Json, TheDesk
 from esir.web.reviews import Named
@@ -22,6 +27,7 @@ Format = Literal["ris", "csv", "tsv", "xlsx", "png", "svg", "pdf"]
 Selection = Literal["all", "judged", "relevant"]
 _SELECTIONS = {"all": GROUPS, "judged": ("included", "maybe", "excluded"), "relevant": ("included",)}
 _FIGURES = ("png", "svg", "pdf")
+_WARNINGS_SHOWN = 5
 _DRAWING = Lock()  # matplotlib is not safe across threads
 
 
@@ -51,8 +57,20 @@ async def upload(desk: TheDesk, request: Request, sent: Annotated[Upload, Query(
             cause = getattr(error, "strerror", None) or str(error) or "the upload was broken off"
             raise InputError(f"cannot take the file {sent.name[:100]!r}: {cause}.") from error
         options = sent.model_dump(exclude={"review", "name"}, exclude_none=True)
-        added = await run_in_threadpool(shared.screening.add, path, **options)
-    return {"message": str(added)}
+        return {"message": await run_in_threadpool(_add, shared.screening, path, options)}
+
+
+def _add(screening: Screening, path: Path, options: Json) -> str:
+    """What became of a file, with the readers' warnings: whoever sent it may never see the server's terminal."""
+    log, warnings, thread = logging.getLogger("esir.formats"), BufferingHandler(sys.maxsize), get_ident()
+    warnings.addFilter(lambda record: record.thread == thread)
+    log.addHandler(warnings)
+    try:
+        added = screening.add(path, **options)
+    finally:
+        log.removeHandler(warnings)
+    told = [str(added), *(record.getMessage() for record in warnings.buffer[:_WARNINGS_SHOWN])]
+    return _without(path.parent, " ".join(told))
 
 
 @router.get("/export")
@@ -78,4 +96,8 @@ def _scratch() -> Iterator[Path]:
         try:
             yield Path(folder)
         except InputError as error:
-            raise InputError(str(error).replace(str(Path(folder) / "_")[:-1], "")) from error
+            raise InputError(_without(Path(folder), str(error))) from error
+
+
+def _without(folder: Path, message: str) -> str:
+    return message.replace(f"{folder}{os.sep}", "")

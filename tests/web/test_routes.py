@@ -203,3 +203,11 @@ def test_an_export_holds_the_chosen_records_with_notes_as_text(site, news):
     assert SHUTTLE in row.values()
     assert "'=1+1" in row.values()
     assert site.send("GET", "api/export", fields={"review": "r", "format": "png"}).data.startswith(b"\x89PNG")
+
+
+def test_an_upload_tells_the_sender_when_abstracts_were_not_read(site, news):
+    news.review("moss", name="r", strategy="cal")
+    body = b"title,findings\nMoss growth on stone walls,It grows.\n"
+    message = site.send("POST", "api/screening/upload?review=r&name=mine.csv", body=body).json()["message"]
+    assert message.startswith("Read 1 reference: 1 new. mine.csv")
+    assert "only titles are read" in message

@@ -9,7 +9,7 @@ const MARGIN = 16;
 const BADGE = 8.5;
 const REACH = 26;
 const KINDS = { ...FEEDBACK, shown: "On this page", other: "Further down" };
-const LEGEND = [["query", "⓿", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
+const LEGEND = [["query", "➊", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
 
 function scale(values, size) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
