@@ -90,7 +90,7 @@ def _screen(
         if given["web"]:
             from esir.web import serve
 
-            serve(screening.index, review=given["name"], host=given["host"], port=given["port"])
+            serve(screening.index, review=given["name"], host=given["host"], port=given["port"], **asdict(rule))
         elif not given["status"]:
             Sitting(screening, rule, sources).run()
             say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
