@@ -9,6 +9,8 @@ import click
 
 from esir.cli.options import column_options, json_option
 from esir.cli.output import print_json, progress_bar, say
+from esir.errors import InputError
+from esir.formats.files import expand_home
 
 T = TypeVar("T")
 
@@ -84,6 +86,8 @@ def command(
         raise click.UsageError("name what to remove, with --attribute black or --group colours.")
     if attributes and not sources:
         raise click.UsageError("--attribute and --group need a CORPUS to remove the words from.")
+    folder = expand_home(out)
+    _keep_apart(folder.resolve(), sources, [train, test, *vectors])
     settings, lists = probing.Word2Vec(**word2vec), probing.read_lists(train, test)
     texts = chain(*(probing.read_texts(source, wrapped=wrapped, **columns) for source in sources))
 
@@ -95,7 +99,7 @@ def command(
     if dense or model:
         results = results.with_vectors(model or "dense", probing.encode_words(lists.words, model=model))
 
-    folder = make_folder(Path(out).expanduser())
+    make_folder(folder)
     if sources:
         trained = probing.run_experiment(
             texts,
@@ -117,6 +121,16 @@ def command(
     else:
         click.echo(str(results))
     say(f"Wrote {folder / 'results.csv'} and {folder / 'report.html'}.")
+
+
+def _keep_apart(folder: Path, sources: Iterable[str], files: Iterable[str | None]) -> None:
+    """Results must neither replace an input nor be read as corpus when the run resumes."""
+    for name in filter(None, [*sources, *files]):
+        path = expand_home(name).resolve()
+        if folder.is_relative_to(path) and path.is_dir():
+            raise InputError(f"--out is inside the corpus folder {name}. Name a folder outside it.")
+        if path in (folder / "results.csv", folder / "report.html"):
+            raise InputError(f"the results would replace {name}. Name another folder with --out.")
 
 
 def _progress(items: Iterable[T], label: str, total: int | None = None, /) -> Iterator[T]:

@@ -47,9 +47,8 @@ def _warn_if_textless(name: str, record: Record, columns: Columns, wanted: Colum
     if columns.text or wanted.title or not (others := [key for key in record.fields if key != columns.id]):
         return False
     log.warning(
-        "%s, %s has no text or abstract column, so only titles are read (not: %s). See --text-column.",
+        "%s has no text or abstract column, so only titles are read (not: %s). See --text-column.",
         name,
-        record.place,
         listing(others),
     )
     return True

@@ -51,6 +51,10 @@ def run_experiment(
     )
     if evidence.mentions.keys().isdisjoint(evidence.attributes):
         raise InputError(f"the corpus never mentions {' or '.join(map(repr, evidence.attributes)):.200}.")
+    if not len(evidence):
+        raise InputError(
+            f"the attribute never stands within {window} words of a concept (--within): nothing to remove."
+        )
 
     models, numbers = (1 + len(wanted)) * len(seeds), count(1)
 

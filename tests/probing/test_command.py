@@ -42,6 +42,8 @@ def test_existing_vectors_need_no_corpus(small_files, small, run_cli):
         (("corpus.txt", "--attribute", "black", "--shares", "half"), "0,0.5,1"),
         (("corpus.txt", "--attribute", "black", "--min-count", "99"), "too few words are known"),
         (("corpus.txt", "--attribute", "black", "--out", "test.csv"), "a file is in the way"),
+        ((".", "--attribute", "black"), "inside the corpus folder"),
+        (("--vectors", "probe/results.csv"), "would replace"),
         (("--vectors", "missing.vec"), "missing.vec"),
     ],
 )
