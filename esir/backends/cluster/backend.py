@@ -1,5 +1,6 @@
 """The cluster back end."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -28,8 +29,8 @@ class ClusterBackend:
     def __init__(self, remote: RemoteIndex) -> None:
         self.location = remote.location
         self.analyzer = get_analyzer(remote.layout.analyzer, remote.layout.analyzer_version)
-        # With the name, so that a clone has a journal of its own.
-        self.journal_path = home.journal_path(f"{remote.layout.identity}/{remote.layout.index}")
+        # Not by name: judgments and history must follow an index that is split, shrunk or restored under another.
+        self.journal_path = home.journal_path(remote.layout.identity)
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
         self._renewing = Lock()
@@ -65,7 +66,6 @@ class ClusterBackend:
     def describe(self) -> dict[str, Any]:
         current = self.snapshot().census
         settings = self._remote.request("GET", "_settings")[self._remote.layout.index]["settings"]["index"]
-        foreign = self._remote.aggregate({"foreign": {"missing": {"field": "esir.stamp"}}})["foreign"]["doc_count"]
         return {
             "backend": "cluster",
             "format": layout.FORMAT,
@@ -75,7 +75,7 @@ class ClusterBackend:
             "knn": self._remote.layout.knn,
             "changes_since_weighting": current.changes,
             "forgotten": current.tombstones,
-            "foreign": foreign,
+            "foreign": current.foreign,
         }
 
     def snapshot(self) -> ClusterSnapshot:
@@ -87,7 +87,14 @@ class ClusterBackend:
             self._remote.check()
             current = Census.take(self._remote)
             held = self._snapshot
-            if held is None or held.revision != current.revision:
+            if current.foreign != (held.census.foreign if held else 0) and current.foreign:
+                logging.getLogger("esir").warning(
+                    "%s has %d record(s) that another program wrote or rewrote. esir does not search them until "
+                    "they are added through esir.",
+                    self.location,
+                    current.foreign,
+                )
+            if held is None or held.census != current:
                 held = self._snapshot = ClusterSnapshot(self._remote, current, held)
             return held
 

@@ -18,6 +18,7 @@ _CENSUS: Json = {
     "average": {"min": {"field": "esir.average_length"}},
     "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}, "aggs": _REVISION},
     "tombstones": {"filter": {"exists": {"field": fields.TOMBSTONE}}},
+    "foreign": {"missing": {"field": "esir.stamp"}},
     "models": {"terms": {"field": "esir.model", "size": 1}},
 }
 _PAGE_TERMS = 500_000
@@ -59,6 +60,7 @@ class Census:
     least_average_length: float
     dense_model: DenseModel | None
     tombstones: int
+    foreign: int
 
     @classmethod
     def take(cls, remote: RemoteIndex) -> "Census":
@@ -72,7 +74,9 @@ class Census:
             model = fields.named_model(bucket["key"])
         statistics = Statistics(found["lengths"]["count"], found["lengths"]["avg"] or 0.0)
         average, tombstones = found["average"]["value"] or 1.0, found["tombstones"]["doc_count"]
-        return cls(found["revision"]["value"], statistics, base, average, model, tombstones)
+        return cls(
+            found["revision"]["value"], statistics, base, average, model, tombstones, found["foreign"]["doc_count"]
+        )
 
     @property
     def changes(self) -> int:

@@ -39,6 +39,9 @@ class Layout:
         if len(marks) > 1:
             raise InputError(f"{where} stands for {len(marks)} indexes. Name one of them.")
         ((index, mark),) = marks.items()
+        if index != name and any(_alias(connection, name, index).values()):
+            # Through it, statistics, tombstones and `drop` would each cover another set of documents.
+            raise InputError(f"{where} is an alias with a filter or routing. Open {index} and use `where`.")
         require_version(where, mark.get("format"), FORMAT)
         return cls(index, mark["identity"], mark["engine"], mark["analyzer"], mark["analyzer_version"], mark["knn"])
 
@@ -68,7 +71,8 @@ def create(
     if mappings(connection, name):
         return False
     engine = connection.engine.name
-    plugin = dense and engine == "opensearch"
+    # Lucene's graph has had the inner product since 2.13. An OpenSearch that calls itself 7.10.2 may be older.
+    plugin = dense and engine == "opensearch" and (2, 13) <= connection.engine.version != (7, 10, 2)
     try:
         connection.request("PUT", f"/{quote(name)}", body=_definition(engine, analyzer, shards, replicas, plugin))
     except ResponseError as error:
@@ -101,6 +105,12 @@ def _definition(engine: str, analyzer: Analyzer, shards: int, replicas: int | No
         }
     }
     return body
+
+
+def _alias(connection: Connection, name: str, index: str) -> dict[str, Any]:
+    """What an alias does beyond naming its index."""
+    about = connection.request("GET", f"/{quote(name)}/_alias")[index]["aliases"].get(name, {})
+    return {key: about.get(key) for key in ("filter", "index_routing", "search_routing")}
 
 
 def _load(name: str) -> dict[str, Any]:

@@ -79,6 +79,15 @@ class RemoteIndex:
                 return
             more["search_after"] = page[-1]["sort"]
 
+    def existing(self, ids: Sequence[str]) -> set[str]:
+        """The records that have these ids, also those that lost esir's fields to the engine's `_update`."""
+        found: set[str] = set()
+        for start in range(0, len(ids), limits.K):
+            wanted = list(ids[start : start + limits.K])
+            body = {"query": {"ids": {"values": wanted}}, "size": len(wanted), "_source": False}
+            found.update(hit["_id"] for hit in self.search(body)["hits"]["hits"])
+        return found
+
     def fetch(
         self, ids: Sequence[str], values: Sequence[str] = (), *, source: bool = False, size: int = limits.K
     ) -> Iterator[list[Json]]:

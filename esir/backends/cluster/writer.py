@@ -1,9 +1,12 @@
 """Adding, deleting, embedding and re-weighting. Writers take no lock: readers are exact at every step."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from tempfile import SpooledTemporaryFile
 
+from esir import limits
 from esir.backends.cluster import fields, queries
 from esir.backends.cluster.bulk import Action, Bulk, action
 from esir.backends.cluster.census import Census, Generation
@@ -22,6 +25,7 @@ from esir.weighting import Statistics
 Encode = Callable[[Sequence[Document]], Floats]
 
 _LOOSE = 0.1  # the share of the index that may change before it is weighted anew
+_LARGE = 0.01  # a write of a smaller share never waits for that
 _MEMORY_BYTES = 32 << 20
 _PAGE = 1_000
 _MERGED_FROM = 10_000
@@ -60,14 +64,14 @@ class Writer:
             model = census.dense_model
             if model and widths != {model.dimensions}:
                 raise self._model_changed()
-            if census.changes + len(spool) > _LOOSE * census.statistics.documents:
+            if census.changes + len(spool) > _LOOSE * census.statistics.documents and _large(len(spool), census):
                 self._rewrite(spool, census, model)
             else:
                 self._append(spool, census)
         # Whoever forgot a document while it was being sent could not yet delete it.
         if overtaken := self._buried(loaded):
             self.delete(overtaken)
-        if self._tighten().dense_model not in (None, model):
+        if self._tighten(len(loaded)).dense_model not in (None, model):
             raise self._model_changed()
         return forgotten + overtaken
 
@@ -75,11 +79,11 @@ class Writer:
         """Remove documents, and return the ids that were there."""
         self._remote.refresh()
         # Deleting an id that is not there would write that id to the disk.
-        there = {fields.id_of(hit) for page in self._remote.fetch(ids) for hit in page}
+        there = self._remote.existing([id for id in ids if id and not id.startswith("\0esir ")])
         if there:
             # Without a new stamp, an add and its delete would bring an earlier revision back.
             self._commit([_marker("index", _DELETION_RECORD, {}), *(action("delete", id) for id in there)])
-            self._tighten()
+            self._tighten(len(there))
         return [id for id in dict.fromkeys(ids) if id in there]
 
     def bury(self, ids: Sequence[str]) -> None:
@@ -111,12 +115,20 @@ class Writer:
     def _model_changed(self) -> ServerError:
         return ServerError(f"{self._remote.location} got another dense model during the load. Run the load again.")
 
-    def _tighten(self) -> Census:
+    def _tighten(self, written: int) -> Census:
         """Weight the index anew if so much has changed that searches have become slow."""
         census = Census.take(self._remote)
-        if census.changes > _LOOSE * census.statistics.documents:
+        if census.changes <= _LOOSE * census.statistics.documents:
+            return census
+        if _large(written, census):
             with _spool() as spool:
                 self._rewrite(spool, census, census.dense_model)
+        else:
+            logging.getLogger("esir").warning(
+                "%s has changed much since it was weighted, which slows ltc searches. To weight it anew, add 1%% of "
+                "its documents again in one call.",
+                self._remote.location,
+            )
         return census
 
     def _rewrite(self, spool: Spool, census: Census, model: DenseModel | None) -> None:
@@ -178,9 +190,12 @@ class Writer:
 
     def _buried(self, ids: Iterable[str]) -> list[str]:
         """Those of the ids that have a tombstone."""
-        pages = self._remote.pages({"exists": {"field": fields.TOMBSTONE}}, by=fields.TOMBSTONE)
-        hashes = {hit["sort"][0] for page in pages for hit in page}
-        return [id for id in ids if tombstone(id) in hashes] if hashes else []
+        buried: list[str] = []
+        stream = iter(ids)
+        while records := {_TOMBSTONE_RECORD + tombstone(id): id for id in islice(stream, limits.K)}:
+            there = self._remote.existing(list(records))
+            buried += [id for record, id in records.items() if record in there]
+        return buried
 
     def _commit(self, actions: Iterable[Action], on_sent: Callable[[int], object] = lambda _: None) -> None:
         try:
@@ -191,6 +206,10 @@ class Writer:
                 self._remote.refresh()
             raise
         self._remote.refresh()
+
+
+def _large(written: int, census: Census) -> bool:
+    return written >= _LARGE * census.statistics.documents
 
 
 def _marker(kind: str, id: str, values: Json) -> Action:

@@ -110,12 +110,16 @@ def test_a_client_keeps_the_df_of_the_base_through_an_add_but_not_a_replacement(
     assert df_and_whether_the_base_was_counted() == (20, True)
 
 
-def test_the_index_is_weighted_anew_once_a_tenth_of_it_has_changed(new_index):
+def test_the_index_is_weighted_anew_once_a_tenth_of_it_has_changed(new_index, caplog):
     documents = random_documents(0, 230)
     index = new_index(documents[:200])
     index.add(documents[200:215])
     assert index.info()["changes_since_weighting"] == 15
-    index.add(documents[215:])
+    for start in range(215, 225, 2):
+        index.add(documents[start : start + 2])
+    assert index.info()["changes_since_weighting"] == 25  # past a tenth, but no write was of a hundredth
+    assert "weight it anew" in caplog.text
+    index.add(documents[225:])
     assert index.info()["changes_since_weighting"] == 0
     index.delete([document.id for document in documents[:40]])
     assert index.info()["changes_since_weighting"] == 0

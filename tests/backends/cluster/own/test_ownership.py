@@ -64,6 +64,37 @@ def test_an_alias_is_the_index_itself(new_index, connection, server_url, index_n
         aliased.search("waa")
 
 
+@pytest.mark.parametrize("extra", [{"filter": {"term": {"esir.id": "1"}}}, {"routing": "x"}])
+def test_an_alias_of_a_part_of_the_index_is_refused(new_index, connection, server_url, index_name, extra):
+    new_index()
+    connection.request("PUT", f"/{index_name}/_alias/{index_name}-part", body=extra)
+    with pytest.raises(esir.InputError, match="filter or routing"):
+        esir.open(f"{server_url}/{index_name}-part")
+
+
+def test_records_that_the_engine_rewrote_are_reported_and_forgetting_holds(new_index, connection, index_name, caplog):
+    documents = random_documents(0, 3)
+    index = new_index(documents)
+    index.forget(documents="d0")
+    # What `_update_by_query` does: every record is indexed again from its source.
+    hits = connection.search(index_name, {})["hits"]["hits"]
+    lines = "".join(f"{json.dumps({'index': {'_id': it['_id']}})}\n{json.dumps(it['_source'])}\n" for it in hits)
+    connection.request("POST", f"/{index_name}/_bulk", params={"refresh": True}, body=lines.encode())
+    assert len(index) == 0
+    assert "another program wrote or rewrote" in caplog.text
+    index.forget(documents="d1")
+    assert not connection.request("HEAD", f"/{index_name}/_doc/d1")
+    assert index.add(documents).forgotten == ("d0", "d1")
+    assert_exact(index, documents[2:])
+
+
+def test_a_clone_keeps_the_journal(new_index, connection, server_url, index_name):
+    new_index([Document("1", "tea")]).review("tea", name="kept")
+    connection.request("PUT", f"/{index_name}/_block/write")
+    connection.request("POST", f"/{index_name}/_clone/{index_name}-next")
+    assert [review.name for review in esir.open(f"{server_url}/{index_name}-next").reviews()] == ["kept"]
+
+
 def test_a_newer_format_is_refused_untouched(new_index, connection, index_name):
     index = new_index([Document("1", "tea")])
     meta = connection.request("GET", f"/{index_name}/_mapping")[index_name]["mappings"]["_meta"]
