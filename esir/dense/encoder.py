@@ -14,6 +14,7 @@ import numpy as np
 from esir.dense.files import model_files
 from esir.dense.recipe import Recipe
 from esir.errors import InputError, UnsupportedError, require_extra
+from esir.formats.files import expand_home
 from esir.records.counts import Floats
 from esir.weighting import unit
 
@@ -137,7 +138,7 @@ def load_encoder(name: str | os.PathLike[str] = DEFAULT_MODEL) -> Encoder:
     if not isinstance(name, (str, os.PathLike)) or not os.fspath(name).strip():
         raise InputError(f"a model is a folder or a hub name such as {DEFAULT_MODEL}, not {name!r}.")
     given = os.fspath(name)
-    path = Path(given).expanduser()
+    path = expand_home(given)
     # An index stores this name, and must find the folder again from anywhere.
     is_folder = not isinstance(name, str) or given.startswith(".") or path.is_absolute() or path.is_dir()
     with _loading:

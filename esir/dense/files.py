@@ -1,6 +1,8 @@
 """Find a model's files, in a folder or on the Hugging Face Hub."""
 
+from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 from esir.errors import EsirError, InputError, require_extra
 
@@ -35,20 +37,33 @@ def _from_hub(name: str) -> tuple[Path, Path]:
     hub = require_extra("huggingface_hub", "dense")
     repository, _, pinned = name.partition("@")
     revision = pinned or None
+    cached: list[tuple[Path, Path]] = []
     try:
-        for graph in GRAPHS:
-            if isinstance(cached := hub.try_to_load_from_cache(repository, graph, revision=revision), str):
-                return _located(cached, graph)
+        paths = {graph: hub.try_to_load_from_cache(repository, graph, revision=revision) for graph in GRAPHS}
+        located = [_located(path, graph) for graph, path in paths.items() if isinstance(path, str)]
+        cached = [(folder, graph) for folder, graph in located if (folder / "tokenizer.json").exists()]
+        for files in cached:
+            if _receipt(hub, *files).exists():
+                return files
         offered = hub.list_repo_files(repository, revision=revision)
         graphs = [graph for graph in GRAPHS if graph in offered]
         if graphs:
-            # The graph comes last, so that finding it in the cache means that all the rest is there.
             wanted = [file for file in (*_SETTINGS, f"{graphs[0]}_data", graphs[0]) if file in offered]
-            paths = [hub.hf_hub_download(repository, file, revision=revision) for file in wanted]
-            return _located(paths[-1], graphs[0])
+            files = _located([hub.hf_hub_download(repository, it, revision=revision) for it in wanted][-1], graphs[0])
+            with suppress(OSError):  # without a receipt, the next load only asks again
+                _receipt(hub, *files).parent.mkdir(parents=True, exist_ok=True)
+                _receipt(hub, *files).touch()
+            return files
     except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses
+        if cached:
+            return cached[0]
         raise _refusal(name, error) from error
     raise InputError(f"the model {name} {_NO_GRAPH}")
+
+
+def _receipt(hub: ModuleType, folder: Path, graph: Path) -> Path:
+    """An empty file that says all was fetched. Other tools share the cache, and may have fetched only a part."""
+    return Path(hub.constants.HF_ASSETS_CACHE, "esir", f"{folder.name}-{graph.name}")
 
 
 def _located(path: str, graph: str) -> tuple[Path, Path]:

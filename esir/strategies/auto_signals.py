@@ -143,4 +143,5 @@ def _scaled(values: Floats, by: Floats | None = None) -> Floats:
 
 
 def _damped(mass: Floats, floor: float) -> Floats:
-    return np.log1p(mass / floor) / 5
+    damped: Floats = np.log1p(mass / floor) / 5
+    return damped

@@ -55,5 +55,7 @@ def _likeness(corpus: Corpus, query: Query, ids: Sequence[str]) -> Callable[[int
         spaces.append(lambda at: (rows[at] @ columns).toarray()[0])
     if query.mode != "terms":
         embeddings = corpus.embeddings(ids)
-        spaces.append(lambda at: embeddings @ embeddings[at])
+        # A blank document is unlike all others, but adds nothing, so it counts as a repeat of each.
+        blank = ~embeddings.any(axis=1)
+        spaces.append(lambda at: embeddings @ embeddings[at] + blank * len(spaces))
     return lambda at: np.mean([space(at) for space in spaces], axis=0)

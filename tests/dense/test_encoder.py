@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -13,6 +15,7 @@ from tokenizers import Tokenizer
 
 import esir
 from esir.dense import DEFAULT_MODEL, load_encoder
+from esir.dense.files import model_files
 
 TEXTS = ["pineapple fruit", "brick wall", "diesel engine", "The shuttle reached orbit on time. " * 9, "tax"]
 
@@ -114,6 +117,25 @@ def test_a_cached_model_loads_with_the_hub_switched_off(encoder):
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "384\n"
 
 
+def test_a_cache_that_another_tool_half_filled_is_completed(tmp_path):
+    source = Path(hf_hub_download(DEFAULT_MODEL, "onnx/model.onnx")).parents[1]
+    repository = tmp_path / "hub" / source.parents[1].name
+    shutil.copytree(source.parents[1] / "refs", repository / "refs")
+    (repository / "snapshots" / source.name / "onnx").mkdir(parents=True)
+    for file in ("onnx/model.onnx", "tokenizer.json"):
+        (repository / "snapshots" / source.name / file).symlink_to(hf_hub_download(DEFAULT_MODEL, file))
+    code = f"from esir.dense.files import model_files; print(model_files({DEFAULT_MODEL!r})[1].name)"
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_ASSETS_CACHE": str(tmp_path / "assets")}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "model_quantized.onnx\n"
+
+
+def test_a_downloaded_model_is_found_without_asking_the_hub(encoder, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *arguments, **_: asked.append(arguments))
+    assert model_files(DEFAULT_MODEL)[1].is_file()
+    assert asked == []
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -135,6 +157,7 @@ def test_what_is_no_model_is_refused(tmp_path):
     for name, message in [
         (tmp_path, "no ONNX export"),
         (tmp_path / "absent", "no model folder"),
+        ("~no such user", "neither a folder nor"),
         ("not a/hub/name", "neither a folder nor"),
         ("", "a folder or a hub name"),
     ]:

@@ -39,6 +39,13 @@ def test_the_dial_lifts_another_sense_above_repeats(tmp_path, mode):
     assert varied.scores[varied.ids.index("d4")] == plain.scores[3]
 
 
+@pytest.mark.parametrize("mode", ["dense", "hybrid"])
+def test_a_blank_document_is_no_variety(tmp_path, mode):
+    index = esir.create(tmp_path / "index", dense=True)
+    index.add(documents_of("apple pie", "apple juice", "apple laptop", ""))
+    assert index.search("apple", mode=mode, diversity=0.7).ids[-1] == "d4"
+
+
 def test_few_hits_or_none(make_index):
     index = make_index(documents_of(*TEXTS))
     assert index.search("jaguar", k=2, diversity=1).ids == ["d3", "d4"]
