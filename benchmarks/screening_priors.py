@@ -19,6 +19,7 @@ PRESUMPTIVE = (100, 0)
 def priors(options):
     """X95 with and without presumptive negatives, and in brackets the reading until five are found."""
     found = {}  # (earlier, later, mode, presumptive) to, for each seed, the reading at each find
+    cold = {"nothing": [], "an earlier review": []}
     with ExitStack() as stack:
         finished = {name: stack.enter_context(replay(shared_review(name))) for name in REVIEWS}
 
@@ -26,9 +27,16 @@ def priors(options):
             review = finished[name].index.review("", strategy=esir.Cal(seed=seed, **settings))
             return review, np.flatnonzero(finished[name].labels[run_esir(finished[name], review, seed).order]) + 1
 
+        def first_find(name, **settings):
+            rows = finished[name].screen(finished[name].index.review("", strategy=esir.Cal(**settings)), [])
+            return next(read for read, row in enumerate(rows, 1) if finished[name].labels[row])
+
         for seed, presumptive in product(range(options.seeds or 3), PRESUMPTIVE):
             # The earlier review holds only what its own screening read.
             alone = {name: screen(name, seed, presumptive=presumptive) for name in REVIEWS}
+            for earlier, later in permutations(REVIEWS, 2) if presumptive else ():
+                cold["nothing"].append(first_find(later, seed=seed))
+                cold["an earlier review"].append(first_find(later, seed=seed, prior=alone[earlier][0]))
             for (earlier, later), mode in product(permutations(REVIEWS, 2), MODES):
                 finds = alone[later][1]
                 if mode != "no prior":
@@ -45,7 +53,10 @@ def priors(options):
     }
     cells["**Mean**"] = np.mean(list(cells.values()), axis=0)
     header = ["Earlier → new", *(f"{mode}, {'with' if presumptive else 'without'}" for mode, presumptive in columns)]
-    return markdown(header, [[pair, *(f"{x95:.0f} ({five:.0f})" for x95, five in row)] for pair, row in cells.items()])
+    rows = [[pair, *(f"{x95:.0f} ({five:.0f})" for x95, five in row)] for pair, row in cells.items()]
+    starts = [[start, f"{np.mean(reading):.0f}", f"{np.median(reading):.0f}"] for start, reading in cold.items()]
+    cold_header = ["With no known record, starting from", "Mean reading until the first find", "Median"]
+    return f"{markdown(header, rows)}\n\n{markdown(cold_header, starts)}"
 
 
 def _draw(figure, means):
@@ -53,7 +64,7 @@ def _draw(figure, means):
     for axes, (later, earlier) in zip(grid.flat, permutations(REVIEWS, 2), strict=True):
         for (mode, colour), presumptive in product(zip(MODES, COLOURS, strict=False), PRESUMPTIVE):
             reading = means[earlier, later, mode, presumptive]
-            label = mode if presumptive else f"{mode}, no presumptive negatives"
+            label = mode if presumptive else "without presumptive negatives"
             style = {"linestyle": "-" if presumptive else ":", "linewidth": 1.4, "color": colour, "label": label}
             axes.plot(reading, np.arange(1, len(reading) + 1), **style)
         axes.set_title(f"{earlier} → {later}")

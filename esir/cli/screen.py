@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from esir.cli import options
 from esir.cli.output import print_json, progress_bar, say
-from esir.cli.sitting import Sitting, check_target
+from esir.cli.sitting import Sitting
 from esir.errors import InputError
 from esir.review.stopping import StoppingRule
 from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
@@ -61,9 +61,10 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     A FILE is RIS, PubMed's format, CSV, TSV or XLSX. Name more files at any time to add them.
     """
     rule = StoppingRule(given["recall"], given["confidence"])
+    inputs = [*files, *(Path(given[name]) for name in ("prior", "criteria") if given[name])]
     for target, suffixes in ((given["export"], EXPORT_SUFFIXES), (given["plot"], CHART_SUFFIXES)):
         if target:
-            check_target(target, suffixes, files)
+            _check_target(target, suffixes, inputs)
     query = _query(given["query"], given["criteria"])
     changes = _strategy_changes(given)
     if given["simulate"] is None:
@@ -80,6 +81,8 @@ def _screen(
     references = read_files(sources, labels=given["labels"], **given["columns"]) if sources else []
     location = given["location"] or _folder(files)
     with Screening.open(location, name=given["name"], query=query, create=bool(references)) as screening:
+        if given["export"]:
+            screening.check_export(given["export"])
         saved = screening.review.strategy
         if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
             screening = Screening(screening.index, given["name"], strategy=strategy)
@@ -92,7 +95,7 @@ def _screen(
 
             serve(screening.index, review=given["name"], host=given["host"], port=given["port"], **asdict(rule))
         elif not given["status"]:
-            Sitting(screening, rule, sources).run()
+            Sitting(screening, rule).run()
             say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
         _report(screening, rule, given)
 
@@ -137,6 +140,16 @@ def _simulate(files: Sequence[Path], query: str | None, changes: dict[str, Any],
         print_json({name: value for name, value in asdict(result).items() if name != "seconds_per_label"})
     else:
         click.echo(str(result))
+
+
+def _check_target(path: Path, suffixes: Sequence[str], sources: Sequence[Path]) -> None:
+    """Refuse a file that cannot be written, before any work goes into it, or that would replace an input."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise InputError(f"{path} is one of the files being screened. Write to another name.")
 
 
 def _query(words: str | None, criteria: Path | None) -> str | None:

@@ -2,7 +2,6 @@
 
 import shutil
 import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -15,7 +14,7 @@ from esir.formats.files import expand_home
 from esir.records import Document
 from esir.records.table import printable
 from esir.review.stopping import Advice, StoppingRule
-from esir.screening import EXPORT_SUFFIXES, Screening, citation
+from esir.screening import Screening, citation
 from esir.screening.curves import text_chart
 
 _HELP = """\
@@ -25,6 +24,7 @@ _HELP = """\
   u                undo the last decision
   why              the words that put this record here
   maybes           go through the maybes again
+  open RECORD      decide again on the record with this DOI, title or id
   status           the recall curve, and whether you can stop
   add FILE         add references
   export FILE      write the decisions: RIS, CSV, TSV or XLSX
@@ -39,24 +39,13 @@ _ADVISE_EVERY = 25
 _SLOW_TO_PREPARE = 10_000  # records
 
 
-def check_target(path: Path, suffixes: Sequence[str], sources: Sequence[Path]) -> None:
-    """Refuse a file that cannot be written, before any work goes into it, or that would replace the references."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(suffixes)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path} is one of the files being screened. Write to another name.")
-
-
 class Sitting:
     """One sitting at the terminal. Answers are lines, typed or piped."""
 
-    def __init__(self, screening: Screening, rule: StoppingRule, sources: Sequence[Path]) -> None:
+    def __init__(self, screening: Screening, rule: StoppingRule) -> None:
         self._screening = screening
         self._review = screening.review
         self._rule = rule
-        self._sources = list(sources)
         self._revisit: list[str] = []
         self._told: Advice | None = None
 
@@ -83,7 +72,7 @@ class Sitting:
         if self._worth_telling(advice):
             say(click.style(f"\n{_wrapped(advice.message)}", fg="green" if advice.stop else "cyan", bold=advice.stop))
             self._told = advice
-        place = f"Maybes left: {len(self._revisit):,}" if self._revisit else f"Record {advice.screened + 1:,}"
+        place = f"Left to revisit: {len(self._revisit):,}" if self._revisit else f"Record {advice.screened + 1:,}"
         say(click.style(f"\n── {place} · {advice.found:,} included · {advice.remaining:,} unscreened ──", dim=True))
         say(click.style(_wrapped(document.title) or "(no title)", bold=True))
         if source := citation(document):
@@ -124,16 +113,17 @@ class Sitting:
                 if not self._revisit:
                     say("No record is marked maybe.")
                 return bool(self._revisit)
+            case "open" if rest:
+                self._revisit.insert(0, self._screening.find(rest))
+                return True
             case "s" | "status":
                 if (curve := self._screening.curve())[-1][1]:
                     say(text_chart(curve, width=max(_width() - 32, 10)))
                 say(f"{self._screening.prisma()}\n{_wrapped(self._advice().message)}")
             case "add" if rest:
                 say(str(self._screening.add(_path(rest))))
-                self._sources.append(_path(rest))
                 return document is None
             case "export" if rest:
-                check_target(_path(rest), EXPORT_SUFFIXES, self._sources)
                 say(f"Wrote {self._screening.export(_path(rest)):,} to {printable(rest)}.")
             case "note" if document:
                 self._review.note(document.id, rest)
@@ -144,7 +134,7 @@ class Sitting:
                 self._review.mark(document.id, _VERDICTS[verb], rest or None)
                 del self._revisit[:1]
                 return True
-            case "?" | "h" | "help" | "add" | "export":
+            case "?" | "h" | "help" | "add" | "export" | "open":
                 say(_HELP)
             case _:
                 say("That is no answer here. Type ? for what you can type.")

@@ -1,8 +1,8 @@
 """When to stop screening: the hypergeometric test of Callaghan and Müller-Hansen.
 
 Suppose that recall were still below the target. Then at least so many relevant records remain, and the test asks how
-likely the latest records would have been to hold as few as they did, had they been drawn at random. A ranking finds
-relevant records sooner than chance does, so the true probability is smaller still.
+likely the latest records would have been to hold as few as they did, had they been drawn at random. The test is
+repeated over many windows and after every record, so its confidence holds only where the ranking beats chance.
 """
 
 import math

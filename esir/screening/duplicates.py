@@ -101,9 +101,19 @@ def _title_key(traits: Traits) -> str:
 
 def _only_share_a_doi(one: Traits, other: Traits) -> bool:
     """The abstracts of one conference, or the chapters of one book, often bear a single DOI."""
-    if _overlap(one.title, other.title, 1) in (None, 1):
+    titles = [[word for word in it.title if word not in _GENERIC] for it in (one, other)]
+    shared = _overlap(titles[0], titles[1])
+    if shared in (None, 1):
         return False
-    return _authors_agree(one, other) is False or _abstracts_agree(one, other) is False
+    authors = _authors_agree(one, other)
+    if authors is False or _abstracts_agree(one, other) is False:
+        return True
+    unrelated = one.telling and other.telling and (shared or 0) < 0.3
+    return unrelated and not (authors or _abstracts_agree(one, other) or _same_abstract(one, other))
+
+
+def _same_abstract(one: Traits, other: Traits) -> bool:
+    return (_overlap(words(one.abstract), words(other.abstract)) or 0) > 0.9
 
 
 def _same_paper(one: Traits, other: Traits) -> bool:
@@ -115,12 +125,12 @@ def _same_paper(one: Traits, other: Traits) -> bool:
         return False
     if authors is False or _abstracts_agree(one, other) is False:
         return False
-    return one.telling or bool(authors) or (_overlap(words(one.abstract), words(other.abstract), 1) or 0) > 0.9
+    return one.telling or bool(authors) or _same_abstract(one, other)
 
 
 def _authors_agree(one: Traits, other: Traits) -> bool | None:
     names = ([word for word in words(" ".join(it.authors)) if len(word) > 1] for it in (one, other))
-    shared = _overlap(next(names), next(names), 1)
+    shared = _overlap(next(names), next(names))
     return None if shared is None else shared > 0
 
 
@@ -129,7 +139,7 @@ def _abstracts_agree(one: Traits, other: Traits) -> bool | None:
     return None if shared is None else shared > 0.5
 
 
-def _overlap(one: list[str], other: list[str], fewest: int) -> float | None:
+def _overlap(one: list[str], other: list[str], fewest: int = 1) -> float | None:
     """The share of the shorter text's distinct words that the other has. None if there are too few to tell."""
     shorter, longer = sorted((set(one), set(other)), key=len)
     return len(shorter & longer) / len(shorter) if len(shorter) >= fewest else None

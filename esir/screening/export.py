@@ -11,7 +11,7 @@ from esir.formats.decisions import DECISION_COLUMN, DECISIONS
 from esir.formats.files import FilePath
 from esir.records import Document
 from esir.review import Review
-from esir.screening.references import NOTE_COLUMN, Record
+from esir.screening.references import NOTE_COLUMN, RECORD_COLUMN, SOURCE_COLUMN, Record
 
 GROUPS = ("included", "maybe", "excluded", "unscreened")
 
@@ -33,6 +33,7 @@ def export(review: Review, path: FilePath, only: Collection[str], duplicates: bo
             DECISION_COLUMN: decisions.get(record.id),
             NOTE_COLUMN: notes.get(record.id),
             "esir_order": order.get(record.id),
+            RECORD_COLUMN: record.id,
         }
         rows += _rows(record, own, taken, duplicates)
     write_references(path, [document for document, _ in rows], {document.id: own for document, own in rows})
@@ -46,13 +47,13 @@ def _rows(
     if not duplicates:
         sources = list(dict.fromkeys(copy.source for copy in record.copies))
         document = _named(replace(record.merged(), id=first.document.id), record.id, taken)
-        yield document, {**own, "esir_source": sources, "esir_duplicates": len(record.copies) - 1}
+        yield document, {**own, SOURCE_COLUMN: sources, "esir_duplicates": len(record.copies) - 1}
         return
     kept = _named(first.document, record.id, taken)
-    yield kept, {**own, "esir_source": first.source, "esir_duplicate_of": None}
+    yield kept, {**own, SOURCE_COLUMN: first.source, "esir_duplicate_of": None}
     for number, copy in enumerate(record.copies[1:], 2):
         document = _named(copy.document, f"{record.id}-{number}", taken)
-        yield document, {**own, "esir_source": copy.source, "esir_duplicate_of": kept.id}
+        yield document, {**own, SOURCE_COLUMN: copy.source, "esir_duplicate_of": kept.id}
 
 
 def _named(document: Document, spare_id: str, taken: Counter[str]) -> Document:

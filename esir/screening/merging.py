@@ -21,7 +21,7 @@ class Added:
     duplicates: int
     """Merged into another record, by DOI or title."""
     repeated: int
-    """Rows that a file of the same name had brought before."""
+    """Rows that a file of the same name had brought before, or that this review itself exported."""
     forgotten: int
     """Left out, as their record has been forgotten."""
     labelled: int
@@ -56,8 +56,11 @@ def merge(index: Index, review: Review, references: Sequence[Reference]) -> Adde
     now = time.time()
     changed: dict[str, None] = {}
     outcomes: list[tuple[str, str]] = []
-    for reference in references:
-        if place := places.get((reference.source, reference.row)):
+    homecomers = [_comes_home(reference, records) for reference in references]
+    for reference, comes_home in zip(references, homecomers, strict=True):
+        if comes_home:
+            id, outcome = reference.exported_as[0], "repeated"
+        elif place := places.get((reference.source, reference.row)):
             id, outcome = place[0], "repeated"
             if _take_new_fields(records[id], place[1], reference):
                 changed[id] = None
@@ -77,6 +80,12 @@ def merge(index: Index, review: Review, references: Sequence[Reference]) -> Adde
     counted = ["forgotten" if id in forgotten else outcome for id, outcome in outcomes]
     counts = {outcome: counted.count(outcome) for outcome in ("new", "duplicates", "repeated", "forgotten")}
     return Added(read=len(references), labelled=_take_decisions(review, kept), **counts)
+
+
+def _comes_home(reference: Reference, records: dict[str, Record]) -> bool:
+    """Whether this is the review's own export of a record. Then it is no new copy, though it may bring a decision."""
+    id, sources = reference.exported_as
+    return id in records and any(copy.source in sources.split("; ") for copy in records[id].copies)
 
 
 def _take_new_fields(record: Record, at: int, reference: Reference) -> bool:

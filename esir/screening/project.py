@@ -1,5 +1,6 @@
 """`Screening`: an index of references, and the review that decides on them."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from typing import Any, Self
 from esir import opening
 from esir.errors import InputError
 from esir.formats.bibliography import normalised
-from esir.formats.files import FilePath
+from esir.formats.decisions import DECISIONS
+from esir.formats.files import FilePath, expand_home
 from esir.index import Index
 from esir.journal import Mark
 from esir.records import as_ids
@@ -25,6 +27,7 @@ from esir.screening.references import Files, Record, Reference, read_files
 from esir.strategies import Strategy
 from esir.strategies.cal_prior import REVIEW_NAME
 
+log = logging.getLogger("esir.screening")
 _merging = Lock()  # two merges at once would not see each other's records
 
 
@@ -103,12 +106,16 @@ class Screening:
         return found[0]
 
     def know(self, *, include: str | Iterable[str] = (), exclude: str | Iterable[str] = ()) -> None:
-        """Decide on records that were known beforehand, named as `find` takes them."""
+        """Decide on records that were known beforehand, named as `find` takes them. Earlier decisions stand."""
         included, excluded = ({self.find(text): text for text in as_ids(texts)} for texts in (include, exclude))
         if both := included.keys() & excluded.keys():
             raise InputError(f"{included[min(both)]!r} is given as both included and excluded.")
-        if included or excluded:
-            self.review.judge_many(dict.fromkeys(included, True) | dict.fromkeys(excluded, False), given=True)
+        verdicts = dict.fromkeys(included, "relevant") | dict.fromkeys(excluded, "nonrelevant")
+        for mark in self._decisions():
+            if verdicts.pop(mark.id, mark.verdict) != mark.verdict:
+                log.warning("%r stays %s, as decided before.", (included | excluded)[mark.id], DECISIONS[mark.verdict])
+        if verdicts:
+            self.review.mark_many(verdicts, given=True)
 
     def advice(self, *, recall: float = 0.95, confidence: float = 0.95) -> Advice:
         """Whether `recall` has been reached with this `confidence`, in numbers and in plain words."""
@@ -143,7 +150,13 @@ class Screening:
 
         `only` picks from included, maybe, excluded and unscreened. `duplicates` gives every merged copy its own row.
         """
+        self.check_export(path)
         return export(self.review, path, [only] if isinstance(only, str) else only, duplicates)
+
+    def check_export(self, path: FilePath) -> None:
+        """Refuse to write over a file that the references came from."""
+        if (target := expand_home(path)).exists() and target.name in self._census().sources:
+            raise InputError(f"{path} has the name of one of the files being screened. Write to another name.")
 
     def close(self) -> None:
         """Close the index."""

@@ -1,7 +1,7 @@
 """References as files give them, and the record that holds all the copies of one."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -12,6 +12,7 @@ from esir.errors import require_version
 from esir.formats import decisions, read_references
 from esir.formats.cells import as_text
 from esir.formats.files import FilePath
+from esir.formats.sources import existing
 from esir.records import Document
 
 Files = FilePath | Iterable[FilePath]
@@ -19,6 +20,8 @@ Files = FilePath | Iterable[FilePath]
 KEY = "esir"
 """The metadata key of a record's sources and duplicates. Being in the document, they are forgotten with it."""
 NOTE_COLUMN = "esir_note"
+RECORD_COLUMN = "esir_record"
+SOURCE_COLUMN = "esir_source"
 _FORMAT = 1
 _NO_FILE = "(already in the index)"
 
@@ -34,6 +37,8 @@ class Reference:
     document: Document
     verdict: str = ""
     note: str = ""
+    exported_as: tuple[str, str] = ("", "")
+    """For a row of esir's own export: its record's id, and the files that the record came from."""
 
 
 @dataclass(slots=True)
@@ -88,19 +93,23 @@ def read_files(files: Files, *, labels: str | None = None, **columns: Any) -> li
     paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
     references: list[Reference] = []
     labelled = False
-    for path in paths:
+    # Some databases give every export the same name. Files of one name count as one file, laid end to end.
+    seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for path in {existing(path).resolve(): path for path in paths}.values():
         documents = list(read_references(path, **columns))
         named = labels and decisions.decision_column(documents, labels)
         labelled |= bool(named)
         verdicts = decisions.read_verdicts(documents, named or decisions.DECISION_COLUMN, str(path))
-        references += _references(Path(path).name.encode(errors="replace").decode(), documents, verdicts)
+        source = Path(path).name.encode(errors="replace").decode()
+        references += _references(source, documents, verdicts, seen[source])
     if labels and not labelled:
         raise decisions.missing_column([it.document for it in references], labels, ", ".join(map(str, paths)))
     return references
 
 
-def _references(source: str, documents: Sequence[Document], verdicts: Sequence[str]) -> Iterable[Reference]:
-    seen: Counter[str] = Counter()
+def _references(
+    source: str, documents: Sequence[Document], verdicts: Sequence[str], seen: Counter[str]
+) -> Iterable[Reference]:
     for document, verdict in zip(documents, verdicts, strict=True):
         content = digest(document.title, document.text, *map(document.metadata.get, ("doi", "year", "authors")))
         seen[content] += 1
@@ -116,6 +125,7 @@ def _references(source: str, documents: Sequence[Document], verdicts: Sequence[s
             Document(document.id, document.text, document.title, fields),
             verdict,
             as_text(document.metadata.get(NOTE_COLUMN)),
+            (as_text(document.metadata.get(RECORD_COLUMN)), as_text(document.metadata.get(SOURCE_COLUMN))),
         )
 
 

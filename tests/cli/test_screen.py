@@ -140,3 +140,16 @@ def test_bad_usage_is_refused_before_anything_is_made(run_cli, arguments, messag
     assert (ran.code, ran.out) == (2, "")
     assert message in ran.err
     assert len(list(Path().iterdir())) == 2
+
+
+def test_an_export_never_replaces_a_file_of_an_earlier_run(screen, run_cli):
+    screen("refs.ris", "--status")
+    before = Path("refs.ris").read_bytes()
+    assert run_cli("screen", "refs.ris.esir", "--status", "--export", "refs.ris", "--only", "included").code == 2
+    assert Path("refs.ris").read_bytes() == before
+
+
+def test_a_changed_mind_outlasts_the_same_command(screen):
+    screen("refs.ris", "--include", "10.5555/roofs.2", input="open 10.5555/roofs.2\ne\n")
+    counts = screen("refs.ris", "--include", "10.5555/roofs.2", "--status")
+    assert (counts["included"], counts["excluded"]) == (0, 1)

@@ -14,6 +14,10 @@ def traits(title=TITLE, text="", **fields):
 
 SAME = {
     "a DOI as a link": (traits(doi="10.5555/A1"), traits("Mousse et murs", doi="https://doi.org/10.5555/a1")),
+    "a DOI over a translated title": (
+        traits(doi="10.5555/a1", authors=["Ash B"]),
+        traits("La mousse des murs humides", doi="10.5555/a1", authors=["Ash, Bo"]),
+    ),
     "case and punctuation": (traits(), traits("[MOSS growth on wet stone-walls].")),
     "accents and markup": (traits("Café <i>Bryum</i> growth &amp; decay"), traits("Cafe Bryum growth & decay")),
     "only one has a DOI": (traits(doi="10.5555/a1"), traits()),
@@ -40,6 +44,7 @@ DIFFERENT = {
     "no titles": (traits("", MOSS), traits("", FERN)),
     "nothing at all": (traits(""), traits("")),
     "a placeholder for a DOI": (traits(doi="n/a"), traits("Ferns of the north coast", doi="n/a")),
+    "a DOI over unrelated titles": (traits(doi="10.5555/s"), traits("Ferns of the north coast", doi="10.5555/s")),
     "a supplement's DOI": (
         traits(doi="10.5555/suppl", authors=["Ash B"]),
         traits("Ferns of the north coast", doi="10.5555/suppl", authors=["Cole D"]),

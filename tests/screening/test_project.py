@@ -174,3 +174,21 @@ def test_one_library_exported_by_several_programs_merges_into_itself(screening, 
     names = ("baseline.ris", "baseline.xlsx", "baseline_citavi.ris", "baseline_refworks.tsv")
     added = screening.add(data / "formats/citations" / name for name in names)
     assert (added.new, added.duplicates) == (100, 300)
+
+
+def test_two_files_of_one_name_are_two_searches(screening, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+    files = [written(tmp_path / it / "saved.csv", f"title\nMoss on wet stone walls\nIvy {it}\n") for it in "ab"]
+    assert str(screening.add([*files, files[0]])) == "Read 4 references: 3 new, 1 duplicate merged."
+    assert screening.add(files[::-1]).repeated == 4
+
+
+@pytest.mark.parametrize("duplicates", [False, True])
+def test_its_own_export_brings_back_decisions_and_no_records(screening, tmp_path, duplicates):
+    screening.add([REFS, MORE])
+    before, path = screening.prisma(), tmp_path / "out.csv"
+    screening.export(path, duplicates=duplicates)
+    written(path, path.read_text().replace(",Editorial,,,", ",Editorial,,excluded,"))
+    screening.add(path)
+    assert screening.prisma() == replace(before, screened=2, excluded=2, unscreened=20)
