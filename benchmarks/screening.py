@@ -14,7 +14,8 @@ from benchmarks import screening_priors
 from benchmarks.harness import markdown
 from benchmarks.screening_runs import Peer, blanked, newsgroup_reviews, review_names, run_esir, shared_review
 from esir.formats import write_table
-from esir.screening.simulation import replay
+from esir.review.stopping import StoppingRule
+from esir.screening.simulation import first_stop, replay
 
 RECIPES = {
     "cal": lambda seed: esir.Cal(seed=seed),
@@ -118,6 +119,25 @@ def stopping(options):
     return f"{markdown(header, [*rows, row('**All**', everything)])}\n\n{unread:.1%} of all records are left unread."
 
 
+def chance(options):
+    """How often the rule stops short of 95% recall when 1,000 records are read in random order."""
+    random, runs = np.random.default_rng(0), options.seeds or 500
+
+    def short(included, confidence):
+        found_at = sorted(random.choice(np.arange(1, 1001), included, replace=False).tolist())
+        stop = first_stop(StoppingRule(confidence=confidence), found_at, 0, 1000)
+        return np.mean(np.array(found_at) <= stop) < 0.95
+
+    rows = [
+        [
+            included,
+            *(f"{np.mean([short(included, confidence) for _ in range(runs)]):.1%}" for confidence in (0.95, 0.99)),
+        ]
+        for included in (19, 59)
+    ]
+    return markdown(["Included", "At 95% confidence", "At 99%"], rows)
+
+
 def recipes(options):
     """The default beside its variants."""
     results = {recipe: [] for recipe in RECIPES}
@@ -173,7 +193,9 @@ def scale(options):
     return f"{markdown([f'{options.records:,} records', 'Wall clock', 'Processor'], table)}\n\n{peak}"
 
 
-PARTS = {part.__name__: part for part in (scale, peer, unseen, abstracts, stopping, recipes, screening_priors.priors)}
+PARTS = {
+    part.__name__: part for part in (scale, peer, unseen, abstracts, stopping, chance, recipes, screening_priors.priors)
+}
 
 
 def main():

@@ -173,7 +173,7 @@ class Replay:
         seconds = (perf_counter() - began) / max(len(order) - len(start), 1)
 
         x95 = max(found_at[(95 * included + 99) // 100 - 1], len(start))
-        stopped_at = _first_stop(rule or StoppingRule(), found_at, len(start), records)
+        stopped_at = first_stop(rule or StoppingRule(), found_at, len(start), records)
         return Simulation(
             strategy=name_of(review.strategy),
             seed=seed,
@@ -191,7 +191,7 @@ class Replay:
         )
 
 
-def _first_stop(rule: StoppingRule, found_at: Sequence[int], given: int, records: int) -> int:
+def first_stop(rule: StoppingRule, found_at: Sequence[int], given: int, records: int) -> int:
     """When the rule, asked after every record, first says stop."""
     relevant = np.zeros(records, bool)
     relevant[np.array(found_at) - 1] = True
