@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import chdir
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -85,9 +86,10 @@ class Peer:
         return results["label"].sum() >= target(self._labels)
 
     def _run(self, start: Sequence[int]) -> Run:
-        import pandas
-        from asreview import ActiveLearningCycle, Simulate
-        from asreview.models.models import get_ai_config
+        with chdir(CACHE):  # importing ASReview writes a cache file into the working folder
+            import pandas
+            from asreview import ActiveLearningCycle, Simulate
+            from asreview.models.models import get_ai_config
 
         cycle = ActiveLearningCycle.from_meta(get_ai_config()["value"])
         if self._vectors is None:

@@ -94,7 +94,8 @@ class StoppingRule:
             found_share = f"at least {share}%" if most_missed else "all"
             message = (
                 f"You can stop, with {remaining:,} unread. "
-                f"You can be {sure} that you have found {found_share} of the relevant records."
+                f"You can be {sure} that you have found {found_share} of the relevant records, "
+                "provided that the ranking beats chance."
             )
         return Advice(
             stop=self.stops(draws, found, remaining),

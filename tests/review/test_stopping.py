@@ -45,7 +45,8 @@ def test_one_missing_record_of_few_takes_most_of_the_rest_to_rule_out():
     advice = StoppingRule().advise([True] * 5 + [False] * 96, 5, 4, 101)
     assert advice.p_value == pytest.approx(0.04)
     assert str(advice) == (
-        "You can stop, with 4 unread. You can be 95% sure that you have found all of the relevant records."
+        "You can stop, with 4 unread. You can be 95% sure that you have found all of the relevant records, "
+        "provided that the ranking beats chance."
     )
 
 
