@@ -97,6 +97,10 @@ class Text:
                 raise LimitError(f"{self.name} is longer than the limit of {limit:,} characters. Split it.")
         return text
 
+    def long_record(self, line: int) -> LimitError:
+        """The error for a record that starts at this line and outgrows the limit."""
+        return LimitError(f"{self.name}, line {line}: the record is longer than {RECORD_CHARACTERS:,} characters.")
+
 
 def warn_of_guess(name: str) -> None:
     """One legacy encoding cannot be told from another with certainty, so say which was taken."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from esir.errors import InputError, LimitError
+from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
 from esir.formats.documents import Record
 
@@ -53,7 +53,7 @@ def pubmed_records(text: Text) -> Iterator[Record]:
             current.append(line.strip())
         size += len(line)
         if size > RECORD_CHARACTERS:
-            raise LimitError(f"{text.name}, line {start}: the record is longer than {RECORD_CHARACTERS:,} characters.")
+            raise text.long_record(start)
     if values:
         yield _record(text.name, start, values)
 

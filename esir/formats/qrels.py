@@ -11,7 +11,7 @@ from esir.formats.decoding import Text, check_encoding
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.runs import read_pair, spell_pair, trec_rows
 from esir.formats.sources import beir_part
-from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
+from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workbook_table
 from esir.records import Qrels
 
 _COLUMNS = (
@@ -33,7 +33,7 @@ def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
     elif _is_trec((text := Text(entry, encoding)).head):
         rows = _from_trec(text)
     else:
-        rows = _from_table(text_table(text, chain(*_COLUMNS)))
+        rows = _from_table(delimited_table(text, chain(*_COLUMNS)))
     qrels: Qrels = {}
     for line, (topic, document, spelled) in rows:
         grade = _grade(spelled)

@@ -15,7 +15,7 @@ from esir.formats.documents import Record, to_documents
 from esir.formats.files import FilePath
 from esir.formats.keyed import json_records, table_records
 from esir.formats.sources import Entry, entries, existing, is_container, single
-from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
+from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workbook_table
 from esir.records import Document
 
 FORMATS = ("newsgroups", "text", "jsonl", "beir", "csv", "tsv", "xlsx", "ris", "pubmed", "trec")
@@ -200,7 +200,7 @@ def _on_trial(entry: Entry, text: Text, documents: Iterator[Document], options: 
 
 def _parsed(kind: str, text: Text, options: _Options) -> Iterator[Document]:
     if kind in ("csv", "tsv"):
-        yield from _from_table(text_table(text, [*options.columns.named, *_HEADER_NAMES]), options)
+        yield from _from_table(delimited_table(text, [*options.columns.named, *_HEADER_NAMES]), options)
     elif kind in _TAGGED:
         references = options.references and kind != "trec"
         yield from to_documents(text.name, _tagged(kind, text), references=references, tagged=kind != "trec")

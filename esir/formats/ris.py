@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from esir.errors import InputError, LimitError
+from esir.errors import InputError
 from esir.formats.bibliography import normalised, split_authors
 from esir.formats.cells import as_text
 from esir.formats.columns import AUTHORS, fold
@@ -69,7 +69,7 @@ def ris_records(text: Text) -> Iterator[Record]:
             tagged[-1][1].append(line.strip())
         size += len(line)
         if tagged and size > RECORD_CHARACTERS:
-            raise LimitError(f"{text.name}, line {start}: the record is longer than {RECORD_CHARACTERS:,} characters.")
+            raise text.long_record(start)
     if _is_record(tagged):
         raise InputError(f"{text.name}, line {start}: this record has no 'ER  -' line. Is the file cut short?")
 

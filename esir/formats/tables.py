@@ -47,7 +47,7 @@ def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | N
     entry = single(path)
     if entry.suffix in WORKBOOK_SUFFIXES:
         return workbook_table(entry, columns)
-    return text_table(Text(entry, encoding), columns)
+    return delimited_table(Text(entry, encoding), columns)
 
 
 def _likeness(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def _likeness(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
     return names, 0 if names else sum(1 for cell in cells if cell.strip())
 
 
-def text_table(text: Text, columns: Iterable[str]) -> Table:
+def delimited_table(text: Text, columns: Iterable[str]) -> Table:
     """The table in a text file, whichever separator it uses."""
     known = frozenset(map(fold, columns))
     lines = text.lines()

@@ -10,7 +10,7 @@ from esir.formats.decoding import Text, check_encoding
 from esir.formats.files import FilePath
 from esir.formats.jsonl import json_objects
 from esir.formats.sources import beir_part
-from esir.formats.tables import WORKBOOK_SUFFIXES, Table, text_table, workbook_table
+from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workbook_table
 from esir.formats.trec import TOPICS_START, trec_topics
 from esir.records import Topic
 
@@ -30,7 +30,7 @@ def read_topics(path: FilePath, *, encoding: str | None = None) -> list[Topic]:
     elif text.head.lstrip().startswith("<") and TOPICS_START.search(text.head):
         found = trec_topics(text)
     else:
-        found = _from_table(text_table(text, TOPIC_ID + _QUERY + _LABEL))
+        found = _from_table(delimited_table(text, TOPIC_ID + _QUERY + _LABEL))
     topics: dict[str, Topic] = {}
     for place, topic in found:
         if not topic.id or not topic.query:

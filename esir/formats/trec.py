@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from esir.errors import InputError, LimitError
+from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
 from esir.formats.documents import Record
 from esir.records import Topic
@@ -40,7 +40,7 @@ def _elements(text: Text, tag: str) -> Iterator[tuple[int, str, str]]:
             else:
                 opening, start = piece, number
         if size > RECORD_CHARACTERS:
-            raise LimitError(f"{text.name}, line {start}: the record is longer than {RECORD_CHARACTERS:,} characters.")
+            raise text.long_record(start)
     if opening:
         raise InputError(f"{text.name}, line {start}: {opening!r} is never closed. Is the file cut short?")
 

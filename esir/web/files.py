@@ -18,6 +18,7 @@ from starlette.requests import ClientDisconnect
 from esir import limits
 from esir.errors import InputError
 from esir.screening import Screening
+from esir.screening.curves import CHART_SUFFIXES
 from esir.screening.export import GROUPS
 from esir.web.desk import Json, TheDesk
 from esir.web.reviews import Named
@@ -26,7 +27,6 @@ router = APIRouter()
 Format = Literal["ris", "csv", "tsv", "xlsx", "png", "svg", "pdf"]
 Selection = Literal["all", "judged", "relevant"]
 _SELECTIONS = {"all": GROUPS, "judged": ("included", "maybe", "excluded"), "relevant": ("included",)}
-_FIGURES = ("png", "svg", "pdf")
 _WARNINGS_SHOWN = 5
 _DRAWING = Lock()  # matplotlib is not safe across threads
 
@@ -79,7 +79,7 @@ def export(desk: TheDesk, review: str, format: Format, only: Selection = "all") 
     screening = desk.review(review).screening
     with _scratch() as folder:
         path = folder / f"review.{format}"
-        if format in _FIGURES:
+        if path.suffix in CHART_SUFFIXES:
             with _DRAWING:
                 screening.plot(path)
         else:
