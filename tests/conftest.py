@@ -61,6 +61,14 @@ def sample_posts():
     return list(esir.read(sample.POSTS))
 
 
+@pytest.fixture(scope="module")
+def news(tmp_path_factory, sample_posts):
+    """The sample in an embedded index, which the tests of one module share and do not change."""
+    with esir.create(tmp_path_factory.mktemp("sample") / "news") as index:
+        index.add(sample_posts)
+        yield index
+
+
 class Places:
     """Hands out unused locations on one back end, and drops what was made there."""
 
@@ -92,14 +100,6 @@ class Places:
 @pytest.fixture(params=BACKENDS)
 def places(request, tmp_path):
     places = Places(request, tmp_path)
-    yield places
-    places.clear()
-
-
-@pytest.fixture(params=BACKENDS, scope="module")
-def module_places(request, tmp_path_factory):
-    """For an index that the tests of one module share and do not change."""
-    places = Places(request, tmp_path_factory.mktemp("indexes"))
     yield places
     places.clear()
 

@@ -4,14 +4,6 @@ import esir
 from tests.web.conftest import browser as browser
 
 
-@pytest.fixture(scope="session")
-def news(tmp_path_factory, sample_posts):
-    """The sample in an embedded index, which no test changes."""
-    with esir.create(tmp_path_factory.mktemp("evaluation") / "news") as index:
-        index.add(sample_posts)
-        yield index
-
-
 @pytest.fixture
 def index_of(tmp_path):
     """Makes an embedded index from a mapping of id to text."""

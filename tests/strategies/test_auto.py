@@ -40,13 +40,6 @@ def embedded(tmp_path):
     return make
 
 
-@pytest.fixture(scope="module")
-def news(tmp_path_factory, sample_posts):
-    index = esir.create(tmp_path_factory.mktemp("auto") / "news")
-    index.add(sample_posts)
-    return index
-
-
 def ranked(index, query, labels=None, *, auto=None, k=10, **options):
     review = index.review(query, strategy=auto or "auto", **options)
     review.judge_many(labels or {})

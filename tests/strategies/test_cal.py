@@ -17,13 +17,6 @@ from esir.strategies.cal_training import Pool
 both = pytest.mark.parametrize("recipe", [Cal, Fastread])
 
 
-@pytest.fixture(scope="module")
-def news(sample_posts, tmp_path_factory):
-    with esir.create(tmp_path_factory.mktemp("cal") / "news") as index:
-        index.add(sample_posts)
-        yield index
-
-
 @pytest.fixture
 def folder_index(tmp_path):
     def make(name, documents):
