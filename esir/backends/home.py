@@ -9,5 +9,5 @@ def journal_path(identity: str) -> Path:
     """The journal of the index with this identity, in `ESIR_HOME` or the user's data folder."""
     from platformdirs import user_data_path
 
-    home = Path(os.environ.get("ESIR_HOME") or user_data_path("esir", appauthor=False)).expanduser()
+    home = Path(os.path.expanduser(os.environ.get("ESIR_HOME") or user_data_path("esir", appauthor=False)))  # noqa: PTH111
     return home.absolute() / "journals" / f"{sha256(identity.encode()).hexdigest()[:32]}.sqlite"

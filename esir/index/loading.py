@@ -1,8 +1,10 @@
 """From a user's documents to the batches that a back end stores."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 
 import orjson
 
@@ -10,7 +12,9 @@ from esir import limits
 from esir.backends.protocol import Backend, Batch, Progress
 from esir.errors import InputError, LimitError
 from esir.records import Document, as_ids
-from esir.records.counts import Floats
+from esir.records.counts import Floats, TermCounts
+from esir.text.protocol import Analyzer
+from esir.text.worker import Worker
 
 Encode = Callable[[Sequence[Document]], Floats]
 _BATCH_DOCUMENTS = 2_000
@@ -47,14 +51,34 @@ def load(
             seen.add(document.id)
             yield _storable(document)
 
-    batches = (
-        Batch(
-            group, backend.analyzer.count([document.content for document in group]), encode(group) if encode else None
-        )
-        for group in _groups(checked(), _DENSE_BATCH_DOCUMENTS if encode else _BATCH_DOCUMENTS)
-    )
-    forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore, progress=progress)))
+    groups = _groups(checked(), _DENSE_BATCH_DOCUMENTS if encode else _BATCH_DOCUMENTS)
+    with closing(_counted(groups, backend.analyzer)) as counted:
+        batches = (Batch(group, counts, encode(group) if encode else None) for group, counts in counted)
+        forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore, progress=progress)))
     return Loaded(len(seen) - len(forgotten), tuple(duplicates), forgotten)
+
+
+def _counted(
+    groups: Iterator[list[Document]], analyzer: Analyzer
+) -> Generator[tuple[list[Document], TermCounts], None, None]:
+    """Each group with its counts. Where there are several, a second core counts one while the next is read."""
+    if (group := next(groups, None)) is None:
+        return
+    if (second := next(groups, None)) is None:
+        yield group, analyzer.count(_contents(group))
+        return
+    with Worker(analyzer) as worker:
+        worker.send(_contents(group))
+        for following in chain([second], groups):
+            counts = worker.receive()
+            worker.send(_contents(following))
+            yield group, counts
+            group = following
+        yield group, worker.receive()
+
+
+def _contents(documents: Iterable[Document]) -> list[str]:
+    return [document.content for document in documents]
 
 
 def _groups(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:

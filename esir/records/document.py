@@ -20,7 +20,7 @@ class Document:
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id:
             raise InputError(f"a document's id must be a string that is not empty, not {self.id!r}.")
-        if len(self.id.encode(errors="replace")) > limits.ID_BYTES:
+        if len(self.id) * 4 > limits.ID_BYTES and len(self.id.encode(errors="replace")) > limits.ID_BYTES:
             raise LimitError(f"the id {self.id[:40]!r}... is longer than the limit of {limits.ID_BYTES} bytes.")
         if not isinstance(self.text, str) or not isinstance(self.title, str):
             raise InputError(f"document {self.id!r}: text and title must be strings.")
@@ -31,6 +31,16 @@ class Document:
                 f"document {self.id!r} has {size:,} characters, and the limit is {limits.DOCUMENT_CHARACTERS:,}. "
                 "Split it."
             )
+
+    @classmethod
+    def stored(cls, id: str, text: str, title: str, metadata: Mapping[str, Any]) -> "Document":
+        """A document that was checked when it was stored. Checking ten again would be a tenth of a search's time."""
+        document, put = object.__new__(cls), object.__setattr__
+        put(document, "id", id)
+        put(document, "text", text)
+        put(document, "title", title)
+        put(document, "metadata", metadata)
+        return document
 
     @property
     def content(self) -> str:

@@ -63,7 +63,9 @@ class Hits(Sequence[Hit]):
         if self._hits is None:
             found = self._load(self.ids) if self.ids else {}
             hits = [Hit(id, score, found[id]) for id, score in zip(self.ids, self.scores, strict=True) if id in found]
-            self.ids, self.scores, self._hits = [hit.id for hit in hits], [hit.score for hit in hits], hits
+            if len(hits) < len(self.ids):
+                self.ids, self.scores = [hit.id for hit in hits], [hit.score for hit in hits]
+            self._hits = hits
         return self._hits
 
     @overload

@@ -30,7 +30,8 @@ def idf(scheme: str, df: Ints, documents: int) -> Floats:
     held = np.maximum(df, 1)
     if scheme == "bm25":
         return np.where(df > 0, np.log1p((documents - held + 0.5) / (held + 0.5)), 0.0)
-    return np.where(df > 0, np.log10(max(documents, 1) / held), 0.0)
+    weights: Floats = np.log10(max(documents, 1) / held) * (df > 0)
+    return weights
 
 
 def unit(vector: Floats) -> Floats:

@@ -53,7 +53,8 @@ class Part:
 
     def strike(self, scores: Floats, where: Filter, exclude: Collection[str]) -> None:
         """Put the rows that a search must not return at minus infinity."""
-        scores[~self.passing(where) if where else self.dead] = -np.inf
+        if where or len(self.dead):
+            scores[~self.passing(where) if where else self.dead] = -np.inf
         if exclude:
             scores[[row for row in map(self.segment.row_of.get, exclude) if row is not None]] = -np.inf
 

@@ -25,34 +25,36 @@ class Postings:
 
     def accumulate(self, columns: Ints, weights: Floats, impact: Impact) -> Floats:
         """For each row, the sum of weight · impact over the given columns that it holds."""
+        spans = list(map(slice, self.starts[columns].tolist(), self.starts[1:][columns].tolist()))
         sums = np.zeros(self._documents)
-        starts, ends = self.starts[columns], self.starts[columns + 1]
-        sizes = ends - starts
-        spans = list(map(slice, starts.tolist(), ends.tolist()))
-        cuts = (np.flatnonzero(np.diff(np.cumsum(sizes) // _AT_ONCE)) + 1).tolist() if sizes.sum() > _AT_ONCE else []
-        for first, last in zip([0, *cuts], [*cuts, len(spans)], strict=True) if spans else ():
-            rows = np.concatenate([self._rows[span] for span in spans[first:last]], dtype=np.intp)
-            values = impact(np.concatenate([self._tf[span] for span in spans[first:last]]), rows)
-            values *= np.repeat(weights[first:last], sizes[first:last])
-            np.add.at(sums, rows, values)
+        sizes = [span.stop - span.start for span in spans]
+        first = gathered = 0
+        for last, size in enumerate(sizes, 1):
+            gathered += size
+            if gathered >= _AT_ONCE or last == len(sizes):
+                rows = np.concatenate([self._rows[span] for span in spans[first:last]], dtype=np.intp)
+                values = impact(np.concatenate([self._tf[span] for span in spans[first:last]]), rows)
+                values *= weights[first:last].repeat(sizes[first:last])
+                np.add.at(sums, rows, values)
+                first, gathered = last, 0
         return sums
 
-    def score(self, columns: Ints, weights: Floats, impact: Impact, kind: str, setting: Hashable = None) -> Floats:
-        """`accumulate`, for an impact that recurs: `kind` and `setting` together must determine it.
+    def score(self, columns: Ints, weights: Floats, impact: Impact, revision: Hashable) -> Floats:
+        """`accumulate`, for an impact that recurs: its name and the revision together must determine it.
 
         A matrix of all impacts makes long queries two to three times faster. It is built only when such queries have
         already cost as much as building it will, so that a short-lived process never pays for it.
         """
-        size = int((self.starts[columns + 1] - self.starts[columns]).sum())
+        size = int((self.starts[1:][columns] - self.starts[columns]).sum())
         if size < _LONG_QUERY:
             return self.accumulate(columns, weights, impact)
-        built_for, matrix = self._matrices.get(kind, (None, None))
-        if matrix is None or built_for != setting:
+        built_for, matrix = self._matrices.get(impact.__name__, (None, None))
+        if matrix is None or built_for != revision:
             self._read += size
             if self._read < len(self._rows) + _IMPORT_COST:
                 return self.accumulate(columns, weights, impact)
             matrix = self._matrix(impact)
-            self._matrices[kind], self._read = (setting, matrix), 0
+            self._matrices[impact.__name__], self._read = (revision, matrix), 0
         sums: Floats = matrix[:, columns] @ weights
         return sums
 

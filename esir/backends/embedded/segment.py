@@ -27,8 +27,8 @@ class Segment:
         self.lengths: Ints = arrays["lengths"]
         self.moments: Floats = arrays["moments"]
         self.postings = Postings(arrays["posting_starts"], arrays["posting_rows"], arrays["posting_tf"], len(self))
-        self._texts, self._text_bounds = arrays["head"].data, arrays["text_bounds"]
-        self._metadata, self._metadata_bounds = arrays["metadata"].data, arrays["metadata_bounds"]
+        self._texts, self._text_bounds = arrays["head"].data, _view(arrays["text_bounds"])
+        self._metadata, self._metadata_bounds = arrays["metadata"].data, _view(arrays["metadata_bounds"])
         self._facets: dict[str, dict[str, Ints]] = {}
 
     def __len__(self) -> int:
@@ -76,10 +76,10 @@ class Segment:
 
     def document(self, row: int) -> Document:
         """One row's document."""
-        start, middle, end = self._text_bounds[2 * row : 2 * row + 3].tolist()
-        first, last = self._metadata_bounds[row : row + 2].tolist()
+        start, middle, end = self._text_bounds[2 * row : 2 * row + 3]
+        first, last = self._metadata_bounds[row : row + 2]
         title, text = str(self._texts[start:middle], "utf-8"), str(self._texts[middle:end], "utf-8")
-        return Document(self.ids[row], text, title, orjson.loads(self._metadata[first : last - 1]))
+        return Document.stored(self.ids[row], text, title, orjson.loads(self._metadata[first : last - 1]))
 
     def facet(self, key: str) -> dict[str, Ints]:
         """For each value of a metadata key, the rows that have it."""
@@ -90,3 +90,8 @@ class Segment:
                     rows[value].append(row)
             self._facets[key] = {value: np.array(listed) for value, listed in rows.items()}
         return self._facets[key]
+
+
+def _view(bounds: Ints) -> memoryview:
+    """A few numbers are read far quicker from this than from an array."""
+    return bounds.astype(np.int64, copy=False).data.cast("B").cast("q")

@@ -81,6 +81,8 @@ class EmbeddedSnapshot:
         raise UnsupportedError("an embedded index has no engine to write a query for. Use an index in a cluster.")
 
     def _df(self, columns: Sequence[Ints], size: int) -> Ints:
+        if len(columns) == 1:
+            return self._parts[0].df[columns[0]]
         df = np.zeros(size, np.int64)
         for part, held in zip(self._parts, columns, strict=True):
             df += part.df[held]
@@ -88,16 +90,16 @@ class EmbeddedSnapshot:
 
     def _scores(self, at: int, scheme: str, columns: Ints, boosts: Floats) -> Floats:
         segment = self._parts[at].segment
-        if scheme == "bm25":
-            average = self.statistics.average_length
 
-            def saturation(tf: Ints, rows: Ints) -> Floats:
-                return weighting.bm25_saturation(tf, segment.lengths[rows], average)
+        def bm25(tf: Ints, rows: Ints) -> Floats:
+            return weighting.bm25_saturation(tf, segment.lengths.take(rows), self.statistics.average_length)
 
-            return segment.postings.score(columns, boosts, saturation, "bm25", average)
-        scores = segment.postings.score(columns, boosts, lambda tf, _rows: segment.log_tf(tf), "ltc")
-        scores /= self._norms[at]
-        return scores
+        def ltc(tf: Ints, rows: Ints) -> Floats:
+            weights = segment.log_tf(tf)
+            weights /= self._norms[at].take(rows)
+            return weights
+
+        return segment.postings.score(columns, boosts, bm25 if scheme == "bm25" else ltc, self.revision)
 
     @cached_property
     def _norms(self) -> list[Floats]:
@@ -112,18 +114,18 @@ class EmbeddedSnapshot:
     def _best(self, scores: Iterable[Floats], floor: float, k: int, where: Filter, exclude: Collection[str]) -> Hits:
         """The top k of the rows that score above the floor, from one array of scores a part."""
         places: dict[str, tuple[Part, int]] = {}
-        found: list[float] = []
+        found = [np.empty(0)]
         for part, part_scores in zip(self._parts, scores, strict=True):
             part.strike(part_scores, where, exclude)
             rows = weighting.contenders(part_scores, k, above=floor)
             ids = part.segment.ids
             places.update({ids[row]: (part, row) for row in rows.tolist()})
-            found += part_scores[rows].tolist()
+            found.append(part_scores[rows])
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
             return {id: places[id][0].segment.document(places[id][1]) for id in ids}
 
-        return Hits.deferred(*weighting.best(list(places), np.array(found), k), load)
+        return Hits.deferred(*weighting.best(list(places), np.concatenate(found), k), load)
 
     def _passing(self, where: Filter) -> Iterator[tuple[Part, int]]:
         return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(where)).tolist())

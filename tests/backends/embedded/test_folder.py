@@ -69,7 +69,7 @@ def test_scores_stay_exact_once_long_queries_use_a_matrix(tmp_path, monkeypatch)
     monkeypatch.setattr(postings, "_IMPORT_COST", -(10**9))
     documents = random_documents(2, 300)
     index = esir.create(tmp_path, analyzer="plain")
-    for size in (280, 300):  # the second load changes the average length, which bm25's matrix depends on
+    for size in (280, 300):  # the second load outdates the first one's matrices
         index.add(documents[len(index) : size])
         assert_exact(index, documents[:size])
 

@@ -1,0 +1,98 @@
+"""Counts terms on a second core while this process reads and stores.
+
+multiprocessing would either fork the user's threads or import their script again, so this is a plain child process.
+It ends when its input does, also if its parent is killed.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Self, cast
+
+import numpy as np
+import orjson
+
+from esir.records.counts import TermCounts
+from esir.text import get_analyzer
+from esir.text.protocol import Analyzer
+
+_SIZE_BYTES = 8
+_TYPES = (np.int64, np.int32, np.int32)
+
+
+class Worker:
+    """Counts one batch at a time: `send` it, do other work, then `receive`. Should the child fail, this one counts."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer = analyzer
+        self._texts: Sequence[str] = ()
+        self._child: subprocess.Popen[bytes] | None = None
+        if (os.cpu_count() or 1) > 1 and not getattr(sys, "frozen", False):
+            with suppress(OSError):
+                self._child = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__, analyzer.name],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+                )
+
+    def send(self, texts: Sequence[str]) -> None:
+        """Start on a batch."""
+        self._texts = texts
+        if self._child:
+            try:
+                _write(cast(IO[bytes], self._child.stdin), orjson.dumps(texts))
+            except OSError:
+                self._stop()
+
+    def receive(self) -> TermCounts:
+        """The counts of the batch that was sent."""
+        if self._child:
+            try:
+                terms, *arrays = (_read(cast(IO[bytes], self._child.stdout)) for _ in range(1 + len(_TYPES)))
+                indptr, columns, tf = (np.frombuffer(data, kind) for data, kind in zip(arrays, _TYPES, strict=True))
+                return TermCounts(orjson.loads(terms), indptr, columns, tf)
+            except EOFError:
+                self._stop()
+        return self._analyzer.count(self._texts)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._stop()
+
+    def _stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(OSError), child:
+                child.kill()
+
+
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    pipe.writelines([len(data).to_bytes(_SIZE_BYTES), data])
+    pipe.flush()
+
+
+def _read(pipe: IO[bytes]) -> bytes:
+    size = int.from_bytes(header := pipe.read(_SIZE_BYTES))
+    # No frame is this large, so such a header is something else that was printed.
+    if len(header) < _SIZE_BYTES or size >> 40 or len(data := pipe.read(size)) < size:
+        raise EOFError
+    return data
+
+
+def _serve(analyzer: Analyzer) -> None:
+    with suppress(EOFError):
+        while True:
+            counts = analyzer.count(orjson.loads(_read(sys.stdin.buffer)))
+            _write(sys.stdout.buffer, orjson.dumps(counts.terms))
+            for array, kind in zip((counts.indptr, counts.columns, counts.tf), _TYPES, strict=True):
+                _write(sys.stdout.buffer, array.astype(kind, copy=False).tobytes())
+
+
+if __name__ == "__main__":
+    _serve(get_analyzer(sys.argv[1]))

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+
+from esir.text import get_analyzer
+from esir.text.worker import Worker
+
+TEXTS = ["Crème brûlée, 2 geese", "", "geese geese"]
+ROWS = [{"creme": 1, "brulee": 1, "two": 1, "goose": 1}, {}, {"goose": 2}]
+
+
+@pytest.fixture
+def worker(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    with Worker(get_analyzer("english")) as worker:
+        yield worker
+
+
+def counted(worker, texts):
+    worker.send(texts)
+    counts = worker.receive()
+    return [counts.row(at) for at in range(len(counts))]
+
+
+def test_the_child_counts_batch_after_batch(worker):
+    assert (counted(worker, TEXTS), counted(worker, [""]), counted(worker, TEXTS[::-1])) == (ROWS, [{}], ROWS[::-1])
+    assert worker._child.poll() is None
+
+
+def test_the_counts_are_the_same_when_the_child_dies(worker):
+    worker._child.kill()
+    assert counted(worker, TEXTS) == counted(worker, TEXTS) == ROWS
