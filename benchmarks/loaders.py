@@ -16,7 +16,7 @@ Loader = Callable[[Path, str], None]
 
 
 def measured(loader: Loader, source: Path, target: str) -> tuple[float, float]:
-    """The seconds that a load takes, its imports included, and its peak memory in MB."""
+    """The seconds that a load takes, its imports included, and its peak memory in MB, with that of its child."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(_measure, loader, source, target).result()
 
@@ -25,9 +25,10 @@ def _measure(loader: Loader, source: Path, target: str) -> tuple[float, float]:
     start = time.perf_counter()
     loader(source, target)
     seconds = time.perf_counter() - start
+    own, child = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     if (status := Path("/proc/self/status")).exists():  # Linux's getrusage counts the parent's memory too
-        return seconds, int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) / 1e3
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        own = int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0])
+    return seconds, (own + child) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def with_esir(source: Path, location: str) -> None:

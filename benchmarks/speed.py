@@ -124,6 +124,19 @@ def round_rows(embedded: esir.Index, cluster: esir.Index, peer: Peer, rounds: in
     yield Row("One `auto` round, embedded", times["embedded"], "`more_like_this`", times["peer"], 50, None)
 
 
+def screening_row() -> Row:
+    """Processor time on one thread, as a mean over the shared reviews."""
+    from threadpoolctl import threadpool_limits
+
+    from benchmarks.screening import side_by_side
+    from benchmarks.screening_runs import review_names, shared_review
+
+    with threadpool_limits(1):
+        pairs = [side_by_side(it, shared_review(it), 1, argparse.Namespace(cached=False))[0] for it in review_names()]
+    ours, theirs = (statistics.mean(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
+    return Row("Screening: one label to the next record", ours, "ASReview", theirs, 0.5, 0.2)
+
+
 def rows(size: int, options: argparse.Namespace) -> Iterator[Row]:
     source, repeats = corpora.source(size), options.repeats or (3 if size <= 20_000 else 1)
     with ExitStack() as stack:
@@ -154,9 +167,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=400, help="timed rounds, after as many to warm the server up")
     options = parser.parse_args()
     print(markdown(("Posts", "Work", "esir", "Peer", "Peer's time", "Ratio", "Floor", "Goal", "Met"), []))
-    for size in options.sizes:
+    for size in options.sizes if set(options.parts) != {"screening"} else ():
         for row in rows(size, options):
             print(f"| {size:,} | {' | '.join(map(str, row.cells()))} |", flush=True)
+    if "screening" in options.parts:
+        print(f"| | {' | '.join(map(str, screening_row().cells()))} |")
 
 
 if __name__ == "__main__":

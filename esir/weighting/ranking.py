@@ -21,7 +21,9 @@ def contenders(scores: Floats, k: int, above: float = -np.inf) -> Ints:
     """The positions of the k best scores above a floor and of the whole tie at the cut, in no order."""
     if len(scores) > 64 * k:
         # The kth best of a sample is no better than the kth best of all, and finding it is far cheaper.
-        above = max(above, _kth(scores[::16], k) - _SAMPLE_MARGIN)
+        sample = scores[::16]
+        if len(sample := sample[sample > above]) >= k:
+            above = max(above, _kth(sample, k) - _SAMPLE_MARGIN)
     near = (scores > above).nonzero()[0]
     if len(near) <= k:
         return near
