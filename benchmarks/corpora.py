@@ -54,5 +54,5 @@ def needs(index: esir.Index, how_many: int, seed: int) -> list[tuple[str, str]]:
 
 def judged_page(review: esir.Review, label: str) -> Callable[[], object]:
     """Judge a page by its labels, and return the round that follows."""
-    review.judge_many({hit.id: hit.document.metadata["label"] == label for hit in review.next(10)})
+    review.judge_many({hit.id: hit.document.metadata.get("label") == label for hit in review.next(10)})
     return lambda: review.next(10).loaded()
