@@ -114,7 +114,7 @@ class EmbeddedSnapshot:
     def _best(self, scores: Iterable[Floats], floor: float, k: int, where: Filter, exclude: Collection[str]) -> Hits:
         """The top k of the rows that score above the floor, from one array of scores a part."""
         places: dict[str, tuple[Part, int]] = {}
-        found = [np.empty(0)]
+        found: list[Floats] = [np.empty(0)]
         for part, part_scores in zip(self._parts, scores, strict=True):
             part.strike(part_scores, where, exclude)
             rows = weighting.contenders(part_scores, k, above=floor)
