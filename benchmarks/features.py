@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import esir
 from benchmarks import corpora
 from benchmarks.corpora import judged_page
-from benchmarks.harness import duration, markdown, server
+from benchmarks.harness import DATA, duration, markdown, server
 from benchmarks.web import Person, running
 from esir.formats import write_references
 from esir.records import SCHEMES
@@ -123,6 +123,16 @@ def with_files(source: Path, folder: Path) -> Timings:
     yield "read the source", once(lambda: sum(1 for _ in esir.read(source)))
 
 
+def with_probe(source: Path, folder: Path) -> Timings:
+    lists = [f"--{part}={DATA / 'properties' / f'is_black-{part}.csv'}" for part in ("train", "test")]
+    training = ("--shares=0", "--seeds=1", "--epochs=1", "--min-count=1", "--workers=2")
+    out = folder / f"probe-{source.stem}"
+    yield (
+        "CLI: probe, 2 models of 1 epoch",
+        command("probe", source, "--group=colours", *lists, *training, "--out", out),
+    )
+
+
 def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings:
     source = corpora.source(size)
     yield "CLI: index", command("index", location, source)
@@ -134,8 +144,9 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
             "cli": on_the_command_line(index, needs),
             "web": on_the_web(index, needs),
             "writes": with_writes(index, needs),
-            # Encoding takes about a minute for each 5,000 posts.
-            "dense": with_vectors(index, needs) if size <= 2_000 else (),
+            # Encoding takes about a minute for each 10,000 posts.
+            "dense": with_vectors(index, needs) if size <= 20_000 else (),
+            "probe": () if "://" in location else with_probe(source, folder),
             "files": () if "://" in location else with_files(source, folder),
         }
         for part in parts:
@@ -145,7 +156,7 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
 
 
 def main() -> None:
-    parts, backends = ["python", "cli", "web", "writes", "dense", "files"], ["embedded", "cluster"]
+    parts, backends = ["python", "cli", "web", "writes", "dense", "probe", "files"], ["embedded", "cluster"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000, 200_000])
     parser.add_argument("--backends", nargs="+", choices=backends, default=backends)

@@ -108,10 +108,9 @@ def test_a_hopeless_run_is_refused_before_any_training(run, shown, small):
     assert trained(shown) == []
 
 
-def test_an_attribute_that_is_never_near_a_concept_changes_nothing(run, small):
-    results = run(texts=[*small[0], "purple"], attributes="purple")
-    assert results.removed.count == 0
-    assert results.findings()[1][1:] == ("No clear change", (0, 0, 0))
+def test_an_attribute_that_is_never_near_a_concept_is_refused_and_not_called_a_null_result(run, small):
+    with pytest.raises(InputError, match="never stands within 2 words of a concept"):
+        run(texts=[*small[0], "purple"], attributes="purple")
 
 
 @pytest.mark.parametrize("setting", [{"dimensions": 0}, {"dimensions": 10**9}, {"epochs": 1.5}, {"window": -1}])
