@@ -146,7 +146,7 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
             "writes": with_writes(index, needs),
             # Encoding takes about a minute for each 10,000 posts.
             "dense": with_vectors(index, needs) if size <= 20_000 else (),
-            "probe": () if "://" in location else with_probe(source, folder),
+            "probe": () if "://" in location or size > 20_000 else with_probe(source, folder),
             "files": () if "://" in location else with_files(source, folder),
         }
         for part in parts:
