@@ -22,10 +22,10 @@ from benchmarks.quality import COLLECTIONS, PLAN, Bench
 from esir.records import Judgments
 from esir.records.counts import Floats
 from esir.strategies.auto import Auto
-from esir.strategies.auto_need import Need
-from esir.strategies.auto_ranking import gather
-from esir.strategies.auto_signals import Evidence, Flags, Signals
-from esir.strategies.auto_weights import FITTED, SITUATIONS, Table, Weights, situation, total, weighed
+from esir.strategies.auto.need import Need
+from esir.strategies.auto.ranking import gather
+from esir.strategies.auto.signals import Evidence, Flags, Signals
+from esir.strategies.auto.weights import FITTED, SITUATIONS, Table, Weights, situation, total, weighed
 
 # The simulated reviews that the fit learns from are ranked by these guesses, which owe nothing to a fit.
 GUESS = {"words": 2, "cosine": 8, "near matches": 3, "nearest relevant": 5, "regression": 5, "near relevant": 2}

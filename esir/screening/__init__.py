@@ -6,6 +6,6 @@ from esir.screening.prisma import Prisma
 from esir.screening.project import Screening
 from esir.screening.references import citation
 from esir.screening.simulation import Simulation, simulate
-from esir.strategies.cal_prior import REVIEW_NAME
+from esir.strategies.cal.prior import REVIEW_NAME
 
 __all__ = ["EXPORT_SUFFIXES", "REVIEW_NAME", "Added", "Prisma", "Screening", "Simulation", "citation", "simulate"]

@@ -25,7 +25,7 @@ from esir.screening.merging import Added, merge
 from esir.screening.prisma import Prisma
 from esir.screening.references import Files, Record, Reference, read_files
 from esir.strategies import Strategy
-from esir.strategies.cal_prior import REVIEW_NAME
+from esir.strategies.cal.prior import REVIEW_NAME
 
 log = logging.getLogger("esir.screening")
 _merging = Lock()  # two merges at once would not see each other's records

@@ -9,7 +9,7 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.records import Judgments, Query
 from esir.strategies.auto import Auto
-from esir.strategies.auto_retrieval import telling_terms
+from esir.strategies.auto.retrieval import telling_terms
 from esir.strategies.stems import with_other_forms
 from esir.weighting import best, unit
 

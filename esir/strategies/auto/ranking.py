@@ -9,11 +9,11 @@ import numpy as np
 from esir.corpus import Corpus
 from esir.corpus.memo import Memo
 from esir.records import Hits, Judgments
-from esir.strategies.auto_need import Need
-from esir.strategies.auto_pool import Pool
-from esir.strategies.auto_retrieval import PRESUMED, Probe, candidates
-from esir.strategies.auto_signals import Evidence
-from esir.strategies.auto_weights import Weights, total
+from esir.strategies.auto.need import Need
+from esir.strategies.auto.pool import Pool
+from esir.strategies.auto.retrieval import PRESUMED, Probe, candidates
+from esir.strategies.auto.signals import Evidence
+from esir.strategies.auto.weights import Weights, total
 
 T = TypeVar("T")
 _KEPT = 4  # pools are large, and `why` needs only the latest

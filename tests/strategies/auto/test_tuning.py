@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from benchmarks import tuning
 from benchmarks.quality import Bench
-from esir.strategies.auto_weights import Weights
+from esir.strategies.auto.weights import Weights
 
 
 def test_a_fit_keeps_its_promises_and_beats_the_typed_words(collections):

@@ -13,7 +13,7 @@ from esir.evaluation import sample
 from esir.formats import read_qrels, read_topics
 from esir.records import Judgments
 from esir.strategies.auto import Auto
-from esir.strategies.auto_weights import FITTED, SITUATIONS
+from esir.strategies.auto.weights import FITTED, SITUATIONS
 from tests.corpora import documents_of
 from tests.foreign import Foreign
 

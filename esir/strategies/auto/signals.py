@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
-from esir.strategies.auto_need import Need
-from esir.strategies.auto_pool import Pool, unit_rows
+from esir.strategies.auto.need import Need
+from esir.strategies.auto.pool import Pool, unit_rows
 from esir.weighting import unit
 
 Signals = dict[str, Floats]

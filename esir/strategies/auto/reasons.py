@@ -8,7 +8,7 @@ from esir.corpus import Corpus
 from esir.records import Document, Query
 from esir.records.counts import Floats, Ints
 from esir.records.table import printable
-from esir.strategies.auto_signals import Evidence, Signals, leading
+from esir.strategies.auto.signals import Evidence, Signals, leading
 from esir.strategies.protocol import Reason
 from esir.strategies.stems import stems
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from esir import weighting
 from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
-from esir.strategies.auto_graph import Graph
-from esir.strategies.auto_need import Bans
+from esir.strategies.auto.graph import Graph
+from esir.strategies.auto.need import Bans
 from esir.strategies.stems import stems
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from esir.records.counts import Floats
-from esir.strategies.auto_signals import Evidence, Signals
+from esir.strategies.auto.signals import Evidence, Signals
 
 FITTED = Path(__file__).with_suffix(".json")
 SITUATIONS = ("start", "dry", "narrow", "broad")

@@ -12,14 +12,12 @@ from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Floats
-from esir.strategies.cal_features import PhraseSpace, Space, WordSpace
-from esir.strategies.cal_learners import Examples, Model, ridge, svm, undersampled
-from esir.strategies.cal_prior import Prior
-from esir.strategies.cal_training import Outside, Pool, synthetic
+from esir.strategies.cal.features import PhraseSpace, Space, WordSpace
+from esir.strategies.cal.learners import Examples, Model, ridge, svm, undersampled
+from esir.strategies.cal.prior import Prior
+from esir.strategies.cal.training import Outside, Pool, synthetic
 from esir.strategies.protocol import Reason
 from esir.weighting import contenders
-
-__all__ = ["TRANSFERS", "Cal", "Fastread", "Prior"]
 
 TRANSFERS = ("reuse", "update", "update-reuse")
 _MOST_REASONS = 20

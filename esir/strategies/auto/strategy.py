@@ -7,10 +7,10 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.records import Hits, Judgments, Query
-from esir.strategies.auto_need import Bans, Need, as_bm25
-from esir.strategies.auto_ranking import gather, ranking
-from esir.strategies.auto_reasons import reasons
-from esir.strategies.auto_weights import Weights, fitted
+from esir.strategies.auto.need import Bans, Need, as_bm25
+from esir.strategies.auto.ranking import gather, ranking
+from esir.strategies.auto.reasons import reasons
+from esir.strategies.auto.weights import Weights, fitted
 from esir.strategies.protocol import Reason
 from esir.strategies.rocchio import Rocchio
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from esir.strategies.auto_graph import _MEANING, Graph, _nearest, _similarities
-from esir.strategies.auto_pool import unit_rows
+from esir.strategies.auto.graph import _MEANING, Graph, _nearest, _similarities
+from esir.strategies.auto.pool import unit_rows
 
 
 def documents(size, seed=0):

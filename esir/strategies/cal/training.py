@@ -9,8 +9,8 @@ from scipy import sparse
 
 from esir.records import Document, Judgments, Query
 from esir.records.counts import Ints
-from esir.strategies.cal_features import Matrix, Space
-from esir.strategies.cal_learners import Examples, Flags
+from esir.strategies.cal.features import Matrix, Space
+from esir.strategies.cal.learners import Examples, Flags
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
 _FIRST_AGE = 10

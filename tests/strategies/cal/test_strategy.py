@@ -10,9 +10,9 @@ import esir
 from esir import Cal, Document, Fastread, InputError, Judgments
 from esir.strategies import settings_of
 from esir.strategies.cal import Prior
-from esir.strategies.cal_features import PhraseSpace
-from esir.strategies.cal_learners import Examples, Model, ridge, undersampled
-from esir.strategies.cal_training import Pool
+from esir.strategies.cal.features import PhraseSpace
+from esir.strategies.cal.learners import Examples, Model, ridge, undersampled
+from esir.strategies.cal.training import Pool
 
 both = pytest.mark.parametrize("recipe", [Cal, Fastread])
 

@@ -10,7 +10,7 @@ from esir.corpus import Corpus
 from esir.errors import LimitError
 from esir.records import Query
 from esir.records.counts import Floats
-from esir.strategies.auto_need import Need
+from esir.strategies.auto.need import Need
 from esir.strategies.stems import with_other_forms
 from esir.weighting import best, unit
 
