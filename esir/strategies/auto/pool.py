@@ -1,7 +1,6 @@
 """The candidates that `auto` ranks, as matrices over stems, with the graph that links them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +10,11 @@ from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
 from esir.strategies.auto.graph import Graph
 from esir.strategies.auto.need import Bans
+from esir.strategies.auto.vocabulary import Vocabulary
+from esir.strategies.matrices import dense_product, unit_rows, with_values
 from esir.strategies.stems import stems
+
+_ROWS_AT_ONCE = 32
 
 
 class Pool:
@@ -21,36 +24,36 @@ class Pool:
         self.ids = ids
         self.row_of = dict(zip(ids, range(len(ids)), strict=True))
         counts, statistics = corpus.snapshot.counts(ids), corpus.snapshot.statistics
-        stemmed = stems(corpus, counts.terms)
-        self.stems = list(dict.fromkeys(stemmed))
-        self.column_of = dict(zip(self.stems, range(len(self.stems)), strict=True))
-        width = len(self.stems)
-        stem_of = np.fromiter(map(self.column_of.__getitem__, stemmed), np.int32, len(stemmed))
-        cells = (counts.tf.astype(np.float32), stem_of[counts.columns], counts.indptr)
-        tf = sparse.csr_matrix(cells, shape=(len(ids), width), copy=True)
+        self.vocabulary = vocabulary = Vocabulary(corpus, counts.terms)
+        width = vocabulary.width
+        cells = (counts.tf.astype(np.float32), vocabulary.columns.take(counts.columns), counts.indptr)
+        tf = sparse.csr_matrix(cells, shape=(len(ids), width))
         if bans.terms:
-            tf.data[np.fromiter(map(bans.cover, counts.terms, stemmed), bool)[counts.columns]] = 0
-            tf.eliminate_zeros()
-        # Going through columns sorts each row, and costs less than sorting it.
+            banned = np.fromiter(map(bans.cover, counts.terms, stems(corpus, counts.terms)), bool)
+            tf.data[banned[counts.columns]] = 0
+        # By column, the forms of a stem in a document lie side by side, and can be added without a sort.
         tf = tf.tocsc()
+        forms = np.diff(tf.indptr)
         tf.sum_duplicates()
+        if bans.terms:
+            tf.eliminate_zeros()
         held = np.diff(tf.indptr)
-        tf = tf.tocsr()
 
         # The index knows only each form's df. The pool shows how often the forms of a stem occur together.
-        apart = held / np.maximum(np.bincount(stem_of[counts.columns], minlength=width), 1)
-        df = np.rint(np.bincount(stem_of, corpus.snapshot.df(counts.terms), width) * apart).astype(np.int64)
+        apart = held / np.maximum(forms, 1)
+        df = np.rint(np.bincount(vocabulary.columns, vocabulary.df, width) * apart).astype(np.int64)
         self.idf = weighting.idf("bm25", np.minimum(df, len(corpus)), len(corpus)).astype(np.float32)
-        self.repeats = np.bincount(tf.indices, tf.data, width) / np.maximum(held, 1)
+        self.repeats = np.ones(len(ids), np.float32) @ tf / np.maximum(held, 1)
         """How often a document that holds a stem holds it: more for a subject than for a passing word."""
 
         lengths, average = counts.row_sums(counts.tf).astype(np.float32), statistics.average_length or 1.0
         self.substance = np.sqrt(lengths / (lengths + average / 2))
         """Near 0 for a very short document, whose cosines are high by chance."""
-        rarity = self.idf[tf.indices]
-        saturation = weighting.bm25_saturation(tf.data, np.repeat(lengths, np.diff(tf.indptr)), average)
-        self.bm25 = _like(tf, rarity * saturation)
-        self.terms = unit_rows(_like(tf, rarity * (1 + np.log(tf.data))))
+        rarity = self.idf.repeat(held)
+        self.bm25 = with_values(tf, rarity * weighting.bm25_saturation(tf.data, lengths.take(tf.indices), average))
+        """A CSC matrix."""
+        terms = unit_rows(with_values(tf, rarity * (1 + np.log(tf.data))))
+        self.terms, self._by_stem = terms.tocsr(), terms.T
 
         self.embeddings = corpus.embeddings(ids) if dense else None
         self.meanings = None if self.embeddings is None else _centred(self.embeddings)
@@ -62,31 +65,26 @@ class Pool:
 
     def by_stem(self, corpus: Corpus, weights: Mapping[str, float]) -> Floats:
         """Weights of terms as one weight a column."""
-        vector = np.zeros(len(self.stems), np.float32)
-        for stem, weight in zip(stems(corpus, weights), weights.values(), strict=True):
-            if stem in self.column_of:
-                vector[self.column_of[stem]] += weight
+        vector, columns = np.zeros(self.vocabulary.width, np.float32), self.vocabulary.find(corpus, weights)
+        np.add.at(vector, columns[columns >= 0], np.fromiter(weights.values(), np.float32)[columns >= 0])
         return vector
+
+    def cosines(self, rows: Ints) -> Floats:
+        """By terms, of all candidates (down) with these (across)."""
+        cosines = np.empty((len(rows), len(self)), np.float32)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            cosines[some] = dense_product(self.terms[rows[some]], self._by_stem)
+        return cosines.T
 
     def titles(self, corpus: Corpus, rows: Ints) -> list[set[int]]:
         """The columns that these documents' titles hold."""
         ids = [self.ids[row] for row in rows.tolist()]
         if missing := [id for id in ids if id not in self._titles]:
             for id, document in corpus.documents(missing).items():
-                title = stems(corpus, corpus.analyzer.terms(document.title)) if document.title else []
-                self._titles[id] = {self.column_of[stem] for stem in title if stem in self.column_of}
+                columns = self.vocabulary.find(corpus, corpus.analyzer.terms(document.title) if document.title else [])
+                self._titles[id] = set(columns.tolist()) - {-1}
         return [self._titles.get(id, set()) for id in ids]
-
-
-def unit_rows(matrix: Any) -> Any:
-    """A CSR matrix with each row at length 1. An empty row stays empty."""
-    lengths = np.sqrt(_like(matrix, matrix.data**2) @ np.ones(matrix.shape[1], np.float32))
-    return _like(matrix, matrix.data / np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr)))
-
-
-def _like(matrix: Any, values: Floats) -> Any:
-    cells = (values.astype(np.float32, copy=False), matrix.indices, matrix.indptr)
-    return sparse.csr_matrix(cells, shape=matrix.shape)
 
 
 def _centred(embeddings: Floats) -> Floats:

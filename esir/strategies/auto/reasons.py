@@ -10,7 +10,6 @@ from esir.records.counts import Floats, Ints
 from esir.records.table import printable
 from esir.strategies.auto.signals import Evidence, Signals, leading
 from esir.strategies.protocol import Reason
-from esir.strategies.stems import stems
 
 _WORDS = 5
 _SLIGHT = 0.02  # of the strongest reason
@@ -46,7 +45,7 @@ class _Teller:
         self.document = self._document(self.row)
         self.cells = self.pool.terms[self.row].toarray()[0]
         terms = list(corpus.snapshot.counts([id]).terms)
-        self.term_of = dict(zip(stems(corpus, terms), terms, strict=True))
+        self.term_of = dict(zip(self.pool.vocabulary.find(corpus, terms).tolist(), terms, strict=True))
 
     def tell(self, cause: str, weight: float) -> str:
         """The sentence for a cause, or nothing where there is nothing true to say."""
@@ -100,7 +99,7 @@ class _Teller:
     def _words(self, weights: Floats) -> str:
         """The document's own words for the stems that it shares most with these weights."""
         shared = weights * self.cells
-        terms = [self.term_of[self.pool.stems[column]] for column in leading(shared, np.flatnonzero(shared), _WORDS)]
+        terms = [self.term_of[column] for column in leading(shared, np.flatnonzero(shared), _WORDS)]
         worded = self.corpus.worded(Query(dict.fromkeys(terms, 1.0)), texts=[self.document.content])
         return ", ".join(f"“{worded.word(term)}”" for term in terms)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -53,11 +54,11 @@ class Probe:
 
     def search(self, corpus: Corpus, k: int) -> list[str]:
         """The ids of the k best, taken in turn from the two rankings."""
-        rankings = [_top(corpus, self.terms, k)]
-        if self.vector is not None:
-            rankings.append(corpus.nearest(self.vector, k).ids)
-        turns = (ranking[rank] for rank in range(k) for ranking in rankings if rank < len(ranking))
-        return list(dict.fromkeys(turns))[:k]
+        by_terms = _top(corpus, self.terms, k)
+        if self.vector is None:
+            return by_terms
+        turns = chain.from_iterable(zip_longest(by_terms, corpus.nearest(self.vector, k).ids))
+        return [id for id in dict.fromkeys(turns) if id is not None][:k]
 
 
 def candidates(corpus: Corpus, need: Need, count: int) -> list[str]:

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
 from esir.strategies.auto.need import Need
-from esir.strategies.auto.pool import Pool, unit_rows
+from esir.strategies.auto.pool import Pool
+from esir.strategies.matrices import unit_rows
 from esir.weighting import unit
 
 Signals = dict[str, Floats]
@@ -27,8 +28,6 @@ class Evidence:
         self.relevant, self.nonrelevant = self.judged[labels], self.judged[~labels]
         self.words = pool.by_stem(corpus, need.words)
         self.stressed = pool.by_stem(corpus, need.stressed)
-        self.cosines = (pool.terms @ pool.terms[self.judged].T).toarray()
-        """Candidates × judged documents."""
         self.signals = self._from_words(corpus) | self._from_judgments(labels)
         self.signals["distinctive"] = -np.log(pool.graph.degree) / 5
         self.signals["stressed"] = pool.bm25 @ (self.stressed / np.where(pool.idf > 0, pool.idf, 1))
@@ -99,14 +98,15 @@ class Evidence:
         pool = self.pool
         marks = np.zeros((2, len(pool)), np.float32)
         marks[0, self.relevant] = marks[1, self.nonrelevant] = 1
-        towards, away = _regression(self.cosines, self.judged, labels)
+        cosines = pool.cosines(self.judged)
+        towards, away = _regression(cosines, self.judged, labels)
         rocchio = pool.bm25 @ (np.ones(len(self.relevant), np.float32) @ unit_rows(pool.bm25[self.relevant]))
         return {
             "like relevant": _scaled(rocchio, np.delete(rocchio, self.relevant)),
-            "nearest relevant": self.cosines[:, labels].max(axis=1, initial=0),
+            "nearest relevant": cosines[:, labels].max(axis=1, initial=0),
             "regression": towards,
             "near relevant": _damped(pool.graph.walk(marks[0]), 0.05),
-            "unlike nonrelevant": -self.cosines[:, ~labels].sum(axis=1) / (len(self.nonrelevant) + 1),
+            "unlike nonrelevant": -cosines[:, ~labels].sum(axis=1) / (len(self.nonrelevant) + 1),
             "regression away": -away,
             "far from nonrelevant": -_damped(pool.graph.walk(marks[1]), 1.0),
         }

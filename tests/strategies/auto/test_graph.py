@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from esir.strategies.auto.graph import _MEANING, Graph, _nearest, _similarities
-from esir.strategies.auto.pool import unit_rows
+from esir.strategies.auto.graph import _MEANING, Graph, _nearest
+from esir.strategies.matrices import unit_rows
 
 
 def documents(size, seed=0):
@@ -18,8 +18,8 @@ def test_neighbours_are_those_of_the_full_product():
     terms, meanings = documents(600), np.random.default_rng(1).normal(size=(600, 8)).astype(np.float32) / 3
     expected = terms.toarray() @ terms.toarray().T + _MEANING * np.maximum(meanings @ meanings.T, 0) ** 2
     np.fill_diagonal(expected, 0)
-    neighbours, likeness = _nearest(_similarities(terms, meanings), 20)
-    np.testing.assert_allclose(likeness, -np.sort(-expected)[:, :20], rtol=1e-3)
+    neighbours, likeness = _nearest(terms, meanings, 20)
+    np.testing.assert_allclose(likeness, np.sort(expected)[:, -20:], rtol=1e-3)
     np.testing.assert_allclose(likeness, np.take_along_axis(expected, neighbours, 1), rtol=1e-3)
 
 
