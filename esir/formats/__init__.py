@@ -1,8 +1,9 @@
 """Readers and writers of documents, references, topics, judgments and runs."""
 
 from esir.formats.export import write_references
+from esir.formats.identifying import FORMATS
 from esir.formats.qrels import read_qrels, write_qrels
-from esir.formats.reading import FORMATS, read, read_references
+from esir.formats.reading import read, read_references
 from esir.formats.runs import read_run, write_run
 from esir.formats.tables import read_table, write_table
 from esir.formats.topics import read_topics

@@ -21,12 +21,12 @@ class NotTextError(InputError):
     """The bytes are not text, or not in the encoding that was taken."""
 
 
-def check_encoding(encoding: str | None) -> None:
-    """Refuse a name that is no text encoding."""
+def _checked(encoding: str) -> str:
     try:
-        "a".encode(encoding or "utf-8")
+        "a".encode(encoding)
     except (LookupError, ValueError):
         raise InputError(f"unknown encoding {encoding!r}. Examples: utf-8, utf-16, cp1250, shift_jis.") from None
+    return encoding
 
 
 def _encoding_of(sample: bytes) -> str:
@@ -46,7 +46,7 @@ class Text:
         if len(first) == BLOCK_BYTES:  # end the sample between characters, in UTF-16 too
             end = first.rfind(b" ")
             sample = first[: end + end % 2]
-        self._encoding = encoding or _encoding_of(sample)
+        self._encoding = _checked(encoding) if encoding else _encoding_of(sample)
         self.guessed = not encoding and self._encoding in _LEGACY
         self.small = len(first) < BLOCK_BYTES  # all of it is in `head`, so it can be read again
         self._line = 1

@@ -2,11 +2,13 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import IO
 
 from esir.errors import InputError, LimitError
-from esir.formats.cells import Row, restore
+from esir.formats.cells import Row, as_text, disarm, restore
 from esir.formats.decoding import RECORD_CHARACTERS
 
 SEPARATORS = ",\t;|"
@@ -20,46 +22,26 @@ def split_line(line: str, separator: str) -> list[str]:
     return [quoted.replace('""', '"') or plain for quoted, plain in cells]
 
 
-class _Lines:
-    """Lines that remember what one record took, and can take some back."""
-
-    def __init__(self, name: str, lines: Iterable[str], number: int) -> None:
-        self._name = name
-        self._lines = iter(lines)
-        self._returned: deque[str] = deque()
-        self._size = 0
-        self.number = number  # of the record's first line
-        self.taken: list[str] = []
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.popleft() if self._returned else next(self._lines)
-        self.taken.append(line)
-        self._size += len(line) + 1
-        if self._size > RECORD_CHARACTERS:
-            raise LimitError(
-                f"{self._name}, line {self.number}: the row is longer than the limit of {RECORD_CHARACTERS:,} "
-                "characters. Is a quotation mark left open?"
-            )
-        return line + "\n"
-
-    def keep_first(self) -> None:
-        self._returned.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
-
-    def end_record(self) -> None:
-        self.number += len(self.taken)
-        self.taken.clear()
-        self._size = 0
-
-
-def delimited_rows(name: str, lines: Iterable[str], separator: str, *, width: int, start: int) -> Iterator[Row]:
+def delimited_rows(name: str, lines: Iterator[str], separator: str, *, width: int, start: int) -> Iterator[Row]:
     """The rows of a table `width` cells wide, whose first line has the number `start`."""
     csv.field_size_limit(max(csv.field_size_limit(), RECORD_CHARACTERS))
-    source = _Lines(name, lines, start)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    taken: list[str] = []  # the lines of the row that is being read
+    returned: Iterator[str] = iter(())
+
+    def feed() -> Iterator[str]:
+        size = 0
+        for line in chain(returned, lines):
+            size = len(line) + 1 + (size if taken else 0)
+            if size > RECORD_CHARACTERS:
+                raise LimitError(
+                    f"{name}, line {start}: the row is longer than the limit of {RECORD_CHARACTERS:,} "
+                    "characters. Is a quotation mark left open?"
+                )
+            taken.append(line)
+            yield line + "\n"
+
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = parse(feed())
     while True:
         try:
             cells = next(reader)
@@ -67,22 +49,26 @@ def delimited_rows(name: str, lines: Iterable[str], separator: str, *, width: in
             return
         except csv.Error:
             # Many programs write TSV with no quoting at all, so there a mark left open is plain text too.
-            cells = split_line(source.taken[0], separator)
-            left_open = len(source.taken) > 1 or source.taken[0].count('"') % 2
+            cells = split_line(taken[0], separator)
+            left_open = len(taken) > 1 or taken[0].count('"') % 2
             if len(cells) != width or (left_open and separator != "\t"):
-                raise _open_quote(name, source.number) from None
-            source.keep_first()
-        if len(source.taken) > 1 and _joined_by_stray_marks(source.taken, separator, width):
-            raise _open_quote(name, source.number)
-        yield source.number, [restore(cell).strip() for cell in cells]
-        source.end_record()
+                raise _open_quote(name, start) from None
+            if len(taken) > 1:
+                returned, reader = iter([*taken[1:], *returned]), parse(feed())
+                del taken[1:]
+        if len(taken) > 1 and _joined_by_stray_marks(taken, separator, width):
+            raise _open_quote(name, start)
+        yield start, [restore(cell).strip() for cell in cells]
+        start += len(taken)
+        taken.clear()
 
 
 def _joined_by_stray_marks(lines: list[str], separator: str, width: int) -> bool:
     """Whether each line of a quoted cell looks like a whole row. Prose differs: it has a space after a comma."""
-    if sum(line.count('"') for line in lines) != 2 or width < (2 if separator == "\t" else 3):
+    if width < (2 if separator == "\t" else 3):
         return False
-    return all(line.count(separator) - line.count(separator + " ") == width - 1 for line in lines if line)
+    whole = all(line.count(separator) - line.count(separator + " ") == width - 1 for line in lines if line)
+    return whole and sum(line.count('"') for line in lines) == 2
 
 
 def _open_quote(name: str, line: int) -> InputError:
@@ -90,3 +76,15 @@ def _open_quote(name: str, line: int) -> InputError:
         f'{name}, line {line}: a quotation mark is not closed where its cell ends. Close it, and write "" for a mark '
         "inside a quoted cell."
     )
+
+
+def write_delimited(file: IO[str], separator: str, rows: Iterable[Sequence[object]]) -> None:
+    """Write rows as Excel does, with formulas disarmed."""
+    # csv searches its line terminator for every character that it writes, which is a quarter of its time.
+    writer = partial(csv.writer, file, delimiter=separator, lineterminator="")
+    plain, quoting = writer(), writer(quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = [disarm(as_text(value)) for value in row]
+        # A row of several lines is quoted throughout, so that it cannot be taken for a stray mark.
+        (quoting if any("\n" in cell or "\r" in cell for cell in cells) else plain).writerow(cells)
+        file.write("\r\n")

@@ -3,8 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from esir.errors import InputError
 from esir.formats.bibliography import add_normalised, normalised
@@ -13,20 +12,20 @@ from esir.formats.columns import Columns, fold
 from esir.records import Document
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """What a parser found. `place` is such as "line 3", and the id may be empty."""
 
     place: str
     id: str
     title: str
     text: str
-    fields: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any]
 
 
 def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, references: bool) -> Record:
     """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
-    title, text = (_prose(fields.pop(name, "")) if name else "" for name in (columns.title, columns.text))
+    title = _prose(fields.pop(columns.title, "")) if columns.title else ""
+    text = _prose(fields.pop(columns.text, "")) if columns.text else ""
     for name in columns.spare:
         if not text.strip() and (text := _prose(fields.get(name))) and not references:  # an export keeps its columns
             del fields[name]

@@ -43,13 +43,20 @@ def _parse(name: str, source: str, line: int) -> Any:
             raise InputError(
                 f"{name}, line {line + error.lineno - 1}: not valid JSON at column {error.colno} ({error.msg})."
             ) from error
-    # orjson rounds an integer past 64 bits to a float. A search for plain bytes is far faster than one for digits.
-    if b"0" * 19 in (digits := data.translate(_DIGITS_TO_ZERO)) and _LONG_NUMBER.search(digits):
+    if _may_hold_long_integer(value, data):
         try:
             return _parse_slowly(source)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{name}, line {line}: the JSON is nested too deeply.") from error
     return value
+
+
+def _may_hold_long_integer(value: object, data: bytes) -> bool:
+    """orjson rounds an integer past 64 bits to a float. An object of nothing but text need not be searched."""
+    if isinstance(value, dict) and set(map(type, value.values())) == {str}:
+        return False
+    # A search for plain bytes is far faster than one for digits.
+    return b"0" * 19 in (digits := data.translate(_DIGITS_TO_ZERO)) and bool(_LONG_NUMBER.search(digits))
 
 
 def _parse_slowly(source: str) -> Any:

@@ -7,7 +7,7 @@ from itertools import chain
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import listing
-from esir.formats.decoding import Text, check_encoding
+from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.runs import read_pair, spell_pair, trec_rows
 from esir.formats.sources import beir_part
@@ -26,7 +26,6 @@ _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
     """Read TREC qrels, a table of topic, document and grade, or the test split of a BEIR folder."""
-    check_encoding(encoding)
     entry = beir_part(path, "qrels/test.tsv")
     if entry.suffix in WORKBOOK_SUFFIXES:
         rows = _from_table(workbook_table(entry, chain(*_COLUMNS)))

@@ -52,19 +52,18 @@ def ris_records(text: Text) -> Iterator[Record]:
     start = size = 0
     gap = 2
     for number, line in enumerate(text.lines(), 1):
-        match = _LINE.match(line)
-        is_field = match and (len(match[2]) in (gap, 2) or not tagged or not match[3])
-        tag = match[1] if match and is_field else None
-        if tag == "TY" and not _is_record(tagged):
+        tag, space, value = match.groups() if (match := _LINE.match(line)) else ("", "", "")
+        if tagged and value and len(space) not in (gap, 2):
+            tag = ""
+        if tagged and tag == "TY" and not _is_record(tagged):
             tagged = []  # a stray link between two records
-        if tag == "ER" or (tag == "TY" and any(known == "TY" for known, _ in tagged)):
-            if tagged:
-                yield _record(start, tagged)
+        if tagged and (tag == "ER" or (tag == "TY" and any(known == "TY" for known, _ in tagged))):
+            yield _record(start, tagged)
             tagged = []
-        if match and tag and tag != "ER":
+        if tag and tag != "ER":
             if not tagged:
-                start, size, gap = number, 0, len(match[2])
-            tagged.append((tag, [match[3].strip()]))
+                start, size, gap = number, 0, len(space)
+            tagged.append((tag, [value.strip()]))
         elif tagged and line.strip():
             tagged[-1][1].append(line.strip())
         size += len(line)
@@ -89,7 +88,10 @@ def _record(line: int, tagged: _Tagged) -> Record:
                 values.setdefault(tag, []).append(value)
 
     def take(*tags: str) -> str:
-        return next((" ".join(values.pop(tag)) for tag in tags if tag in values), "")
+        for tag in tags:
+            if tag in values:
+                return " ".join(values.pop(tag))
+        return ""
 
     identifier, title, abstract = take("ID"), take(*_TITLE_TAGS), take("AB", "N2")
     fields = {tag: found if len(found) > 1 or tag in _AUTHOR_TAGS else found[0] for tag, found in values.items()}
@@ -97,8 +99,8 @@ def _record(line: int, tagged: _Tagged) -> Record:
 
 
 def _unquoted(value: str) -> str:
-    with suppress(ValueError):
-        if value.startswith('"'):
+    if value.startswith('"'):
+        with suppress(ValueError):
             return str(json.loads(value)).encode(errors="replace").decode()
     return value
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from esir.errors import InputError
 from esir.formats.cells import Row
-from esir.formats.decoding import Text, check_encoding
+from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.sources import single
 from esir.records import Run
@@ -57,7 +57,6 @@ def write_run(path: FilePath, run: Run, name: str = "esir") -> None:
 
 def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
     """Read rankings as trec_eval does: by falling score, then by falling id. The rank column is ignored."""
-    check_encoding(encoding)
     text = Text(single(path), encoding)
     scores: dict[str, dict[str, float]] = {}
     for line, fields in trec_rows(text):

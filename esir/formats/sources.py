@@ -7,10 +7,9 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from esir.errors import EsirError, InputError, LimitError
 from esir.formats.files import FilePath, expand_home
@@ -29,8 +28,7 @@ _HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX(/|$))")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """One file, to be read once and before the next entry is asked for."""
 
     name: str  # for messages
@@ -122,7 +120,9 @@ def _file(name: str, path: str) -> Entry:
 def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> Entry:
     path = path.encode(errors="backslashreplace").decode()  # a file's name need not be valid text, but an id must
     stem, dot, ending = path.rpartition(".")
-    codec = None if _ARCHIVE.search(path) else _CODECS.get(dot + ending.lower())
+    codec = _CODECS.get(dot + ending.lower())
+    if codec and _ARCHIVE.search(path):
+        codec = None
 
     def blocks() -> Iterator[bytes]:
         try:

@@ -1,6 +1,5 @@
 """CSV, TSV and XLSX tables: finding the header, reading the rows under it, and writing."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +8,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from esir.errors import InputError
-from esir.formats.cells import Row, as_text, disarm
+from esir.formats.cells import Row
 from esir.formats.columns import find, fold
-from esir.formats.decoding import Text, check_encoding, log
-from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line
+from esir.formats.decoding import Text, log
+from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line, write_delimited
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.sources import Entry, single
 from esir.formats.workbooks import sheets, write_workbook
@@ -43,7 +42,6 @@ class Table:
 
 def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | None = None) -> Table:
     """Open a table. Its header is the row near the top with most of the names in `columns`, or else the widest."""
-    check_encoding(encoding)
     entry = single(path)
     if entry.suffix in WORKBOOK_SUFFIXES:
         return workbook_table(entry, columns)
@@ -147,11 +145,6 @@ def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[o
         with atomic_write(path) as file:
             if suffix == ".csv":
                 file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
-            dialect = csv.excel if suffix == ".csv" else csv.excel_tab
-            plain, quoting = csv.writer(file, dialect), csv.writer(file, dialect, quoting=csv.QUOTE_ALL)
-            for row in chain([header], rows):
-                cells = [disarm(as_text(value)) for value in row]
-                # A row of several lines is quoted throughout, so that it cannot be taken for a stray mark.
-                (quoting if any("\n" in cell or "\r" in cell for cell in cells) else plain).writerow(cells)
+            write_delimited(file, "," if suffix == ".csv" else "\t", chain([header], rows))
     else:
         raise InputError(f"cannot tell which format to write from the name {path}. End it in .csv, .tsv or .xlsx.")

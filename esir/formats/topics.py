@@ -6,7 +6,7 @@ from itertools import chain
 from esir.errors import InputError
 from esir.formats.cells import as_text
 from esir.formats.columns import find, listing
-from esir.formats.decoding import Text, check_encoding
+from esir.formats.decoding import Text
 from esir.formats.files import FilePath
 from esir.formats.jsonl import json_objects
 from esir.formats.sources import beir_part
@@ -21,7 +21,6 @@ _LABEL = ("label", "group", "category", "class")
 
 def read_topics(path: FilePath, *, encoding: str | None = None) -> list[Topic]:
     """Read a table of `id`, `query` and perhaps `label`; BEIR's queries, or their folder; or TREC topics."""
-    check_encoding(encoding)
     entry = beir_part(path, "queries.jsonl")
     if entry.suffix in WORKBOOK_SUFFIXES:
         found = _from_table(workbook_table(entry, TOPIC_ID + _QUERY + _LABEL))

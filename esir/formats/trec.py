@@ -71,7 +71,7 @@ def trec_records(text: Text) -> Iterator[Record]:
         for tag in ("DOCID", "DOCOLDNO", "DOCHDR"):
             _, content = _cut(content, tag)
         title, content = _cut(content, "TITLE|HEADLINE|HEAD|HL|TI|DOCTITLE")
-        yield Record(f"line {line}", identifier, title, _plain(content))
+        yield Record(f"line {line}", identifier, title, _plain(content), {})
 
 
 def trec_topics(text: Text) -> Iterator[tuple[str, Topic]]:

@@ -15,7 +15,8 @@ SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 
 # XML cannot hold these characters, so a workbook spells them as _x0001_, and must then escape that spelling too.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# A pattern that starts with one set of characters is searched for far faster than an alternation.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff_](?<!_(?!x[0-9A-Fa-f]{4}_))")
 
 
 def sheets(entry: Entry) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -48,8 +49,11 @@ def _rows(rows: Iterable[Sequence[object]]) -> Iterator[Row]:
 
 def write_workbook(file: IO[bytes], name: str, rows: Iterable[Sequence[object]]) -> None:
     """One sheet, whose first row is the header. Text is stored as text, so nothing becomes a formula."""
+    import zipfile
+
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("esir")
@@ -79,4 +83,7 @@ def write_workbook(file: IO[bytes], name: str, rows: Iterable[Sequence[object]])
                 )
             sheet.append([cell(value) for value in row])
     finally:
-        book.save(file)  # which also removes openpyxl's temporary copy of the rows
+        # Saving also removes openpyxl's temporary copy of the rows. `book.save` would pack them a tenth smaller,
+        # and take three times as long over it.
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            ExcelWriter(book, archive).save()

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from esir.errors import InputError
 from esir.evaluation.metrics import confusion
-from esir.probing.evidence import LARGEST_SEED
 from esir.probing.lists import Coverage, Lists
-from esir.probing.steps import check_whole
+from esir.probing.steps import check_seed
 from esir.records.counts import Floats
 
 MEASURES = ("precision", "recall", "f1", "accuracy")
@@ -131,7 +130,7 @@ def probe(vectors: WordVectors | Sequence[WordVectors], lists: Lists, *, seeds: 
 def check_seeds(seeds: Sequence[int]) -> None:
     """Refuse seeds that are missing, repeated or out of range."""
     for seed in seeds:
-        check_whole("a seed", seed, 0, LARGEST_SEED)
+        check_seed(seed)
     if not seeds or len(set(seeds)) < len(seeds):
         raise InputError("give one seed or more, all different.")
 

@@ -1,9 +1,11 @@
 """Takes attribute words away from the concepts that they stand beside, and puts a share of them back."""
 
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import compress, groupby
+from functools import partial
+from itertools import compress, groupby, islice
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,15 +15,13 @@ from numpy.typing import NDArray
 
 from esir.errors import InputError
 from esir.probing.sentences import LONGEST_SENTENCE, Sentences, write_sentences
-from esir.probing.steps import Progress, Stored, check_whole, quietly, run_step
+from esir.probing.steps import Progress, Stored, check_seed, check_whole, quietly, run_step
 
 COLOURS = (
     *("black", "white", "red", "green", "yellow", "blue", "brown", "orange", "pink", "purple", "grey", "gray"),
     *("violet", "crimson", "scarlet", "maroon", "beige", "golden", "silver", "turquoise", "magenta", "indigo"),
 )
 """The group that `--group colours` names."""
-
-LARGEST_SEED = 2**32 - 1
 
 
 class Removal(NamedTuple):
@@ -81,29 +81,28 @@ def remove_evidence(
         return _write_removals(progress(sentences, "Finding evidence", len(sentences)), file, targets, anchors, window)
 
     found = run_step(folder, "removals.tsv", inputs, find)
+    mentions, beside = found.facts["mentions"], found.facts["beside"]
 
     def strip(file: IO[bytes]) -> dict[str, int]:
-        paired = _with_removals(progress(sentences, "Removing it", len(sentences)), _read_removals(found.path))
-        return write_sentences((_without(tokens, removals) for tokens, removals in paired), file)
+        removals = progress(_read_removals(found.path), "Removing it", sum(beside.values()))
+        return _write_edited(sentences, removals, _without, file)
 
     stripped = run_step(folder, "stripped.txt", {"corpus": sentences.digest, "removals": found.digest}, strip)
-    mentions, beside = found.facts["mentions"], found.facts["beside"]
     return Evidence(_variant(sentences, stripped), found.path, found.digest, sorted(targets), window, mentions, beside)
 
 
 def put_back(evidence: Evidence, share: float, *, seed: int = 0, progress: Progress = quietly) -> Sentences:
     """The stripped corpus with a random share of the removals undone. Under one seed, a share contains all smaller."""
     check_share(share)
-    check_whole("a seed", seed, 0, LARGEST_SEED)
+    check_seed(seed)
     stripped, wanted = evidence.stripped, round(share * len(evidence))
     if not wanted:
         return stripped
 
     def write(file: IO[bytes]) -> dict[str, int]:
         chosen: NDArray[np.bool_] = np.random.default_rng(seed).permutation(len(evidence)) < wanted
-        flags = iter(chosen)
-        paired = _with_removals(progress(stripped, f"Putting {share:.0%} back", len(stripped)), evidence.removals())
-        return write_sentences((_restored(tokens, removals, flags) for tokens, removals in paired), file)
+        removals = progress(evidence.removals(), f"Putting {share:.0%} back", len(evidence))
+        return _write_edited(stripped, removals, partial(_restored, chosen=iter(chosen)), file)
 
     inputs = {"corpus": stripped.digest, "removals": evidence.digest, "count": wanted}
     if wanted < len(evidence):
@@ -152,17 +151,22 @@ def _read_removals(path: Path) -> Iterator[Removal]:
             yield Removal(int(sentence), int(position), word, concept)
 
 
-def _with_removals(
-    sentences: Iterable[list[str]], removals: Iterable[Removal]
-) -> Iterator[tuple[list[str], list[Removal]]]:
-    groups = ((number, list(group)) for number, group in groupby(removals, lambda removal: removal.sentence))
-    due, group = next(groups, (-1, []))
-    for number, tokens in enumerate(sentences):
-        if number == due:
-            yield tokens, group
-            due, group = next(groups, (-1, []))
-        else:
-            yield tokens, []
+def _write_edited(
+    corpus: Sentences,
+    removals: Iterable[Removal],
+    edit: Callable[[list[str], list[Removal]], list[str]],
+    file: IO[bytes],
+) -> dict[str, int]:
+    """Copy a corpus, with `edit` applied to the sentences that have removals. Few do, and only those are split."""
+    tokens, copied = corpus.tokens, 0
+    with corpus.path.open("rb") as lines:
+        for number, group in groupby(removals, lambda removal: removal.sentence):
+            file.writelines(islice(lines, number - copied))
+            words = next(lines).decode().split()
+            tokens += write_sentences([edit(list(words), list(group))], file)["tokens"] - len(words)
+            copied = number + 1
+        shutil.copyfileobj(lines, file)
+    return {"sentences": len(corpus), "tokens": tokens}
 
 
 def _without(tokens: list[str], removals: list[Removal]) -> list[str]:

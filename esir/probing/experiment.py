@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 
 from esir.errors import InputError, require_extra
+from esir.formats.files import FilePath
 from esir.probing.classifier import WordVectors, check_seeds, probe
 from esir.probing.evidence import Evidence, check_share, put_back, remove_evidence
 from esir.probing.lists import Lists
 from esir.probing.results import Condition, Example, Removed, Results
 from esir.probing.sentences import Sentences, split_sentences
-from esir.probing.steps import PathLike, Progress, T, quietly
+from esir.probing.steps import Progress, T, quietly
 from esir.probing.training import Word2Vec, train_vectors
 from esir.probing.vectors import read_vectors
 
@@ -20,7 +21,7 @@ _EXAMPLE_WORDS = 7  # on each side
 def run_experiment(
     texts: Iterable[str],
     lists: Lists,
-    folder: PathLike,
+    folder: FilePath,
     *,
     attributes: str | Iterable[str],
     shares: Iterable[float] = (0, 0.5, 1),

@@ -6,8 +6,8 @@ from itertools import chain
 
 from esir.errors import InputError, LimitError
 from esir.formats import read_table
+from esir.formats.files import FilePath
 from esir.probing.sentences import as_token
-from esir.probing.steps import PathLike
 
 FEWEST_KNOWN = 5  # with the property and without it, in each list: one for each fold
 MOST_CONCEPTS = 100_000
@@ -95,7 +95,7 @@ class Lists:
         return coverage
 
 
-def read_lists(train: PathLike, test: PathLike | None = None) -> Lists:
+def read_lists(train: FilePath, test: FilePath | None = None) -> Lists:
     """Read tables (CSV, TSV or XLSX) with the columns `word` and `label`; a label is pos or neg, yes or no, 1 or 0."""
     return Lists(_read_labels(train), {} if test is None else _read_labels(test))
 
@@ -105,7 +105,7 @@ def _coverage(name: str, labels: Mapping[str, bool], known: Collection[str]) -> 
     return Coverage(name, sum(held), len(held) - sum(held), [word for word in labels if word not in known])
 
 
-def _read_labels(path: PathLike) -> dict[str, bool]:
+def _read_labels(path: FilePath) -> dict[str, bool]:
     table = read_table(path, columns=_WORD_COLUMNS + _LABEL_COLUMNS)
     rows, word_at, label_at = table.rows, table.column(*_WORD_COLUMNS), table.column(*_LABEL_COLUMNS)
     if table.first_row and len(table.header) == 2 and table.first_row[1][1].strip().lower() in _LABELS:  # no header

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esir.evaluation.page import COLOURS, INK, figure_html, render, save_text
+from esir.formats.files import FilePath
 from esir.probing.classifier import FOLDS, SHUFFLES, Scores
 from esir.probing.results import Condition, Results
-from esir.probing.steps import PathLike
 from esir.records.table import printable
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _CONCEPTS_SHOWN = 8
 
 
-def save_report(results: Results, path: PathLike) -> Path:
+def save_report(results: Results, path: FilePath) -> Path:
     """Write one page that needs no other file."""
     figures = []
     if results.removed:

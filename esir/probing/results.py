@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from esir.errors import InputError
 from esir.formats import write_table
+from esir.formats.files import FilePath
 from esir.probing.classifier import MEASURES, Difference, Scores, WordVectors, probe
 from esir.probing.lists import Lists
-from esir.probing.steps import PathLike
 from esir.probing.training import Word2Vec
 from esir.records.table import printable, text_table
 
@@ -134,7 +134,7 @@ class Results:
             "word2vec": removed and asdict(removed.settings),
         }
 
-    def save_table(self, path: PathLike) -> None:
+    def save_table(self, path: FilePath) -> None:
         """Write the rows as CSV, TSV or XLSX, by the suffix."""
         rows = self.rows()
         write_table(path, list(rows[0]) if rows else [], [list(row.values()) for row in rows])

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from esir.errors import InputError
-from esir.probing.steps import PathLike, Progress, make_folder, quietly, run_step
-from esir.text import get_analyzer
+from esir.formats.files import FilePath
+from esir.probing.steps import Progress, make_folder, quietly, run_step
+from esir.text import Analyzer, get_analyzer
+from esir.text.analyzers import RuleAnalyzer
+from esir.text.rules import Plain
 from esir.text.wordlists import lemma, stop_words
 
 LONGEST_SENTENCE = 10_000  # gensim ignores the words after these
@@ -43,12 +46,12 @@ class Sentences:
 
 def as_token(word: str, *, lemmas: bool = True) -> str:
     """A word as `split_sentences` writes it: "Polar Bears" gives `polar_bear`."""
-    return "_".join(_tokens(word, lemmas))
+    return "_".join(_analyzer(lemmas).terms(word))
 
 
 def split_sentences(
     texts: Iterable[str],
-    folder: PathLike,
+    folder: FilePath,
     *,
     lemmas: bool = True,
     phrases: Iterable[str] = (),
@@ -68,7 +71,7 @@ def split_sentences(
             spool.seek(0)
             return _write_tokens(progress(spool, "Splitting into words", count), file, lemmas, joined)
 
-        inputs = {"texts": digest, "lemmas": lemmas, "phrases": joined, "analyzer": get_analyzer("plain").version}
+        inputs = {"texts": digest, "lemmas": lemmas, "phrases": joined, "analyzer": _analyzer(lemmas).version}
         stored = run_step(made, "sentences.txt", inputs, write)
     return Sentences(stored.path, stored.digest, stored.facts["sentences"], stored.facts["tokens"], lemmas)
 
@@ -104,8 +107,9 @@ def _write_tokens(lines: Iterable[bytes], file: IO[bytes], lemmas: bool, phrases
         by_first_word.setdefault(words[0], []).append(words)
 
     def sentences() -> Iterator[list[str]]:
+        terms = _analyzer(lemmas).terms
         for line in lines:
-            tokens = _tokens(line.decode(), lemmas)
+            tokens = terms(line.decode())
             if by_first_word and not by_first_word.keys().isdisjoint(tokens):
                 tokens = list(_join_phrases(tokens, by_first_word))
             for start in range(0, len(tokens), LONGEST_SENTENCE):
@@ -126,15 +130,18 @@ def _join_phrases(tokens: list[str], by_first_word: dict[str, list[list[str]]]) 
         at += len(words)
 
 
-def _tokens(text: str, lemmas: bool) -> list[str]:
-    words = get_analyzer("plain").terms(text)
-    if not lemmas:
-        return words
-    kept = _function_words()
-    return [word if word in kept else lemma(word) for word in words]
-
-
 @cache
-def _function_words() -> frozenset[str]:
-    """These are no nouns, though the lemmatiser would turn "was" into "wa"."""
-    return frozenset([*stop_words("english"), "us"])
+def _analyzer(lemmas: bool) -> Analyzer:
+    return RuleAnalyzer("singular", _Singular()) if lemmas else get_analyzer("plain")
+
+
+class _Singular(Plain):
+    """Plain words, with nouns in the singular. As a rule of the analyzer, each word is looked up only once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._no_nouns = frozenset([*stop_words("english"), "us"])  # the lemmatiser would turn "was" into "wa"
+
+    def term(self, word: str) -> str:
+        plain = super().term(word)
+        return plain if plain in self._no_nouns else lemma(plain)

@@ -8,17 +8,16 @@ from typing import Any
 
 from esir import opening
 from esir.backends.embedded import manifest
-from esir.formats import pubmed, read, ris, trec
-from esir.formats.decoding import Text, check_encoding
+from esir.formats import read
+from esir.formats.decoding import Text
+from esir.formats.files import FilePath
+from esir.formats.identifying import PROSE_SUFFIXES, tagged_format
 from esir.formats.sources import existing, is_container, single
 from esir.index import Index
-from esir.probing.steps import PathLike
 from esir.records import Document
 
-_TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
 
-
-def read_texts(source: PathLike | Index, *, wrapped: bool = False, **options: Any) -> Iterator[str]:
+def read_texts(source: FilePath | Index, *, wrapped: bool = False, **options: Any) -> Iterator[str]:
     """Stream the texts of a source. No sentence runs from one text into the next.
 
     A text file, of any size, gives its lines; or its paragraphs, if it is `wrapped`. Documents give their titles and
@@ -39,13 +38,10 @@ def _text_file(path: Path, options: dict[str, Any]) -> Text | None:
     if is_container(path) or (named and options.get("format") != "text"):
         return None
     entry = single(path)
-    if not named and entry.suffix not in _TEXT_SUFFIXES:
+    if not named and entry.suffix not in PROSE_SUFFIXES:
         return None
-    check_encoding(options.get("encoding"))
     text = Text(entry, options.get("encoding"))
-    top = text.head[:4096]
-    records = ris.START.search(top) or pubmed.START.match(top) or trec.DOCUMENTS_START.match(top)
-    return None if records and not named else text
+    return None if not named and tagged_format(entry, text) else text
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
@@ -56,6 +52,6 @@ def _texts(documents: Iterable[Document]) -> Iterator[str]:
     return (f"{document.title}\n\n{document.text}" for document in documents)
 
 
-def _texts_of_index(location: PathLike) -> Iterator[str]:
+def _texts_of_index(location: FilePath) -> Iterator[str]:
     with opening.open(location) as index:
         yield from _texts(index.corpus().scan())

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeVar
 
 from esir.errors import InputError, StorageError, require_version
-from esir.formats.files import atomic_write
+from esir.formats.files import FilePath, atomic_write, expand_home
 
 FORMAT_VERSION = 1
 
 T = TypeVar("T")
-PathLike = str | os.PathLike[str]
 
 
 class Progress(Protocol):
@@ -56,21 +54,27 @@ def run_step(
     return stored
 
 
-def make_folder(folder: PathLike) -> Path:
+def make_folder(folder: FilePath) -> Path:
     """The folder, made if it is missing."""
+    path = expand_home(folder)
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        path.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError) as error:
         raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from error
     except OSError as error:
         raise StorageError(f"could not make the folder {folder}: {error.strerror}.") from error
-    return Path(folder)
+    return path
 
 
 def check_whole(name: str, value: object, least: int, most: int) -> None:
     """Refuse a setting that is not a whole number within its bounds."""
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def check_seed(seed: object) -> None:
+    """Refuse a seed that numpy, gensim or scikit-learn would not take."""
+    check_whole("a seed", seed, 0, 2**32 - 1)
 
 
 def _read_record(path: Path) -> dict[str, Any]:

@@ -8,9 +8,8 @@ from typing import IO
 from threadpoolctl import threadpool_limits
 
 from esir.errors import InputError, require_extra
-from esir.probing.evidence import LARGEST_SEED
 from esir.probing.sentences import Sentences
-from esir.probing.steps import Progress, check_whole, quietly, run_step
+from esir.probing.steps import Progress, check_seed, check_whole, quietly, run_step
 from esir.probing.vectors import write_vectors
 
 
@@ -41,7 +40,7 @@ def train_vectors(
     sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: Progress = quietly
 ) -> Path:
     """Train on the sentences, and give the path of the vectors, which are in word2vec's binary format."""
-    check_whole("a seed", seed, 0, LARGEST_SEED)
+    check_seed(seed)
     chosen = settings or Word2Vec()
     gensim = require_extra("gensim", "probe")
 

@@ -4,20 +4,20 @@ import gzip
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from esir.errors import InputError
-from esir.probing.steps import PathLike, Progress, quietly
+from esir.formats.files import FilePath, expand_home
+from esir.probing.steps import Progress, quietly
 from esir.records.counts import Floats
 
 _LONGEST_RECORD = 1 << 20
 _FLOAT = np.dtype("<f4")
 
 
-def read_vectors(path: PathLike, words: Iterable[str], *, progress: Progress = quietly) -> dict[str, Floats]:
+def read_vectors(path: FilePath, words: Iterable[str], *, progress: Progress = quietly) -> dict[str, Floats]:
     """The vectors of those words that a file holds, in word2vec's text or binary format or GloVe's; `.gz` is unpacked.
 
     A word is looked up as it is written, and failing that in any letter case, with `_` for a space.
@@ -27,11 +27,12 @@ def read_vectors(path: PathLike, words: Iterable[str], *, progress: Progress = q
     loose = set(map(_loosely, wanted))
     found: dict[str, Floats] = {}
     alike: dict[str, Floats] = {}
+    source = expand_home(path)
     try:
-        with gzip.open(path) if Path(path).suffix.lower() == ".gz" else Path(path).open("rb") as file:
+        with gzip.open(source) if source.suffix.lower() == ".gz" else source.open("rb") as file:
             count, dimensions, binary, records = _open_records(file)  # type: ignore[arg-type]
             seen = 0
-            for seen, (name, values) in enumerate(progress(records, f"Reading {Path(path).name}", count), 1):
+            for seen, (name, values) in enumerate(progress(records, f"Reading {source.name}", count), 1):
                 word = name.decode(errors="replace")
                 if (key := _loosely(word)) in loose:
                     vector = _parse(values, binary, dimensions, f"vector {seen:,} ({word!r})")

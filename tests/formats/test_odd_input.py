@@ -59,6 +59,11 @@ def test_long_numeric_ids_keep_every_digit(save, name):
     assert [document.id for document in read(save(name, content))] == list(map(str, ids))
 
 
+def test_an_integer_of_twenty_digits_becomes_text_though_it_fits_64_bits(save):
+    (document,) = read(save("a.jsonl", '{"text": "moss", "long": 18446744073709551615, "short": 7}'))
+    assert document.metadata == {"long": "18446744073709551615", "short": 7}
+
+
 def test_a_named_key_may_be_missing_from_some_records(save, monkeypatch):
     path = save("a.jsonl", '{"id": 1}\n{"id": 2, "title": "U"}\n{"id": 3, "Summary": "moss"}\n{"id": 4}\n')
     assert texts(path, text_column="summary") == ["", "", "moss", ""]

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from esir.errors import InputError, LimitError
-from esir.formats import read, read_references, read_table, write_table
+from esir.formats import delimited, read, read_references, read_table, write_table
 
 CLEAN = 'title,abstract,year\nCafé moss,"Moss grows, on “wet” stone.",2019\nPonds,Ponds freeze.,2020\n'
 SAVED = {
@@ -97,6 +97,17 @@ def test_quotation_marks_in_unquoted_cells_are_text(save):
 
 def test_a_long_cell_is_read(save):
     assert len(next(read(save("a.csv", f'id,text\n1,"{"a" * 300_000}"\n'))).text) == 300_000
+
+
+def test_rows_keep_their_lines_after_marks_left_open(save):
+    table = read_table(save("a.tsv", 'id\ttext\n1\t"moss\n2\tponds\n3\t"ferns\n4\tstone\n'), columns=["text"])
+    assert list(table.rows) == [(2, ["1", '"moss']), (3, ["2", "ponds"]), (4, ["3", '"ferns']), (5, ["4", "stone"])]
+
+
+def test_the_limit_on_a_row_counts_all_its_lines_and_no_others(save, monkeypatch):
+    monkeypatch.setattr(delimited, "RECORD_CHARACTERS", 30)
+    with pytest.raises(LimitError, match="line 12: the row is longer than the limit"):
+        list(read(save("a.csv", "id,text\n" + "1,moss\n" * 10 + '2,"' + "ponds\n" * 10 + '"\n')))
 
 
 def test_a_workbook_is_read_as_it_is_shown(tmp_path):

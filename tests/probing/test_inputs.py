@@ -7,7 +7,16 @@ import pytest
 from gensim.models import KeyedVectors
 
 from esir.errors import InputError
-from esir.probing import encode_words, read_lists, read_texts, read_vectors, split_sentences
+from esir.probing import (
+    Lists,
+    Results,
+    encode_words,
+    read_lists,
+    read_texts,
+    read_vectors,
+    save_report,
+    split_sentences,
+)
 from esir.records import Document
 
 
@@ -125,3 +134,14 @@ def test_bad_vectors_name_the_file_and_cause(tmp_path, content, message):
 def test_the_dense_model_gives_word_vectors():
     crow, raven, spoon = encode_words(["crow", "raven", "spoon"]).values()
     assert crow @ raven > crow @ spoon
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "corpus.txt").write_text("black cat")
+    (tmp_path / "glove.txt").write_text("cat 1 0\n")
+    assert split_sentences(read_texts("~/corpus.txt"), "~/steps").path.parent == tmp_path / "steps"
+    assert read_vectors("~/glove.txt", ["cat"])["cat"].tolist() == [1, 0]
+    assert save_report(Results(Lists({})), "~/report.html") == tmp_path / "report.html"
+    assert not (tmp_path / "~").exists()

@@ -1,0 +1,91 @@
+"""Telling a file's format by its name and its first lines."""
+
+from dataclasses import dataclass
+
+from esir.formats import columns as names
+from esir.formats import newsgroups, pubmed, ris, trec
+from esir.formats.columns import Columns
+from esir.formats.decoding import NotTextError, Text
+from esir.formats.sources import Entry
+from esir.formats.tables import WORKBOOK_SUFFIXES
+
+FORMATS = ("newsgroups", "text", "jsonl", "beir", "csv", "tsv", "xlsx", "ris", "pubmed", "trec")
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys(WORKBOOK_SUFFIXES, "xlsx"),
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".ris": "ris",
+    ".nbib": "pubmed",
+    ".trec": "trec",
+}
+_MARKUP_SUFFIXES = (".md", ".markdown", ".rst")
+_TEXT_SUFFIXES = (".txt", ".text", *_MARKUP_SUFFIXES)
+PROSE_SUFFIXES = ("", *_TEXT_SUFFIXES)
+_TOP_CHARACTERS = 4096
+_HEADER_NAMES = names.ID + names.TITLE + names.BODY + names.ABSTRACT + names.AUTHORS + names.YEAR + names.DOI
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What the caller said about a source."""
+
+    format: str | None
+    columns: Columns
+    encoding: str | None
+    references: bool
+
+    @property
+    def header_names(self) -> list[str]:
+        """The columns by which a table's header is found."""
+        return [*self.columns.named, *_HEADER_NAMES]
+
+
+def identify(entry: Entry, options: Options, alone: bool) -> tuple[str | None, Text | None]:
+    """A file's format, and its text unless it is a workbook."""
+    suffix = entry.suffix
+    kind = options.format or _BY_SUFFIX.get(suffix)
+    if kind == "xlsx":
+        return kind, None
+    try:
+        text = Text(entry, options.encoding)
+    except NotTextError:
+        if kind and not is_guess(entry, options, alone):
+            raise
+        if (kind or suffix in _TEXT_SUFFIXES) and (alone or options.encoding):
+            raise
+        return None, None
+    if kind is not None:
+        return ("pubmed" if kind == "ris" and pubmed.START.match(text.head) else kind), text
+    if newsgroups.is_post(entry.path, text.head):
+        return "newsgroups", text
+    top = text.head[:_TOP_CHARACTERS]
+    if tagged := tagged_format(entry, text):
+        return tagged, text
+    cells = top.lstrip().partition("\n")[0].split("\t")  # Excel and Web of Science save tables as .txt
+    if (alone and options.columns.named) or (
+        len(cells) > 1 and len(set(map(names.fold, cells)) & set(_HEADER_NAMES)) > 1
+    ):
+        return "tsv", text
+    if alone and top.startswith('{"') and suffix == "":
+        return "jsonl", text
+    return ("text" if suffix in PROSE_SUFFIXES and not options.references else None), text
+
+
+def tagged_format(entry: Entry, text: Text) -> str | None:
+    """PubMed, RIS or TREC, if the text starts as one of them does."""
+    top = text.head[:_TOP_CHARACTERS]
+    if pubmed.START.match(top):
+        return "pubmed"
+    if ris.START.search(top) and entry.suffix not in _MARKUP_SUFFIXES:
+        return "ris"
+    return "trec" if trec.DOCUMENTS_START.match(top) else None
+
+
+def is_guess(entry: Entry, options: Options, alone: bool) -> bool:
+    """Whether the file may be no collection after all. Much JSON in a folder is settings."""
+    if alone:
+        return entry.suffix in _TEXT_SUFFIXES and not (options.format or options.references or options.columns.named)
+    return not options.format and (entry.suffix == ".json" or entry.suffix not in _BY_SUFFIX)
