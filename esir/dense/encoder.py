@@ -11,10 +11,10 @@ from threading import Lock
 
 import numpy as np
 
-from esir.dense.files import model_files
+from esir.dense.files import model_files, one_line
 from esir.dense.recipe import Recipe
 from esir.errors import InputError, UnsupportedError, require_extra
-from esir.formats.files import expand_home
+from esir.formats.files import FilePath, expand_home
 from esir.records.counts import Floats
 from esir.weighting import unit
 
@@ -45,11 +45,11 @@ class Encoder:
             tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=self._recipe.max_tokens)
             self._tokenizer = tokenizer.compile()
         except (OSError, ValueError) as error:
-            raise InputError(f"cannot read {folder / 'tokenizer.json'}: {_one_line(error)}") from error
+            raise InputError(f"cannot read {folder / 'tokenizer.json'}: {one_line(error)}") from error
         try:
             self._session = runtime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"cannot load {graph}: {_one_line(error)}") from error
+            raise InputError(f"cannot load {graph}: {one_line(error)}") from error
         self._inputs = {node.name: node.type for node in self._session.get_inputs()}
         self._output = self._choose_output()
         # Dynamic quantisation scales by the extremes of the whole batch, which would let texts affect each other.
@@ -113,7 +113,7 @@ class Encoder:
         try:
             output = self._session.run([self._output], feed)[0].astype(np.float32, copy=False)
         except Exception as error:
-            raise UnsupportedError(f"the model {self.name} cannot encode text: {_one_line(error)}") from error
+            raise UnsupportedError(f"the model {self.name} cannot encode text: {one_line(error)}") from error
         return unit(self._recipe.pool(output[:, min(skip, ids.shape[1] - 1) :]) if output.ndim == 3 else output)
 
     def _choose_output(self) -> str:
@@ -133,7 +133,7 @@ class Encoder:
         return f"Encoder({self.name!r}, dimensions={self.dimensions})"
 
 
-def load_encoder(name: str | os.PathLike[str] = DEFAULT_MODEL) -> Encoder:
+def load_encoder(name: FilePath = DEFAULT_MODEL) -> Encoder:
     """The model in a folder, or of a hub name (`owner/model` or `owner/model@revision`). Loaded once a process."""
     if not isinstance(name, (str, os.PathLike)) or not os.fspath(name).strip():
         raise InputError(f"a model is a folder or a hub name such as {DEFAULT_MODEL}, not {name!r}.")
@@ -153,7 +153,3 @@ def _load(name: str) -> Encoder:
 def _quantises_dynamically(graph: Path) -> bool:
     with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         return content.find(b"DynamicQuantize") >= 0
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]

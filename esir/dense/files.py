@@ -5,6 +5,7 @@ from pathlib import Path
 from types import ModuleType
 
 from esir.errors import EsirError, InputError, require_extra
+from esir.formats.files import expand_home
 
 # The 8-bit export comes first: it is a quarter of the size and twice as fast.
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -22,7 +23,7 @@ _NO_GRAPH = "has no ONNX export (onnx/model.onnx or model.onnx). Choose a model 
 
 def model_files(name: str) -> tuple[Path, Path]:
     """The folder that holds a model's settings, and its ONNX graph. A cached model costs no request."""
-    folder = Path(name)
+    folder = expand_home(name)
     if not folder.is_absolute():
         return _from_hub(name)
     if not folder.is_dir():
@@ -74,5 +75,11 @@ def _refusal(name: str, error: Exception) -> EsirError:
     status = getattr(getattr(error, "response", None), "status_code", None)
     if isinstance(error, ValueError) or status in (401, 403, 404):
         return InputError(f"{name!r} is neither a folder nor a model that you can read on the Hugging Face Hub.")
-    cause = " ".join(str(error).split())[:200] or type(error).__name__
-    return EsirError(f"could not download the model {name} ({cause}). Try again, or name a folder that holds it.")
+    return EsirError(
+        f"could not download the model {name} ({one_line(error)}). Try again, or name a folder that holds it."
+    )
+
+
+def one_line(error: Exception) -> str:
+    """A library's error, short enough to quote in a message."""
+    return " ".join(str(error).split())[:300] or type(error).__name__

@@ -1,7 +1,6 @@
 """Self-contained HTML pages and their figures, for every report that esir writes."""
 
 import io
-import os
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -12,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from esir.errors import InputError
-from esir.formats.files import atomic_write
+from esir.formats.files import FilePath, atomic_write, expand_home
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,11 +49,11 @@ def render(package: str, template: str, /, **context: object) -> str:
     return _environment(package).get_template(template).render(context)
 
 
-def save_text(path: str | os.PathLike[str], text: str) -> Path:
+def save_text(path: FilePath, text: str) -> Path:
     """Write a page whole or not at all."""
     with atomic_write(path) as file:
         file.write(text)
-    return Path(path)
+    return expand_home(path)
 
 
 def figure_html(draw: Drawing, description: str, *, size: Size = (5.2, 3.4)) -> Markup:
@@ -67,7 +66,7 @@ def figure_html(draw: Drawing, description: str, *, size: Size = (5.2, 3.4)) -> 
     return Markup('<div class="chart" role="img" aria-label="{}">{}</div>').format(description, inline)
 
 
-def save_figure(draw: Drawing, path: str | os.PathLike[str], *, size: Size = (6.4, 4.0)) -> Path:
+def save_figure(draw: Drawing, path: FilePath, *, size: Size = (6.4, 4.0)) -> Path:
     """The same figure as a PNG, SVG or PDF file, by the path's suffix."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _FIGURE_FORMATS:
@@ -75,7 +74,7 @@ def save_figure(draw: Drawing, path: str | os.PathLike[str], *, size: Size = (6.
     image = _drawn(draw, size, kind, dpi=160)
     with atomic_write(path, "wb") as file:
         file.write(image)
-    return Path(path)
+    return expand_home(path)
 
 
 def _drawn(draw: Drawing, size: Size, kind: str, **options: Any) -> bytes:

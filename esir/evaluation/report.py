@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -19,7 +18,7 @@ from esir.evaluation.significance import Comparison, compare
 from esir.evaluation.simulation import PROTOCOLS, Plan, grades_in_play
 from esir.evaluation.truth import Truth
 from esir.formats import write_qrels, write_run
-from esir.formats.files import expand_home
+from esir.formats.files import FilePath, expand_home
 from esir.records import Qrels, Run
 from esir.records.table import html_table, printable, text_table
 
@@ -104,12 +103,12 @@ class Report:
             for topic, outcome in self.at(strategy=strategy, round=round).topics.items()
         }
 
-    def save_run(self, path: str | os.PathLike[str], *, strategy: str | None = None, round: int = -1) -> Path:
+    def save_run(self, path: FilePath, *, strategy: str | None = None, round: int = -1) -> Path:
         """Write a TREC run file, whose tag names the strategy, the protocol and the round."""
         write_run(path, self.run(strategy=strategy, round=round), self._tag(self.at(strategy=strategy, round=round)))
-        return Path(path)
+        return expand_home(path)
 
-    def save_runs(self, folder: str | os.PathLike[str]) -> list[Path]:
+    def save_runs(self, folder: FilePath) -> list[Path]:
         """Write every strategy's run for every round, each with the qrels that give its scores, into a folder."""
         try:
             expand_home(folder).mkdir(parents=True, exist_ok=True)
@@ -117,7 +116,7 @@ class Report:
             raise StorageError(f"cannot make the folder {folder}: {error.strerror}.") from error
         paths = []
         for each in (each for rounds in self.results.values() for each in rounds):
-            stem = Path(folder, self._tag(each))
+            stem = expand_home(folder) / self._tag(each)
             paths.append(self.save_run(f"{stem}.run", strategy=each.strategy, round=each.number))
             paths.append(Path(f"{stem}.qrels"))
             write_qrels(paths[-1], self.qrels(strategy=each.strategy, round=each.number))
@@ -151,7 +150,7 @@ class Report:
 
         return report_html(self, beside)
 
-    def save(self, path: str | os.PathLike[str], *, beside: "Report | None" = None) -> Path:
+    def save(self, path: FilePath, *, beside: "Report | None" = None) -> Path:
         """Write the HTML report or, to a name that ends in `.json`, the figures."""
         from esir.evaluation.page import save_text
 
@@ -177,7 +176,7 @@ class Report:
         return f"{quote(round.strategy, safe='')}.{self.protocol}.round{round.number}"
 
 
-def check_report_name(path: str | os.PathLike[str]) -> None:
+def check_report_name(path: FilePath) -> None:
     """Refuse a name that promises a format which a report does not have."""
     if Path(path).suffix.lower() not in (".html", ".htm", ".json", ""):
         raise InputError(f"{path}: a report's name must end in .html, or in .json for the figures alone.")

@@ -9,11 +9,12 @@ from numbers import Real
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.formats import read_qrels, read_topics
+from esir.formats.files import FilePath
 from esir.records import Topic, as_filter
 
 Grades = Mapping[str, Mapping[str, int]]
-TopicsLike = str | os.PathLike[str] | Iterable[Topic] | Mapping[str, str]
-QrelsLike = str | os.PathLike[str] | Grades
+TopicsLike = FilePath | Iterable[Topic] | Mapping[str, str]
+QrelsLike = FilePath | Grades
 
 _CHUNK = 500
 

@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import esir
-from esir.dense import DEFAULT_MODEL, load_encoder
+from esir.dense import DEFAULT_MODEL, Encoder, load_encoder
 from esir.dense.files import model_files
 
 TEXTS = ["pineapple fruit", "brick wall", "diesel engine", "The shuttle reached orbit on time. " * 9, "tax"]
@@ -163,3 +163,12 @@ def test_what_is_no_model_is_refused(tmp_path):
     ]:
         with pytest.raises(esir.InputError, match=message):
             load_encoder(name)
+
+
+def test_a_tilde_is_the_home_folder(folder, monkeypatch):
+    made = folder()
+    monkeypatch.setenv("HOME", str(made.parent))
+    assert load_encoder(f"~/{made.name}") is load_encoder(made)
+    assert Encoder(f"~/{made.name}").dimensions == 384
+    with esir.create(made / "index", dense=f"~/{made.name}") as index:
+        assert index.corpus().snapshot.dense_model.name == str(made.resolve())
