@@ -77,7 +77,10 @@ class AttachedSnapshot:
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """One row an id, with sorted terms."""
         pages = (self.term_vectors.rows(self._locate(some)) for some in chunks(ids, min(_PAGE, self.layout.window)))
-        return TermCounts.from_rows(row for page in pages for row in page)
+        counts = TermCounts.from_rows(row for page in pages for row in page)
+        if len(ids) == self.size == len(set(ids)):
+            self.frequencies.count_from(counts)
+        return counts
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.layout import Layout, flatten, texts
+from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.queries import Dsl, chunks, holding, weighted
+from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
-from esir.records.counts import Ints
+from esir.records.counts import Ints, TermCounts
 
 _TERMS_A_SEARCH = 64
 _SEARCHES_A_REQUEST = 200
@@ -40,6 +41,11 @@ class Frequencies:
         if missing := sorted(set(terms) - known.keys()):
             known.update(self._count(missing))
         return np.fromiter(map(known.__getitem__, terms), np.int64, len(terms))
+
+    def count_from(self, everything: TermCounts) -> None:
+        """Take the frequencies from the counts of every document, which spares the engine a search for each term."""
+        df = np.bincount(everything.columns, minlength=len(everything.terms))
+        self._known.update(zip(everything.terms, df.tolist(), strict=True))
 
     def carried_over(self) -> "Frequencies":
         """For a revision that hardly differs. A term that no document held may be in one now."""

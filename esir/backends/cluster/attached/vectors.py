@@ -6,7 +6,8 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.layout import Layout, flatten, texts
+from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import Target
 
 _HELD_CELLS = 2_000_000

@@ -150,3 +150,17 @@ def test_threads_share_an_attached_index(foreign):
         together = list(pool.map(expansion, [index] * 12, range(12)))
     alone = foreign.attach()
     assert together == [expansion(alone, number) for number in range(12)]
+
+
+def test_once_every_document_is_read_the_engine_counts_no_term(foreign, proxy):
+    texts = random_texts(60)
+    foreign.of_texts(texts)
+    index = esir.attach(f"{proxy.url}/{foreign.name}", text_fields="body")
+    snapshot = index.corpus().snapshot
+    snapshot.counts(["d1"] * 60)
+    assert df(index, "w0") == [sum("w0" in text.split() for text in texts.values())]
+    snapshot.counts(list(texts))
+    proxy.requests.clear()
+    expected = Counter(term for text in texts.values() for term in set(text.split()))
+    assert df(index, *expected) == list(expected.values())
+    assert not proxy.sent("_msearch")
