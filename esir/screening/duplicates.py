@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from esir.formats.bibliography import normalised
 from esir.records import Document
+from esir.screening.references import abstract_of
 from esir.text.folding import INNER_PUNCTUATION, Folding, strip_accents
 
 _FOLDING = Folding({**dict.fromkeys(f"{INNER_PUNCTUATION}’ʼ＇−°", " "), "+": "+", "#": "#"})
@@ -46,7 +47,7 @@ class Traits:
         """A reference's traits."""
         fields = normalised(document.metadata)
         title = words(document.title)
-        return cls(fields.get("doi", ""), title, fields.get("year"), fields.get("authors", []), document.text)
+        return cls(fields.get("doi", ""), title, fields.get("year"), fields.get("authors", []), abstract_of(document))
 
     @property
     def generic(self) -> bool:
@@ -95,7 +96,7 @@ def _title_key(traits: Traits) -> str:
     if not traits.generic:
         return "".join(traits.title)
     abstract = words(traits.abstract)
-    # A few words, such as "No abstract available", are no abstract.
+    # A few words, such as a copyright line, are no abstract.
     return "".join(traits.title + abstract) if len(abstract) >= 10 else ""
 
 

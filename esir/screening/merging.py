@@ -29,17 +29,16 @@ class Added:
 
     def __str__(self) -> str:
         counts = {
-            f"{plural(self.duplicates, 'duplicate')} merged": self.duplicates,
+            f"{_counted(self.duplicates, 'duplicate')} merged": self.duplicates,
             f"{self.repeated:,} added before": self.repeated,
             f"{self.forgotten:,} left out as forgotten": self.forgotten,
         }
         parts = ", ".join([f"{self.new:,} new", *(text for text, count in counts.items() if count)])
-        labels = f" Took {plural(self.labelled, 'decision')} from the files." if self.labelled else ""
-        return f"Read {plural(self.read, 'reference')}: {parts}.{labels}"
+        labels = f" Took {_counted(self.labelled, 'decision')} from the files." if self.labelled else ""
+        return f"Read {_counted(self.read, 'reference')}: {parts}.{labels}"
 
 
-def plural(count: int, noun: str) -> str:
-    """Such as "1 record" or "1,200 records"."""
+def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

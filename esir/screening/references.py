@@ -1,6 +1,7 @@
 """References as files give them, and the record that holds all the copies of one."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any
 from esir.errors import require_version
 from esir.formats import decisions, read_references
 from esir.formats.cells import as_text
+from esir.formats.columns import fold
 from esir.formats.files import FilePath
 from esir.formats.sources import existing
 from esir.records import Document
@@ -24,6 +26,7 @@ RECORD_COLUMN = "esir_record"
 SOURCE_COLUMN = "esir_source"
 _FORMAT = 1
 _NO_FILE = "(already in the index)"
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|abstract (not |un)available)\W*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +71,9 @@ class Record:
         documents = [copy.document for copy in self.copies]
         fields = dict(documents[0].metadata)
         for document in documents[1:]:
-            fields |= {name: value for name, value in document.metadata.items() if name not in fields}
-        text = next((document.text for document in documents if document.text.strip()), "")
+            said = set(map(_gist, fields.items()))
+            fields |= dict(it for it in document.metadata.items() if it[0] not in fields and _gist(it) not in said)
+        text = next(filter(None, map(abstract_of, documents)), "")
         title = next((document.title for document in documents if document.title.strip()), "")
         return Document(self.id, text, title, fields)
 
@@ -80,6 +84,17 @@ class Record:
         own = {name: value for name, value in first.items() if name not in same or same[name] != value}
         own |= {"version": _FORMAT, "arrived": self.arrived, "duplicates": duplicates}
         return Document(self.id, merged.text, merged.title, {**merged.metadata, KEY: own})
+
+
+def abstract_of(document: Document) -> str:
+    """The text, unless it only says that there is none, as Scopus's "[No abstract available]" does."""
+    return document.text if document.text.strip() and not _NO_ABSTRACT.fullmatch(document.text) else ""
+
+
+def _gist(field: tuple[str, Any]) -> tuple[str, str]:
+    """One database's "Source title: Cephalalgia" is another's "Source Title: CEPHALALGIA"."""
+    name, value = field
+    return fold(name), as_text(value).casefold()
 
 
 def _packed(copy: Reference) -> dict[str, Any]:

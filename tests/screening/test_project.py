@@ -192,3 +192,17 @@ def test_its_own_export_brings_back_decisions_and_no_records(screening, tmp_path
     written(path, path.read_text().replace(",Editorial,,,", ",Editorial,,excluded,"))
     screening.add(path)
     assert screening.prisma() == replace(before, screened=2, excluded=2, unscreened=20)
+
+
+def test_a_placeholder_is_no_abstract_and_a_field_is_not_taken_twice(screening, tmp_path):
+    scopus = "Title,Abstract,Source title\nRunoff from sedum roofs in winter,[No abstract available],Roofs\n"
+    other = "Title,Abstract,Source Title\nRunoff from sedum roofs in winter,Frozen roofs hold little.,ROOFS\n"
+    screening.add(written(tmp_path / "scopus.csv", scopus))
+    id = screening.find("Runoff from sedum roofs in winter")
+    assert screening.index.get(id).text == ""
+    screening.add(written(tmp_path / "other.csv", other))
+    assert screening.index.get(id).text == "Frozen roofs hold little."
+    screening.export(tmp_path / "out.ris")
+    assert (tmp_path / "out.ris").read_text().lower().count("  - roofs") == 1
+    screening.export(tmp_path / "copies.csv", duplicates=True)
+    assert table(tmp_path / "copies.csv")[0]["abstract"] == "[No abstract available]"
