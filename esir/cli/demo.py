@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from esir import formats
-from esir.cli.evaluate import check_outputs, page_option, qrels_option, rounds_option
-from esir.cli.options import column_options, json_option
+from esir.cli.options import column_options, json_option, page_option, qrels_option, rounds_option
 from esir.cli.output import add_with_progress, print_json, progress, say
+from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.evaluation import Report, demonstration, evaluate, sample, tables
 from esir.evaluation.demonstration import Result, Walkthrough
+from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import Plan
 from esir.formats.download import download_newsgroups
 from esir.formats.files import expand_home
@@ -34,7 +35,9 @@ _WIDTH = 100
 @click.option("--show", metavar="ID", help="The topic to walk through.  [default: a clear example]")
 @rounds_option
 @page_option
-@click.option("--report", "page_path", metavar="FILE", default="esir-report.html", show_default=True)
+@click.option(
+    "--report", "page_path", metavar="FILE", default="esir-report.html", show_default=True, help="The report."
+)
 @column_options
 @json_option
 def command(
@@ -61,7 +64,8 @@ def command(
     if url is not None and not url.lower().startswith(("http://", "https://")):
         raise click.UsageError("--url starts with http:// or https:// and ends in a name: http://localhost:9200/news")
     plan = Plan(rounds=rounds, page=page)
-    check_outputs(page_path, [], [corpus, topics, qrels])
+    check_report_name(page_path)
+    check_target(page_path, others=[corpus, topics, qrels])
     is_sample = not (corpus or download)
     source = expand_home(corpus or (download_newsgroups() if download else sample.POSTS))
     if is_sample:

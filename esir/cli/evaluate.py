@@ -1,7 +1,6 @@
 """`esir evaluate`."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,32 +9,14 @@ import click
 
 from esir.cli import options
 from esir.cli.output import print_json, progress, say
+from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.evaluation import evaluate
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import PROTOCOLS
 from esir.formats.files import expand_home
 from esir.index import Index
-
-rounds_option = click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
-page_option = click.option("--page", default=10, show_default=True, help="Results judged in each round.")
-qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgments. Without them, labels judge.")
-
-
-def check_outputs(report: str | None, runs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
-    """Refuse, before the long work, a file that cannot be written or would replace another of this command's."""
-    taken = {expand_home(name).resolve() for name in inputs if name}
-    if report:
-        check_report_name(report)
-    for name in filter(None, [report, *runs]):
-        path = expand_home(name).resolve()
-        if path in taken:
-            raise InputError(f"{name} is named twice, and writing it would lose the other. Choose another name.")
-        if path.is_dir():
-            raise InputError(f"{name} is a folder. Name a file.")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {name}: there is no folder {path.parent}.")
-        taken.add(path)
+from esir.strategies.rocchio import Rocchio
 
 
 def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -45,7 +26,7 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
 @click.command("evaluate")
 @options.index_argument
 @click.option("--topics", metavar="FILE", required=True, help="A table of id, query and label; or BEIR or TREC topics.")
-@qrels_option
+@options.qrels_option
 @click.option("--label", metavar="KEY", default="label", show_default=True, help="The metadata key that holds labels.")
 @click.option(
     "--strategy",
@@ -57,8 +38,9 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
     callback=_listed,
     help="Repeat it to compare strategies.",
 )
-@rounds_option
-@page_option
+@options.rocchio_options
+@options.rounds_option
+@options.page_option
 @click.option("--protocol", type=click.Choice(PROTOCOLS, case_sensitive=False), default="frozen", show_default=True)
 @options.scheme_option
 @options.mode_option
@@ -75,6 +57,8 @@ def command(
     index: Index,
     topics: str,
     qrels: str | None,
+    strategies: list[str],
+    rocchio: Rocchio,
     page_path: str | None,
     maps: int,
     run: str | None,
@@ -82,13 +66,20 @@ def command(
     **settings: Any,
 ) -> None:
     """Measure feedback on INDEX, with a simulated user who judges by qrels or by labels."""
-    run_files = _run_files(run, settings["strategies"])
-    check_outputs(page_path, run_files.values(), [topics, qrels])
+    if rocchio != Rocchio() and "rocchio" not in strategies:
+        raise click.UsageError("--alpha, --beta, --gamma and --terms go with --strategy rocchio.")
+    run_files = _run_files(run, strategies)
+    for path in run_files.values():
+        check_target(path, others=[topics, qrels])
+    if page_path:
+        check_report_name(page_path)
+        check_target(page_path, others=[topics, qrels, *run_files.values()])
     qrels = qrels or (topics if (expand_home(topics) / "qrels").is_dir() else None)
     report = evaluate(
         index,
         topics,
         qrels,
+        strategies={name: rocchio if name == "rocchio" else name for name in strategies},
         maps=maps if page_path else 0,
         progress=lambda jobs: progress(jobs, "Evaluating", len(jobs)),
         **settings,

@@ -9,18 +9,13 @@ from esir.cli.output import print_json
 from esir.index import Index
 from esir.strategies.rocchio import Rocchio
 
-_WEIGHTS = ("alpha", "beta", "gamma", "terms")
-
 
 @click.command("expand")
 @options.index_argument
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--relevant", multiple=True, metavar="ID", help="A relevant document. Repeatable.")
 @click.option("--nonrelevant", multiple=True, metavar="ID", help="A document that is not relevant. Repeatable.")
-@click.option("--alpha", type=float, default=Rocchio().alpha, show_default=True, help="The weight of the query.")
-@click.option("--beta", type=float, default=Rocchio().beta, show_default=True, help="The weight of the relevant.")
-@click.option("--gamma", type=float, default=Rocchio().gamma, show_default=True, help="The weight of the others.")
-@click.option("--terms", type=int, default=Rocchio().terms, show_default=True, help="The most terms to add.")
+@options.rocchio_options
 @options.scheme_option
 @options.pseudo_option
 @options.user_option
@@ -28,7 +23,13 @@ _WEIGHTS = ("alpha", "beta", "gamma", "terms")
 @options.where_option
 @options.json_option
 def command(
-    index: Index, words: tuple[str, ...], dsl: bool, where: dict[str, list[str]] | None, as_json: bool, **settings: Any
+    index: Index,
+    words: tuple[str, ...],
+    rocchio: Rocchio,
+    dsl: bool,
+    where: dict[str, list[str]] | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Show QUERY as Rocchio's feedback moves it."""
     if where and not dsl:
@@ -39,7 +40,6 @@ def command(
         and (settings["relevant"] or settings["nonrelevant"])
     ):
         raise click.UsageError(f"{stray[0]!r} is an id. Put --relevant or --nonrelevant before each, and quote QUERY.")
-    rocchio = Rocchio(**{name: settings.pop(name) for name in _WEIGHTS})
     if settings["pseudo"] and rocchio != Rocchio():
         raise click.UsageError("--pseudo chooses its own weights and number of terms.")
     query = index.expand(" ".join(words), strategy=rocchio, **settings)

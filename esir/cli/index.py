@@ -41,11 +41,9 @@ def command(
         raise click.UsageError("Name a SOURCE to add, or give --dense to add vectors to what INDEX holds.")
     readers = [esir.read(source, **columns) for source in sources]  # a bad path stops here, before anything is made
     with _made(location, model or dense, settings) if sources else esir.open(location) as index:
-        if (dense or model) and len(index):
+        if dense or model:
             with progress_bar("Encoding", len(index)) as bar:
                 index.embed(model, progress=bar.update)
-        elif dense or model:
-            index.embed(model)
         before, loaded = len(index), Loaded(0, (), ())
         if sources:
             loaded = add_with_progress(index, chain.from_iterable(readers), restore=restore)

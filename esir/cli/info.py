@@ -19,7 +19,8 @@ def command(index: Index, as_json: bool) -> None:
         return
     width = max(map(len, facts))
     for name, value in facts.items():
-        click.echo(f"{name:<{width}}  {'none' if value is None else printable(str(value))}")
+        shown = "none" if value is None else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        click.echo(f"{name:<{width}}  {printable(shown)}")
     if reviews:
         rows = [(it.name, printable(it.query, 50), it.strategy, str(it.judged), str(it.relevant)) for it in reviews]
         click.echo("\n" + text_table(("review", "query", "strategy", "judged", "relevant"), rows))

@@ -17,6 +17,8 @@ def _filters(_context: click.Context, _option: click.Parameter, pairs: tuple[str
         key, equals, value = pair.partition("=")
         if not (key and equals):
             raise click.BadParameter(f"write KEY=VALUE, as in label=sci.space, not {pair!r}.")
+        if key.endswith(("<", ">", "!")):
+            raise click.BadParameter(f"it matches whole values, so {key[-1]}= does not work. Repeat a key for 'or'.")
         where.setdefault(key, []).append(value)
     return where or None
 
@@ -35,10 +37,13 @@ where_option = click.option(
 )
 pseudo_option = click.option("--pseudo", is_flag=True, help="Expand the query from its own best results.")
 user_option = click.option("--user", help="Personalise by this user's history, and add to it.")
+rounds_option = click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
+page_option = click.option("--page", default=10, show_default=True, help="Results judged in each round.")
+qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgments. Without them, labels judge.")
 
 
 def index_argument(command: Command) -> Command:
-    """INDEX and --text-field, passed on as an open `index`."""
+    """INDEX and the options that attach to it, passed on as an open `index`."""
 
     @click.argument("location", metavar="INDEX")
     @click.option(
@@ -48,12 +53,18 @@ def index_argument(command: Command) -> Command:
         metavar="FIELD",
         help="Attach, read-only, to an index that esir did not make, and search this field. Repeatable.",
     )
+    @click.option("--title-field", metavar="FIELD", help="With --text-field, the field to show as the title.")
     @wraps(command)
-    def with_index(location: str, text_fields: tuple[str, ...], **options: Any) -> Any:
+    def with_index(location: str, text_fields: tuple[str, ...], title_field: str | None, **options: Any) -> Any:
         from esir import opening
 
-        fields = [field.strip() for listed in text_fields for field in listed.split(",")]
-        with opening.attach(location, text_fields=fields) if fields else opening.open(location) as index:
+        if fields := [field.strip() for listed in text_fields for field in listed.split(",")]:
+            index = opening.attach(location, text_fields=fields, title_field=title_field)
+        elif title_field is not None:
+            raise click.UsageError("--title-field goes with --text-field.")
+        else:
+            index = opening.open(location)
+        with index:
             return command(index=index, **options)
 
     return with_index
@@ -73,3 +84,20 @@ def column_options(command: Command) -> Command:
         return command(columns={name: value for name, value in given.items() if value is not None}, **options)
 
     return with_columns
+
+
+def rocchio_options(command: Command) -> Command:
+    """Rocchio's settings, passed on as the strategy `rocchio`."""
+    from esir.strategies.rocchio import Rocchio
+
+    usual = Rocchio()
+
+    @click.option("--alpha", type=float, default=usual.alpha, show_default=True, help="Rocchio's weight of the query.")
+    @click.option("--beta", type=float, default=usual.beta, show_default=True, help="Its weight of the relevant.")
+    @click.option("--gamma", type=float, default=usual.gamma, show_default=True, help="Its weight of the others.")
+    @click.option("--terms", type=int, default=usual.terms, show_default=True, help="The most terms that it adds.")
+    @wraps(command)
+    def with_rocchio(alpha: float, beta: float, gamma: float, terms: int, **options: Any) -> Any:
+        return command(rocchio=Rocchio(alpha=alpha, beta=beta, gamma=gamma, terms=terms), **options)
+
+    return with_rocchio

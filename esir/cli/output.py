@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 import orjson
 
-from esir.records import Document, Hit
+from esir.records import Document
 
 if TYPE_CHECKING:
     from esir.index import Index
@@ -24,27 +24,24 @@ def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, lambda other: dict(other) if isinstance(other, Mapping) else str(other), options))
 
 
-def hit_json(hit: Hit) -> dict[str, Any]:
-    """A hit as `--json` gives it."""
-    return {"id": hit.id, "score": hit.score, "title": hit.document.title, "metadata": hit.document.metadata}
-
-
 def say(text: str) -> None:
     """Tell the person something that is not a result."""
     click.echo(text, err=True)
 
 
-def progress_bar(label: str, total: int | None = None) -> Any:
-    """A tqdm bar. In a log it redraws seldom, and quick work shows nothing there."""
+def progress_bar(label: str, total: int | None = None, *, leave: bool = True) -> Any:
+    """A tqdm bar, which stays on the screen if `leave`. In a log it redraws seldom, and quick work shows nothing."""
     from tqdm import tqdm
 
-    pause = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(desc=label, total=total, unit="", file=sys.stderr, mininterval=pause, delay=0 if pause < 1 else 1)
+    pause, delay = (0.1, 0) if sys.stderr.isatty() else (10, 1)
+    return tqdm(desc=label, total=total, unit="", mininterval=pause, delay=delay, leave=leave, disable=total == 0)
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Generator[T, None, None]:
+def progress(
+    items: Iterable[T], label: str, total: int | None = None, *, leave: bool = True
+) -> Generator[T, None, None]:
     """The items, behind a progress bar."""
-    with progress_bar(label, total) as bar:
+    with progress_bar(label, total, leave=leave) as bar:
         for item in items:
             yield item
             bar.update()

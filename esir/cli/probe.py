@@ -1,18 +1,20 @@
-"""esir probe"""
+"""`esir probe`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from esir.cli.options import column_options, json_option
-from esir.cli.output import print_json, progress_bar, say
+from esir.cli.output import print_json, progress, say
 from esir.errors import InputError
 from esir.formats.files import expand_home
 
-T = TypeVar("T")
+_progress = partial(progress, leave=False)  # a run has dozens of bars
 
 
 def _shares(_context: click.Context, _option: click.Parameter, listed: str) -> list[float]:
@@ -74,8 +76,6 @@ def command(
     CORPUS is a text file, anything that `esir index` reads, or an index. The attribute is removed beside the listed
     concepts and put back in shares; word2vec is trained on each version and probed. Run it again to resume.
     """
-    from dataclasses import replace
-
     from esir import probing
     from esir.probing.steps import make_folder
 
@@ -131,12 +131,3 @@ def _keep_apart(folder: Path, sources: Iterable[str], files: Iterable[str | None
             raise InputError(f"--out is inside the corpus folder {name}. Name a folder outside it.")
         if path in (folder / "results.csv", folder / "report.html"):
             raise InputError(f"the results would replace {name}. Name another folder with --out.")
-
-
-def _progress(items: Iterable[T], label: str, total: int | None = None, /) -> Iterator[T]:
-    """A bar that clears its line, since a run has dozens."""
-    with progress_bar(label, total) as bar:
-        bar.leave = False
-        for item in items:
-            yield item
-            bar.update()

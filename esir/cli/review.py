@@ -7,13 +7,17 @@ import click
 
 from esir import limits
 from esir.cli import options
+from esir.cli.asking import ask, ask_number
 from esir.cli.output import print_json, say
-from esir.cli.rounds import Dialogue, ask
+from esir.cli.rounds import Dialogue
+from esir.cli.targets import check_target
 from esir.formats import write_table
+from esir.formats.files import expand_home
 from esir.index import Index
 from esir.records.table import printable, text_table
 from esir.review import Review
 from esir.strategies import STRATEGIES
+from esir.strategies.rocchio import Rocchio
 
 _HEADER = ("id", "verdict", "round", "title", "note")
 
@@ -41,9 +45,9 @@ def command(
     **settings: Any,
 ) -> None:
     """Search INDEX, mark each page of results, and get a better page. Prints the marks at the end."""
-    if export and not (export.suffix.lower() in (".csv", ".tsv", ".xlsx") and export.parent.is_dir()):
-        # Found out now, and not when the marks of a review with no name would be lost.
-        raise click.BadParameter("name a .csv, .tsv or .xlsx file in a folder that exists.", param_hint="--export")
+    if export:
+        export = expand_home(export)
+        check_target(export, (".csv", ".tsv", ".xlsx"))  # now, and not when the marks of a review with no name are lost
     if export and export.exists() and not settings["name"]:
         raise click.BadParameter(f"{export} exists, and may be the only copy of earlier marks.", param_hint="--export")
     text: str | None = " ".join(words) or None
@@ -51,8 +55,11 @@ def command(
         text = ask("Search for") or None
     review = index.review(text, **settings)
     try:
-        rounds = rounds or _ask_number("How many rounds", 3)
-        Dialogue(review, k or _ask_number("How many top results a round", 10)).run(rounds)
+        rounds = rounds or ask_number("How many rounds", 3, limits.K)
+        k = k or ask_number("How many top results a round", 10, limits.K)
+        if index.info()["backend"] == "attached" and not isinstance(review.strategy, Rocchio):
+            say("Reading candidates from the cluster, which takes seconds at first. --strategy rocchio is quicker.")
+        Dialogue(review, k).run(rounds)
     except KeyboardInterrupt:
         say("")
     finally:
@@ -69,14 +76,6 @@ def command(
         say(f"Wrote {export}.")
     if review.name:
         say(f"Saved. Go on with --name {printable(review.name)!r}.")
-
-
-def _ask_number(question: str, default: int) -> int:
-    while answer := ask(f"{question} [{default}]"):
-        if answer.isdecimal() and len(answer) < 9 and 1 <= int(answer) <= limits.K:
-            return int(answer)
-        say(f"Type a whole number from 1 to {limits.K:,}.")
-    return default
 
 
 def _rows(review: Review) -> list[tuple[str, str, int, str, str]]:

@@ -1,10 +1,11 @@
 """The dialogue of `esir review`: show a page, take its marks, and show how the query changed."""
 
 import re
-import sys
+from functools import partial
 
 import click
 
+from esir.cli.asking import ask_until
 from esir.cli.output import say
 from esir.errors import InputError
 from esir.records import Hits, Query
@@ -27,17 +28,8 @@ _SHOWN_TERMS = 12
 _RANGE = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?")
 
 
-def ask(question: str) -> str | None:
-    """A line from the person, or None when there is no more input."""
-    click.echo(f"{question}: ", nl=False, err=True)
-    line = sys.stdin.readline()
-    if not (line and sys.stdin.isatty()):
-        say(printable(line))
-    return line.strip() if line else None
-
-
 class Dialogue:
-    """One sitting at the terminal."""
+    """Rounds of feedback on one review, with `k` results a page."""
 
     def __init__(self, review: Review, k: int) -> None:
         self._review = review
@@ -52,23 +44,10 @@ class Dialogue:
                 self._show(hits, "The best results that you have not marked")
                 return
             self._show(hits, f"Round {self._review.round} (page {len(self._pages) + 1} of {rounds})")
-            if not self._take_answers(hits):
+            if not ask_until("Which are relevant? (numbers, none, help, quit)", partial(self._act, hits)):
                 return
             self._show_change()
         say("No more results.")
-
-    def _take_answers(self, hits: Hits) -> bool:
-        """Ask until the page is outdated. False means quit."""
-        while (answer := ask("Which are relevant? (numbers, none, help, quit)")) is not None:
-            verb, _, rest = answer.partition(" ")
-            if verb.lower() in ("q", "quit", "exit"):
-                break
-            try:
-                if self._act(hits, verb.lower(), rest.strip()):
-                    return True
-            except InputError as error:
-                say(printable(str(error)))
-        return False
 
     def _act(self, hits: Hits, verb: str, rest: str) -> bool:
         """Carry out one answer, and tell whether the page is now outdated."""

@@ -11,7 +11,9 @@ from click.core import ParameterSource
 from esir.cli import options
 from esir.cli.output import print_json, progress_bar, say
 from esir.cli.sitting import Sitting
+from esir.cli.targets import check_target
 from esir.errors import InputError
+from esir.formats import read
 from esir.review.stopping import StoppingRule
 from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
 from esir.screening.curves import CHART_SUFFIXES
@@ -22,6 +24,7 @@ from esir.strategies.cal import TRANSFERS, Cal, Fastread, Prior
 
 _FOLDER_SUFFIX = ".esir"
 _NOT_IN_A_SIMULATION = ("location", "name", "include", "exclude", "labels", "export", "status", "web")
+_NEEDS = {"only": "export", "duplicates": "export", "host": "web", "port": "web", "prior_labels": "prior"}
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -35,13 +38,21 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--include", multiple=True, metavar="RECORD", help="A known relevant record's DOI, title or id.")
 @click.option("--exclude", multiple=True, metavar="RECORD", help="A record known not to be relevant.")
 @click.option("--labels", metavar="COLUMN", help="Take the decisions in this column as made.")
-@click.option("--strategy", type=click.Choice([Cal.name, Fastread.name], case_sensitive=False), help="[default: cal]")
+@click.option(
+    "--strategy",
+    type=click.Choice([Cal.name, Fastread.name], case_sensitive=False),
+    help="How to rank.  [default: cal]",
+)
 @click.option("--seed", type=click.IntRange(0), help="For all random draws.  [default: 0]")
 @click.option("--presumptive", type=click.IntRange(0), help="Unread records trained on as negatives.  [default: 100]")
 @click.option("--prior", metavar="REVIEW", help="Learn from an earlier review: its folder, URL or export.")
 @click.option("--prior-name", default=REVIEW_NAME, show_default=True, help="The earlier review's name in its index.")
 @click.option("--prior-labels", metavar="COLUMN", help="The column of decisions, if --prior is another file.")
-@click.option("--transfer", type=click.Choice(TRANSFERS, case_sensitive=False), help="[default: update-reuse]")
+@click.option(
+    "--transfer",
+    type=click.Choice(TRANSFERS, case_sensitive=False),
+    help="How --prior is used.  [default: update-reuse]",
+)
 @click.option("--recall", type=_SHARE, default=0.95, show_default=True, help="The recall to stop at.")
 @click.option("--confidence", type=_SHARE, default=0.95, show_default=True, help="How sure of it to be.")
 @click.option("--status", is_flag=True, help="Ask nothing: only add, report and export.")
@@ -61,16 +72,29 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     A FILE is RIS, PubMed's format, CSV, TSV or XLSX. Name more files at any time to add them.
     """
     rule = StoppingRule(given["recall"], given["confidence"])
-    inputs = [*files, *(Path(given[name]) for name in ("prior", "criteria") if given[name])]
+    _check_options(given)
     for target, suffixes in ((given["export"], EXPORT_SUFFIXES), (given["plot"], CHART_SUFFIXES)):
         if target:
-            _check_target(target, suffixes, inputs)
+            check_target(target, suffixes, others=[*files, given["prior"], given["criteria"]])
     query = _query(given["query"], given["criteria"])
     changes = _strategy_changes(given)
     if given["simulate"] is None:
         _screen(files, query, changes, rule, given)
     else:
         _simulate(files, query, changes, given)
+
+
+def _check_options(given: dict[str, Any]) -> None:
+    """Refuse an option that would have no effect."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        name = str(option.name)
+        if context.get_parameter_source(name) is ParameterSource.DEFAULT:
+            continue
+        if name in _NOT_IN_A_SIMULATION and given["simulate"] is not None:
+            raise click.UsageError(f"{option.opts[0]} does not go with --simulate, which keeps no review.")
+        if name in _NEEDS and not given[_NEEDS[name]]:
+            raise click.UsageError(f"{option.opts[0]} goes with --{_NEEDS[name]}.")
 
 
 def _screen(
@@ -87,6 +111,9 @@ def _screen(
         if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
             screening = Screening(screening.index, given["name"], strategy=strategy)
         if references:
+            if not len(screening.index):
+                # Someone who means to resume, and names only a later file, must see that this is not their review.
+                say(f"Starting a new review in {screening.index.location}.")
             say(str(screening.merge(references)))
         screening.know(include=given["include"], exclude=given["exclude"])
 
@@ -114,11 +141,6 @@ def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> 
 
 
 def _simulate(files: Sequence[Path], query: str | None, changes: dict[str, Any], given: dict[str, Any]) -> None:
-    context = click.get_current_context()
-    for option in context.command.params:
-        source = context.get_parameter_source(str(option.name))
-        if option.name in _NOT_IN_A_SIMULATION and source is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"{option.opts[0]} does not go with --simulate, which keeps no review.")
     if not files:
         raise click.UsageError("name the FILE to simulate.")
     with progress_bar("Screening") as bar:
@@ -142,21 +164,9 @@ def _simulate(files: Sequence[Path], query: str | None, changes: dict[str, Any],
         click.echo(str(result))
 
 
-def _check_target(path: Path, suffixes: Sequence[str], sources: Sequence[Path]) -> None:
-    """Refuse a file that cannot be written, before any work goes into it, or that would replace an input."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(suffixes)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path} is one of the files being screened. Write to another name.")
-
-
 def _query(words: str | None, criteria: Path | None) -> str | None:
     if criteria is None:
         return words
-    from esir.formats import read
-
     return "\n".join(filter(None, [words, *(document.text for document in read(criteria, format="text"))]))
 
 

@@ -1,12 +1,14 @@
 """`esir search`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from esir.cli import options
-from esir.cli.output import hit_json, print_json, say
+from esir.cli.output import print_json, say
 from esir.index import Index
+from esir.records import Hit
 from esir.records.table import printable
 
 
@@ -30,9 +32,21 @@ def command(index: Index, words: tuple[str, ...], explain: bool, as_json: bool, 
         say(f"Added from your history: {printable(', '.join(hits.personal))}")
     explanations = {id: index.explain(hits.query or text, id) for id in hits.ids if explain}
     if as_json:
-        print_json([hit_json(hit) | ({"explain": explanations[hit.id].matched} if explain else {}) for hit in hits])
+        print_json([_hit_json(hit) | ({"explain": explanations[hit.id].matched} if explain else {}) for hit in hits])
     elif hits:
         click.echo("\n\n".join(map(str, [hits, *explanations.values()])))
     else:
-        unknown = [key for key in settings["where"] or () if not index.values(key, 1)]
-        say(f"No hits. No document has the metadata key {unknown[0]!r}." if unknown else "No hits.")
+        say(f"No hits.{_cause(index, text, settings['where'] or ())}")
+
+
+def _cause(index: Index, text: str, filtered_on: Iterable[str]) -> str:
+    """Why nothing was found, where it is not simply that no document matches."""
+    if unknown := [key for key in filtered_on if not index.values(key, 1)]:
+        return f" No document has the metadata key {unknown[0]!r}."
+    return (
+        "" if index.analyzer.terms(text) else " The query has only stop words or punctuation, which are not searched."
+    )
+
+
+def _hit_json(hit: Hit) -> dict[str, Any]:
+    return {"id": hit.id, "score": hit.score, "title": hit.document.title, "metadata": hit.document.metadata}

@@ -1,13 +1,12 @@
-"""`esir serve`: the web page."""
+"""`esir serve`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from esir.cli.options import index_argument
-
-if TYPE_CHECKING:
-    from esir.index import Index
+from esir.index import Index
+from esir.web import serve
 
 
 @click.command("serve")
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 @click.option("--open", "open_browser", is_flag=True, help="Open the page in a browser.")
 @click.option("--recall", default=0.95, show_default=True, help="In screening, the recall to stop at.")
 @click.option("--confidence", default=0.95, show_default=True, help="How sure of it to be.")
-def command(index: "Index", **settings: Any) -> None:
+def command(index: Index, **settings: Any) -> None:
     """Search, judge and screen INDEX in a web page."""
-    from esir.web import serve
-
     serve(index, **settings)

@@ -2,13 +2,13 @@
 
 import shutil
 import textwrap
+from functools import partial
 from pathlib import Path
 
 import click
 
+from esir.cli.asking import ask_until
 from esir.cli.output import say
-from esir.cli.rounds import ask
-from esir.errors import InputError, StorageError
 from esir.formats.decisions import DECISIONS
 from esir.formats.files import expand_home
 from esir.records import Document
@@ -40,7 +40,7 @@ _SLOW_TO_PREPARE = 10_000  # records
 
 
 class Sitting:
-    """One sitting at the terminal. Answers are lines, typed or piped."""
+    """Screening at the terminal, with advice by `rule` on when to stop."""
 
     def __init__(self, screening: Screening, rule: StoppingRule) -> None:
         self._screening = screening
@@ -90,18 +90,7 @@ class Sitting:
     def _take_answers(self, document: Document | None) -> bool:
         """Ask until another record is due. False means quit."""
         choices = "[i]nclude, [e]xclude, [m]aybe, [u]ndo, [q]uit, ? for more" if document else "[u]ndo, [q]uit, ?"
-        while (answer := ask(choices)) is not None:
-            verb, _, rest = answer.partition(" ")
-            if ":" in verb:
-                verb, _, rest = answer.partition(":")
-            if verb.lower() in ("q", "quit", "exit"):
-                break
-            try:
-                if self._act(document, verb.lower(), rest.strip()):
-                    return True
-            except (InputError, StorageError) as error:
-                say(printable(str(error)))
-        return False
+        return ask_until(choices, partial(self._act, document))
 
     def _act(self, document: Document | None, verb: str, rest: str) -> bool:
         """Carry out one answer, and tell whether another record is now due."""

@@ -136,3 +136,25 @@ def test_a_url_in_the_wrong_place_does_not_show_its_password(run_cli, tmp_path, 
     monkeypatch.chdir(tmp_path)
     ran = run_cli(*before, "http://bob:hunter2@localhost:9200/news")
     assert ran.code == 2 and "localhost:9200" in ran.err and "hunter2" not in ran.err
+
+
+def test_a_search_for_stop_words_says_why_it_finds_nothing(run_cli, news):
+    assert "only stop words" in run_cli("search", news, "to be or not").err
+    assert run_cli("search", news, "zzqx").err == "No hits.\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [(["--where", "year>=2010"], ">= does not work"), (["--title-field", "name"], "--text-field")]
+)
+def test_options_that_cannot_work_are_refused(run_cli, news, options, cause):
+    ran = run_cli("search", news, "shuttle", *options)
+    assert ran.code == 2 and cause in ran.err
+
+
+def test_evaluate_takes_rocchios_weights(run_cli, news):
+    options = ("--topics", sample.TOPICS, "--rounds", 1, "--alpha", 1, "--beta", 0, "--gamma", 0, "--json")
+    before, after = json.loads(run_cli("evaluate", news, "--strategy", "rocchio", *options).out)["strategies"][
+        "rocchio"
+    ]
+    assert after["MAP"] == pytest.approx(before["MAP"])
+    assert "--strategy rocchio" in run_cli("evaluate", news, "--strategy", "auto", *options).err

@@ -126,7 +126,9 @@ def test_a_simulation_prints_the_same_for_a_seed_and_keeps_nothing(screen):
         ("", "name a FILE"),
         ("refs.ris missing.csv", "missing.csv"),
         ("missing.esir", "missing.esir"),
-        ("refs.ris --export refs.ris", "being screened"),
+        ("refs.ris --export refs.ris", "named twice"),
+        ("refs.ris --only included", "--only goes with --export"),
+        ("refs.ris --port 8000", "--port goes with --web"),
         ("refs.ris --export out.doc", "which format"),
         ("refs.ris --plot nowhere/curve.png", "no folder"),
         ("refs.ris --recall 95", "--recall"),
@@ -153,3 +155,9 @@ def test_a_changed_mind_outlasts_the_same_command(screen):
     screen("refs.ris", "--include", "10.5555/roofs.2", input="open 10.5555/roofs.2\ne\n")
     counts = screen("refs.ris", "--include", "10.5555/roofs.2", "--status")
     assert (counts["included"], counts["excluded"]) == (0, 1)
+
+
+def test_naming_only_a_later_file_says_that_a_new_review_starts(run_cli):
+    assert "new review in" in run_cli("screen", "refs.ris", "more.csv", "--status").err
+    assert "new review in" not in run_cli("screen", "refs.ris", "--status").err
+    assert "more.csv.esir" in run_cli("screen", "more.csv", "--status").err

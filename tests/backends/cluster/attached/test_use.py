@@ -161,3 +161,11 @@ def test_a_document_deleted_after_it_was_listed_has_no_terms(foreign):
     foreign.delete("3")
     counts = corpus.snapshot.counts(ids)
     assert [len(counts.row(at)) for at in range(3)] == [3, 2, 0]
+
+
+def test_the_command_line_takes_a_title_field_and_tells_of_a_slow_first_round(foreign, run_cli):
+    foreign.create({"name": TEXT, "body": TEXT}, {"1": {"name": "Sencha", "body": "green tea"}})
+    options = ("--text-field", "body", "--text-field", "name", "--title-field", "name")
+    assert json.loads(run_cli("search", foreign.url, "tea", *options, "--json").out)[0]["title"] == "Sencha"
+    assert "text_fields  body, name\n" in run_cli("info", foreign.url, *options).out
+    assert "takes seconds" in run_cli("review", foreign.url, "tea", *options, input="").err
