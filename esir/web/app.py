@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from esir.errors import EsirError, InputError, ServerError, StorageError
 from esir.index import Index
 from esir.review.stopping import StoppingRule
-from esir.web import feedback, files, reviews, screening, search
+from esir.web import feedback, files, history, reviews, screening, search
 from esir.web.access import Access
 from esir.web.desk import Desk
 from esir.web.guard import STATIC, Guard, refusal
@@ -32,7 +32,7 @@ def create_app(index: Index, access: Access, review: str | None = None, rule: St
 
     app = FastAPI(openapi_url=None, max_body_size=REQUEST_BYTES)
     app.state.desk = desk
-    for routes in (search, reviews, feedback, screening, files):
+    for routes in (search, history, reviews, feedback, screening, files):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_api_route("/", _page)

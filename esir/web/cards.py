@@ -1,7 +1,7 @@
 """Documents and queries in the form that the page shows them. Text travels as pieces, never as markup."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from esir.index import Index
@@ -9,12 +9,12 @@ from esir.journal import Mark
 from esir.records import Document, Query, Where
 from esir.records.table import printable
 from esir.screening import citation
+from esir.screening.references import KEY
 from esir.text.display import highlight, snippet
 from esir.text.protocol import Analyzer
 
 Terms = Mapping[str, float]
-BOOKKEEPING = "esir"
-"""The metadata key under which screening keeps its own records."""
+REASONS_SHOWN = 12
 _MARKED_TERMS = 15  # an expanded query has hundreds, and marking them all would mark every word
 _NAME_CHARACTERS = 120
 _TITLE_CHARACTERS = 500
@@ -31,6 +31,12 @@ def name_of(document: Document) -> str:
     return printable(start[: 4 * _NAME_CHARACTERS], _NAME_CHARACTERS)
 
 
+def names_of(index: Index, ids: Sequence[str]) -> dict[str, str]:
+    """Each document's short line. One that the index no longer holds goes by its id."""
+    found = index.corpus().documents(ids) if ids else {}
+    return {id: name_of(found[id]) if id in found else id for id in ids}
+
+
 def result(analyzer: Analyzer, document: Document, score: float, terms: Terms, mark: Mark | None) -> dict[str, Any]:
     """A document in a list of results."""
     return {
@@ -43,7 +49,7 @@ def result(analyzer: Analyzer, document: Document, score: float, terms: Terms, m
 
 def whole(analyzer: Analyzer, document: Document, terms: Terms) -> dict[str, Any]:
     """A document to be read in full."""
-    fields = [(key, _shown(value)) for key, value in document.metadata.items() if key != BOOKKEEPING]
+    fields = [(key, _shown(value)) for key, value in document.metadata.items() if key != KEY]
     return {
         **_heading(analyzer, document, terms),
         "text": highlight(analyzer, document.text.strip(), terms),

@@ -8,7 +8,7 @@ from itertools import islice
 from esir.corpus import Corpus
 from esir.errors import UnsupportedError
 from esir.records import filter_values
-from esir.web.cards import BOOKKEEPING
+from esir.screening.references import KEY
 
 _SAMPLE = 1_000
 _FIELDS = 8
@@ -45,7 +45,7 @@ def _repeating_keys(corpus: Corpus) -> list[str]:
         documents.update(document.metadata.keys())
         for key, value in document.metadata.items():
             seen[key].update(filter_values(value))
-    seen.pop(BOOKKEEPING, None)
+    seen.pop(KEY, None)
     repeating = [
         key
         for key, counts in seen.items()

@@ -7,13 +7,12 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from esir.errors import InputError
-from esir.records import Document
+from esir.strategies.cal import Cal, Fastread
 from esir.web import cards
 from esir.web.desk import Json, Start, TheDesk
 from esir.web.shared_review import Change, Verdict
 
 router = APIRouter()
-_REASONS_SHOWN = 12
 
 
 class Named(BaseModel):
@@ -36,7 +35,7 @@ class Marking(Named, Change):
 
 def is_screening(strategy: str | None) -> bool:
     """Whether a review with this strategy goes one record at a time."""
-    return strategy in ("cal", "fastread")
+    return strategy in (Cal.name, Fastread.name)
 
 
 @router.get("/reviews")
@@ -67,7 +66,7 @@ def delete(desk: TheDesk, named: Named) -> Json:
 @router.get("/reviews/why")
 def why(desk: TheDesk, review: str, id: str) -> Json:
     """Why a document ranks as it does."""
-    reasons = desk.review(review).review.why(id)[:_REASONS_SHOWN]
+    reasons = desk.review(review).review.why(id)[: cards.REASONS_SHOWN]
     return {"reasons": [reason._asdict() for reason in reasons]}
 
 
@@ -75,9 +74,8 @@ def why(desk: TheDesk, review: str, id: str) -> Json:
 def marks(desk: TheDesk, review: str, count: Annotated[int, Query(ge=1)], verdict: Verdict | None = None) -> Json:
     """The latest marks, or those of one verdict."""
     chosen = [mark for mark in reversed(desk.review(review).review.marks()) if verdict in (None, mark.verdict)]
-    found = desk.index.corpus().documents([mark.id for mark in chosen[:count]])
-    rows = [{**asdict(it), "name": cards.name_of(found.get(it.id, Document(it.id)))} for it in chosen[:count]]
-    return {"marks": rows, "total": len(chosen)}
+    names = cards.names_of(desk.index, [mark.id for mark in chosen[:count]])
+    return {"marks": [{**asdict(mark), "name": names[mark.id]} for mark in chosen[:count]], "total": len(chosen)}
 
 
 @router.post("/marks")

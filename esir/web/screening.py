@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 from fastapi import APIRouter
 
-from esir.records import Document
 from esir.web import cards
 from esir.web.desk import Json, TheDesk
 from esir.web.reviews import Named
@@ -57,6 +56,6 @@ def _state(shared: SharedReview, seat: str, own: str | None, prefer: str | None 
     screened = [mark for mark in reversed(review.marks()) if not mark.given]
     if screened:
         last = next((mark for mark in screened if mark.id == own), screened[0])
-        name = cards.name_of(corpus.documents([last.id]).get(last.id, Document(last.id)))
+        name = cards.names_of(shared.screening.index, [last.id])[last.id]
         state["last"] = {"id": last.id, "name": name, "verdict": last.verdict}
     return state

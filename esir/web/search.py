@@ -11,14 +11,12 @@ from esir.errors import UnknownDocumentError
 from esir.records import SCHEMES, Query
 from esir.records.table import printable
 from esir.web import cards
-from esir.web.desk import Desk, Json, Start, TheDesk
+from esir.web.desk import Json, Start, TheDesk
 from esir.web.facets import Facet, facets
 from esir.web.reviews import is_screening
 
 router = APIRouter()
 MOST_RESULTS = 1_000
-_HISTORY_SHOWN = 200
-_REASONS_SHOWN = 12
 _REMARKS = {
     "dense": "This result is ranked by closeness of meaning, not by words. Any words that it shares are listed.",
     "hybrid": "Words make half of this score, and closeness of meaning the other half.",
@@ -48,12 +46,6 @@ class Asked(BaseModel):
     query: str
     where: dict[str, list[str]] = {}
     id: str = ""
-
-
-class Person(BaseModel):
-    """Whose history is meant."""
-
-    user: str
 
 
 @router.get("/index")
@@ -101,7 +93,7 @@ def search(desk: TheDesk, asked: Search) -> Json:
     return {
         "hits": [cards.result(desk.index.analyzer, it.document, it.score, terms, marks.get(it.id)) for it in hits[:k]],
         "more": k < min(len(hits), MOST_RESULTS),
-        "exact": hits.exact,
+        "remark": None if hits.exact else _why_inexact(query),
         "personal": list(hits.personal),
         "terms": terms,
         "query": query.to_json(),
@@ -123,7 +115,7 @@ def explain(desk: TheDesk, asked: Asked) -> Json:
     """A result's score by word."""
     query = Query.from_json(asked.query)
     matched = desk.index.explain(query, asked.id).matched
-    return {"terms": [asdict(part) for part in matched[:_REASONS_SHOWN]], "remark": _REMARKS.get(query.mode)}
+    return {"terms": [asdict(part) for part in matched[: cards.REASONS_SHOWN]], "remark": _REMARKS.get(query.mode)}
 
 
 @router.post("/engine-json")
@@ -132,22 +124,10 @@ def engine_json(desk: TheDesk, asked: Asked) -> Json:
     return cards.engine_json(desk.index, Query.from_json(asked.query), asked.where)
 
 
-@router.get("/history")
-def history(desk: TheDesk, user: str) -> list[Json]:
-    """What is recorded of a user, newest first."""
-    entries = desk.index.history(user)[:_HISTORY_SHOWN]
-    titles = _names(desk, [entry.document for entry in entries if entry.document])
-    return [{**asdict(entry), "document": titles.get(entry.document or "", entry.document)} for entry in entries]
-
-
-@router.post("/history/erase")
-def erase_history(desk: TheDesk, person: Person) -> Json:
-    """Erase a user's history. Their reviews stay."""
-    return {"erased": desk.index.clear_history(person.user)}
-
-
-def _names(desk: Desk, ids: list[str]) -> dict[str, str]:
-    return {id: cards.name_of(found) for id, found in desk.index.corpus().documents(ids).items()} if ids else {}
+def _why_inexact(query: Query) -> str:
+    if (query.mode, query.scheme) == ("terms", "bm25"):
+        return "The scores are the engine's own."
+    return "Only the engine's best matches were ranked."
 
 
 def _free_name(text: str, taken: set[str]) -> str:

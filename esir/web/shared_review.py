@@ -56,12 +56,12 @@ class Sheet:
 
 
 class SharedReview:
-    """Hold `lock` to make several calls as one."""
+    """Keeps what the browsers share beside the journal: the round on show, and who is reading which record."""
 
     def __init__(self, screening: Screening) -> None:
         self.screening = screening
         self.review = screening.review
-        self.lock = RLock()
+        self._lock = RLock()
         self._done: deque[str | None] = deque(maxlen=_REMEMBERED_REQUESTS)
         self._sheet: Sheet | None = None
         self._held: dict[str, tuple[str, float]] = {}
@@ -81,7 +81,7 @@ class SharedReview:
 
     def apply(self, change: Change) -> Outcome:
         """Make a change once, however often it arrives, and only if its sender saw the verdict that it replaces."""
-        with self.lock:
+        with self._lock:
             verdict, note = self._standing(change.id)
             if change.delivered or (change.key and change.key in self._done):
                 return Outcome(verdict, note, False)
@@ -97,7 +97,7 @@ class SharedReview:
 
     def sheet(self, *, fresh: bool = False) -> Sheet:
         """The round in hand. It is ranked anew when the index has changed, or the terminal has gone further."""
-        with self.lock:
+        with self._lock:
             sheet, revision = self._sheet, self.review.corpus().snapshot.revision
             reached = max((mark.round for mark in self.review.marks() if not mark.given), default=-1)
             if fresh or sheet is None or sheet.revision != revision or reached > sheet.round:
@@ -107,12 +107,12 @@ class SharedReview:
 
     def turn(self, seen: int) -> Sheet:
         """The round after the one that was seen. Asking twice turns once."""
-        with self.lock:
+        with self._lock:
             return self.sheet(fresh=self._sheet is None or self._sheet.round <= seen)
 
     def record_for(self, seat: str, *, prefer: str | None = None) -> Document | None:
         """The record that a browser should screen: the same until it is decided, and not one a colleague is reading."""
-        with self.lock:
+        with self._lock:
             now = time.monotonic()
             mine = prefer or self._held.get(seat, (None, now))[0]
             self._held = {

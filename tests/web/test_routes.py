@@ -61,6 +61,8 @@ def test_an_attached_index_is_searched_and_reviewed_but_never_written(serve, con
         about = site.get("index")
         assert (about["writable"], about["engine_json"]) == (False, True)
         assert "attached" in about["no_dense"]
+        assert "engine's own" in site.post("search", text="shuttle")["remark"]
+        assert "engine's own" not in site.post("search", text="shuttle", scheme="ltc.lnn")["remark"]
         assert site.get("facets") == [{"key": "kind", "values": [["drink", 2], ["wall", 1]], "partial": False}]
         found = site.post("search", text="tea")
         assert (ids(found), found["hits"][0]["snippet"][0]) == (["0"], ["tea", True])

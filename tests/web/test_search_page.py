@@ -244,3 +244,16 @@ def test_a_visitor_without_the_link_is_asked_for_the_token(page, serve, news):
 def test_a_review_that_is_gone_says_so(page, site):
     page.goto(f"{site.url}#/feedback?name=nope")
     expect(page.get_by_text("no review named 'nope'")).to_be_visible()
+
+
+def test_a_slow_first_round_shows_that_it_is_under_way(page, site):
+    page.goto(site.url)
+    search(page, "shuttle")
+    button(page, "Relevant").first.click()
+    held = []
+    page.route("**/api/feedback/next*", lambda route: held.append(route))
+    with page.expect_request("**/api/feedback/next*"):
+        button(page, "Next round").click()
+    expect(button(page, "Ranking…")).to_be_disabled()
+    held[0].abort()
+    expect(button(page, "Next round")).to_be_enabled()

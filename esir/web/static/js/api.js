@@ -3,7 +3,7 @@
 /** Facts about the index, which `connect` fills in. */
 export const index = {};
 
-export class RequestError extends Error {
+class RequestError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;

@@ -15,10 +15,10 @@ import { counted } from "./wording.js";
 
 const PAGE = 10;
 
-function summary({ hits, more, exact, personal }) {
+function summary({ hits, more, remark, personal }) {
   return [
     `${more ? "The best " : ""}${counted(hits.length, "result")}.`,
-    !exact && " The scores are the engine's own.",
+    remark && ` ${remark}`,
     personal.length > 0 && ` Your history added: ${personal.join(", ")}.`,
   ];
 }
@@ -135,9 +135,16 @@ export function search(main, params, signal) {
   }
 
   async function nextRound() {
-    await settled();
-    await post("feedback/next", { review: state.review, round: 0 });
-    location.hash = link("feedback", { name: state.review });
+    const name = state.review;
+    // The first round reads a pool of candidates, which on an attached index takes seconds.
+    fill(refs.next, "Ranking…").disabled = true;
+    try {
+      await settled();
+      await post("feedback/next", { review: name, round: 0 });
+      if (!signal.aborted) location.hash = link("feedback", { name });
+    } finally {
+      fill(refs.next, "Next round").disabled = false;
+    }
   }
 
   setUpOptions(refs, params);
