@@ -1,5 +1,6 @@
 """Row-wise arithmetic on scipy's sparse matrices of float32."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,18 @@ def divided_rows(matrix: Matrix, divisors: Floats) -> Matrix:
 def unit_rows(matrix: Matrix) -> Matrix:
     """Each row at length 1. An empty row stays empty. The matrix may be CSR or CSC."""
     return divided_rows(matrix, np.sqrt(row_sums(with_values(matrix, matrix.data**2))))
+
+
+def row_ranges(matrix: Matrix, cells: int) -> list[Matrix]:
+    """The rows in even runs of at most about so many cells. They share the matrix's memory, as slices would not."""
+    cuts = matrix.indptr.searchsorted(np.linspace(0, matrix.nnz, matrix.nnz // cells + 2)[1:-1])
+    parts = []
+    for first, last in pairwise([0, *cuts.tolist(), matrix.shape[0]]):
+        part, bounds = sparse.csr_matrix((last - first, matrix.shape[1])), matrix.indptr[first : last + 1]
+        span = slice(bounds[0], bounds[-1])
+        part.data, part.indices, part.indptr = matrix.data[span], matrix.indices[span], bounds - bounds[0]
+        parts.append(part)
+    return parts
 
 
 def dense_product(left: Matrix, right: Matrix) -> Floats:

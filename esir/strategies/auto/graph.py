@@ -34,8 +34,8 @@ class Graph:
         neighbours, likeness = _nearest(_strongest_cells(terms), meanings, min(2 * links, size))
         # Some documents are near to everything. Scaling by each one's radius keeps them from crowding out the rest.
         radius = np.sqrt(likeness[:, -max(links * 3 // 4, 1)] + 0.02)
-        order, scaled = (part[:, ::-1] for part in _greatest(likeness / radius.take(neighbours), links))
-        weights = (scaled > 0) * _RANK_WEIGHTS[:links]
+        order, scaled = _greatest(likeness / radius.take(neighbours), links)
+        weights = (scaled > 0) * _RANK_WEIGHTS[:links][::-1]
         cells = (weights.ravel(), np.take_along_axis(neighbours, order, 1).ravel(), np.arange(size + 1) * links)
         # The weight of missing neighbours stays with the document, so that a small corpus is hardly smoothed.
         kept = _OWN_WEIGHT + _RANK_WEIGHTS.sum() - weights.sum(axis=1)

@@ -1,34 +1,35 @@
 """Documents as the sparse vectors that screening learns from. Only titles and texts are read, never metadata."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from hashlib import blake2b
-from itertools import islice, pairwise
-from typing import Any, Protocol
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import count, pairwise
+from typing import Protocol
 
 import numpy as np
-import Stemmer
-from numpy.typing import NDArray
 from scipy import sparse
 
 from esir.records import Document
-from esir.text.folding import INNER_PUNCTUATION, Folding, strip_accents
+from esir.records.counts import Ints, offsets
+from esir.strategies.cal.phrase_counts import (
+    BATCH,
+    PAIR,
+    SPELLING,
+    Columns,
+    Counts,
+    frequencies,
+    pair_keys,
+    stem_keys,
+    unpacked,
+)
+from esir.strategies.cal.threads import threaded
+from esir.strategies.cal.words import Keys, WordCache, Words, batches
+from esir.strategies.matrices import Matrix, unit_rows
 
-Matrix = Any
-"""A scipy CSR matrix of float32."""
-Keys = NDArray[np.uint64]
-
-_BATCH = 1_000
 _IDF_POWER = 1.5
 _SPELLING_SHARE = 0.05  # of a vector's squared length
 _FASTREAD_TERMS = 4_000
-_FOLDING = Folding(dict.fromkeys(f"{INNER_PUNCTUATION}’ʼ＇−°", " "))
-_ASCII_FOLDING = _FOLDING.for_bytes()
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # scripts with no spaces between words
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-# A key is a hash with its kind in the top two bits, so sorted keys are grouped by kind.
-_PAIR, _SPELLING = np.uint64(1 << 62), np.uint64(2 << 62)
+_RANGES = 128
 
 
 class Space(Protocol):
@@ -52,51 +53,54 @@ class PhraseSpace:
     """
 
     def __init__(self, documents: Iterable[Document], language: str) -> None:
-        self._language = language
+        self._stems = WordCache(partial(stem_keys, language))
         self.ids: list[str] = []
-        hashes = _StemHashes(language)
-        batches = []
-        for batch in _batched(documents):
-            self.ids += [document.id for document in batch]
-            batches.append(_count(batch, hashes))
-        keys, places = np.unique(np.concatenate([batch.keys for batch in batches]), return_inverse=True)
-        df = np.bincount(places, np.concatenate([np.bincount(batch.tf.indices) for batch in batches]))
-        # What one document alone holds can teach nothing about another, though a query can still name its word.
-        kept = (df > 1) | (keys < _PAIR)
-        self._keys = keys[kept]
-        self._idf = ((1 + np.log((1 + len(self.ids)) / (1 + df[kept]))) ** _IDF_POWER).astype(np.float32)
-        batches.reverse()
-        self.matrix = sparse.vstack([self._weigh(batches.pop()) for _ in range(len(batches))], "csr")
+        counted = self._count(_noting_ids(documents, self.ids))
+        self._columns = Columns(*_shared_features(counted))
+        df = self._columns.df
+        self._idf = ((1 + np.log((1 + len(self.ids)) / (1 + df))) ** _IDF_POWER).astype(np.float32)
+        self.matrix = self._matrix(counted, int(df.sum()))
 
     def embed(self, documents: Sequence[Document]) -> Matrix:
-        hashes = _StemHashes(self._language)
-        return sparse.vstack([self._weigh(_count(batch, hashes)) for batch in _batched(documents)], "csr")
+        return sparse.vstack(list(map(self._weigh, self._count(documents))), "csr")
 
     def phrases(self, document: Document) -> dict[int, str]:
-        words = _words(document.content)
-        stems = np.fromiter(map(_StemHashes(self._language).__getitem__, words), np.uint64)
-        columns = self._columns(np.concatenate([stems, _pairs(stems)]))
+        split = Words([document.content])
+        words, stems = split.spelled(), self._stems.numbers(split)
+        columns = self._columns.find(np.concatenate([stems, pair_keys(stems)]))
         phrases = [*words, *map(b" ".join, pairwise(words))]
         return {column: it.decode() for column, it in zip(columns.tolist(), phrases, strict=True) if column >= 0}
 
-    def _columns(self, keys: Keys) -> NDArray[np.intp]:
-        """The column of each key, or -1."""
-        at = np.searchsorted(self._keys, keys)
-        held = at < len(self._keys)
-        held[held] = self._keys[at[held]] == keys[held]
-        return np.where(held, at, -1)
+    def _count(self, documents: Iterable[Document]) -> list[Counts]:
+        return list(threaded(lambda batch: Counts.of(batch, self._stems), batches(documents, BATCH)))
 
-    def _weigh(self, counts: "_Counts") -> Matrix:
-        known = self._columns(counts.keys)
-        tf = counts.tf[:, known >= 0]
-        columns = known[known >= 0].astype(np.int32)[tf.indices]
-        weights = (1 + np.log(tf.data)) * self._idf[columns]
+    def _matrix(self, counted: list[Counts], cells: int) -> Matrix:
+        """The batches' rows. The list is emptied as the matrix fills, so that both are never held in full."""
+        values, columns, sizes, filled = np.empty(cells, np.float32), np.empty(cells, np.int32), [], 0
+        for part in threaded(self._weigh, (counted.pop(0) for _ in range(len(counted)))):
+            span, filled = slice(filled, filled + part.nnz), filled + part.nnz
+            values[span], columns[span] = part.data, part.indices
+            sizes.append(np.diff(part.indptr))
+        return sparse.csr_matrix((values, columns, offsets(np.concatenate(sizes))), (len(self.ids), len(self._columns)))
+
+    def _weigh(self, counts: Counts) -> Matrix:
+        keys, df = unpacked(counts.features)
+        columns = self._columns.find(keys)
+        known = np.flatnonzero(columns >= 0)
+        cells = np.flatnonzero((columns >= 0).repeat(df))
+        columns, df, rows = columns[known], df[known], counts.rows.take(cells).astype(np.int32)
+        weights = np.log(counts.tf.take(cells), dtype=np.float32)
+        weights += 1
+        weights *= self._idf.take(columns).repeat(df)
         # Words and spelling are brought to their lengths apart.
-        part = 2 * np.repeat(np.arange(tf.shape[0]), np.diff(tf.indptr)) + (self._keys[columns] >= _SPELLING)
-        squares = np.bincount(part, weights * weights, minlength=2 * tf.shape[0])
-        shares = np.tile([1 - _SPELLING_SHARE, _SPELLING_SHARE], tf.shape[0])
-        weights *= np.sqrt(shares / np.where(squares > 0, squares, 1)).astype(np.float32)[part]
-        return sparse.csr_matrix((weights, columns, tf.indptr), shape=(tf.shape[0], len(self._keys)))
+        bounds = offsets(df)
+        edge = bounds[known.searchsorted(keys.searchsorted(SPELLING))]
+        for span, share in ((slice(edge), 1 - _SPELLING_SHARE), (slice(edge, None), _SPELLING_SHARE)):
+            squares = np.bincount(rows[span], weights[span] ** 2)
+            weights[span] *= np.sqrt(share / np.where(squares > 0, squares, 1)).astype(np.float32).take(rows[span])
+        part = sparse.csc_matrix((weights, rows, bounds), (counts.documents, len(known))).tocsr()
+        shape = (counts.documents, len(self._columns))
+        return sparse.csr_matrix((part.data, columns.take(part.indices), part.indptr), shape)
 
 
 class WordSpace:
@@ -105,104 +109,62 @@ class WordSpace:
     def __init__(self, documents: Iterable[Document], language: str) -> None:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-        self._stop_words = {word.encode() for word in ENGLISH_STOP_WORDS if language == "english"}
-        self._column: dict[bytes, int] = {}
-        listed = list(documents)
-        self.ids = [document.id for document in listed]
-        tf = self._counts(listed, lambda word: self._column.setdefault(word, len(self._column)))
+        self.ids: list[str] = []
+        stop_words = {word.encode() for word in ENGLISH_STOP_WORDS if language == "english"}
+        column: dict[bytes, int] = defaultdict(count().__next__)
+        cache, parts = WordCache(lambda words: list(map(column.__getitem__, words))), []
+        for batch in batches(_noting_ids(documents, self.ids), BATCH):
+            split = Words(document.content for document in batch)
+            parts.append(_word_counts(cache.numbers(split).view(np.int64), split.bounds))
+        for part in parts:
+            part.resize(part.shape[0], len(column) + 1)
+        tf = sparse.vstack(parts, "csr")
         df = np.bincount(tf.indices, minlength=tf.shape[1])
-        total = np.bincount(tf.indices, tf.data, tf.shape[1]) * (1 + np.log(max(len(listed), 1) / np.maximum(df, 1)))
-        words = sorted(self._column, key=lambda word: (-total[self._column[word]], word))[:_FASTREAD_TERMS]
-        self._column = {word: column for column, word in enumerate(words)}
-        self.matrix = self.embed(listed)
+        rarity = 1 + np.log(max(len(self.ids), 1) / np.maximum(df, 1))
+        total = (np.bincount(tf.indices, tf.data, tf.shape[1]) * rarity).tolist()
+        words = sorted(column.keys() - stop_words, key=lambda word: (-total[column[word]], word))[:_FASTREAD_TERMS]
+        self._column = {word: at for at, word in enumerate(words)}
+        # The last column is empty, so that a pool with no words still has one.
+        self.matrix = unit_rows(tf[:, [*map(column.get, words), len(column)]].sorted_indices())
 
     def embed(self, documents: Sequence[Document]) -> Matrix:
-        tf = self._counts(documents, lambda word: self._column.get(word, -1))
-        lengths = np.sqrt(np.asarray(tf.multiply(tf).sum(axis=1)).ravel())
-        tf.data /= np.repeat(lengths, np.diff(tf.indptr))
-        return tf
+        split = Words(document.content for document in documents)
+        tf = _word_counts(np.array([self._column.get(word, -1) for word in split.spelled()], np.intp), split.bounds)
+        tf.resize(len(documents), self.matrix.shape[1])
+        return unit_rows(tf)
 
     def phrases(self, document: Document) -> dict[int, str]:
-        return {self._column[word]: word.decode() for word in _words(document.content) if word in self._column}
-
-    def _counts(self, documents: Sequence[Document], column_of: Callable[[bytes], int]) -> Matrix:
-        listed = [
-            np.array([column_of(word) for word in _words(it.content) if word not in self._stop_words], np.int32)
-            for it in documents
-        ]
-        columns = [found[found >= 0] for found in listed]
-        rows = np.repeat(np.arange(len(columns)), list(map(len, columns)))
-        return _tally(rows, np.concatenate([np.zeros(0, np.int32), *columns]), (len(columns), len(self._column) + 1))
+        words = Words([document.content]).spelled()
+        return {self._column[word]: word.decode() for word in words if word in self._column}
 
 
-@dataclass(frozen=True, slots=True)
-class _Counts:
-    keys: Keys
-    tf: Matrix
+def _noting_ids(documents: Iterable[Document], ids: list[str]) -> Iterator[Document]:
+    for document in documents:
+        ids.append(document.id)
+        yield document
 
 
-class _StemHashes(dict[bytes, int]):
-    """From a word to its stem's key."""
+def _shared_features(counted: Sequence[Counts]) -> tuple[Keys, Ints]:
+    """The sorted keys of the features that are worth a column, and the df of each."""
+    # A range of keys at a time takes a fraction of the memory, and lets threads share the work.
+    sample = max((counts.features for counts in counted), key=len)
+    edges = unpacked(sample[:: len(sample) // min(len(counted), _RANGES) + 1][1:])[0]
+    cuts = [[0, *counts.features.searchsorted(edges).tolist(), None] for counts in counted]
 
-    def __init__(self, language: str) -> None:
-        self._stem = Stemmer.Stemmer(language, 0).stemWord
+    def shared(at: int) -> tuple[Keys, Ints]:
+        keys, df = frequencies([it.features[cut[at] : cut[at + 1]] for it, cut in zip(counted, cuts, strict=True)])
+        # What one document alone holds can teach nothing about another, though a query can still name its word.
+        kept = np.flatnonzero((df > 1) | (keys < PAIR))
+        return keys[kept], df[kept]
 
-    def __missing__(self, word: bytes) -> int:
-        key = self[word] = int.from_bytes(blake2b(self._stem(word), digest_size=8).digest()) >> 2
-        return key
-
-
-def _batched(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Lists of documents. There is always one, even if it is empty."""
-    stream = iter(documents)
-    yield list(islice(stream, _BATCH))
-    yield from iter(lambda: list(islice(stream, _BATCH)), [])
-
-
-def _words(text: str) -> list[bytes]:
-    chunks = text.encode(errors="replace").translate(_ASCII_FOLDING).split()
-    if text.isascii():
-        return chunks
-    return [word for chunk in chunks for word in ((chunk,) if chunk.isascii() else _unicode_words(chunk))]
+    keys, df = zip(*threaded(shared, range(len(edges) + 1)), strict=True)
+    return np.concatenate(keys), np.concatenate(df)
 
 
-def _unicode_words(chunk: bytes) -> list[bytes]:
-    folded = _UNSPACED.sub(r" \g<0> ", chunk.decode().translate(_FOLDING))
-    return [strip_accents(word[:255]).encode() for word in folded.split()]
-
-
-def _count(documents: Sequence[Document], hashes: _StemHashes) -> _Counts:
-    titles = [_words(document.title) for document in documents]
-    stems: list[int] = []
-    sizes = []
-    for title, document in zip(titles, documents, strict=True):
-        text = _words(document.text)
-        stems += map(hashes.__getitem__, title + text)
-        sizes += [len(title), len(text)]
-    keys = np.array(stems, np.uint64)
-    rows, in_text = np.divmod(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), 2)
-    in_title, adjacent = in_text == 0, rows[:-1] == rows[1:]
-    parts = [(rows, keys), *[(rows[in_title], keys[in_title])] * 2, (rows[1:][adjacent], _pairs(keys)[adjacent])]
-    all_rows, all_keys = map(np.concatenate, zip(*parts, _spelling(titles), strict=True))
-    distinct, columns = np.unique(all_keys, return_inverse=True)
-    return _Counts(distinct, _tally(all_rows, columns, (len(documents), len(distinct))))
-
-
-def _tally(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Matrix:
-    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
-
-
-def _pairs(stems: Keys) -> Keys:
-    return (stems[:-1] * _MIXER + stems[1:]) >> np.uint64(2) | _PAIR
-
-
-def _spelling(titles: Sequence[list[bytes]]) -> tuple[NDArray[np.int32], Keys]:
-    """The row and key of each run of four bytes within a title's word, the spaces around it included."""
-    padded = [b" " + b" ".join(title) + b" " for title in titles]
-    codes = np.frombuffer(b"".join(padded), np.uint8).astype(np.uint64)
-    rows = np.repeat(np.arange(len(padded), dtype=np.int32), list(map(len, padded)))
-    at = np.flatnonzero((codes[1:-2] != ord(" ")) & (codes[2:-1] != ord(" ")))
-    keys = np.full(len(at), _SPELLING)
-    for offset in range(4):
-        keys |= codes[at + offset] << np.uint64(8 * offset)
-    return rows[at], keys
+def _word_counts(columns: Ints, bounds: Ints) -> Matrix:
+    """One row for each text between the bounds, as wide as the columns that occur. Column -1 is left out."""
+    kept = np.flatnonzero(columns >= 0)
+    cells = (np.ones(len(kept), np.float32), columns[kept], kept.searchsorted(bounds))
+    tf = sparse.csr_matrix(cells, (len(bounds) - 1, columns.max(initial=0) + 1))
+    tf.sum_duplicates()
+    return tf

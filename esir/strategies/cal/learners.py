@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esir.records.counts import Floats, Ints
-from esir.strategies.cal.features import Matrix
+from esir.strategies.matrices import Matrix
 
 Flags = NDArray[np.bool_]
 

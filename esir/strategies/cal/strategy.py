@@ -56,11 +56,7 @@ class _ActiveLearning(ABC):
             scores: Floats = np.empty(len(pool.row))
             scores[pool.by_id] = np.random.default_rng(self.seed).random(len(scores))
         else:
-            scores = model.scores(pool.space.matrix)
-            # A document is not marked down for having been drawn as a presumptive negative itself.
-            drawn = list(model.own_pull)
-            scores[drawn] -= np.fromiter(model.own_pull.values(), float) * pool.squared_lengths[drawn]
-            scores = self._priorities(scores, sum(judgments.labels.values()))
+            scores = self._priorities(pool.scores(model), sum(judgments.labels.values()))
         open_rows = pool.others(pool.rows(corpus.excluded))
         top = open_rows[contenders(scores[open_rows], k)]
         return corpus.hits([pool.space.ids[row] for row in top.tolist()], scores[top], k)

@@ -8,12 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from esir.records import Document, Judgments, Query
-from esir.records.counts import Ints
-from esir.strategies.cal.features import Matrix, Space
-from esir.strategies.cal.learners import Examples, Flags
+from esir.records.counts import Floats, Ints
+from esir.strategies.cal.features import Space
+from esir.strategies.cal.learners import Examples, Flags, Model
+from esir.strategies.cal.threads import threaded
+from esir.strategies.matrices import Matrix, row_ranges, row_sums, with_values
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
 _FIRST_AGE = 10
+_CELLS_A_PART = 4_000_000  # with fewer, starting a thread costs more than it saves
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,10 +49,17 @@ class Pool:
         self.row = {id: row for row, id in enumerate(space.ids)}
         # Samples are drawn in the order of ids, so that they do not depend on how a back end lists documents.
         self.by_id = np.array([self.row[id] for id in sorted(self.row)], np.intp)
-        self.squared_lengths = np.zeros(len(self.row))
-        for start in range(0, len(self.row), 5_000):
-            part = space.matrix[start : start + 5_000]
-            self.squared_lengths[start : start + 5_000] = part.power(2) @ np.ones(part.shape[1], np.float32)
+        self._parts = row_ranges(space.matrix, _CELLS_A_PART)
+        squares = threaded(lambda part: row_sums(with_values(part, part.data**2)), self._parts)
+        self.squared_lengths = np.concatenate(list(squares))
+
+    def scores(self, model: Model) -> Floats:
+        """One score a row."""
+        scores = np.concatenate(list(threaded(model.scores, self._parts)))
+        # A document is not marked down for having been drawn as a presumptive negative itself.
+        drawn = list(model.own_pull)
+        scores[drawn] -= np.fromiter(model.own_pull.values(), float) * self.squared_lengths[drawn]
+        return scores
 
     def rows(self, ids: Collection[str]) -> Ints:
         """The row of each id, or -1 for one that is not in the pool."""

@@ -1,0 +1,138 @@
+"""Counts the stems, the pairs of stems and the titles' 4-letter runs in a batch of documents.
+
+Each of those features has a 64-bit key: its kind in the top two bits, then a hash, then low bits that are left free.
+With a document's row in the free bits, one sort of plain integers does all the counting.
+"""
+
+import mmap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from esir.records import Document
+from esir.records.counts import Ints, offsets
+from esir.strategies.cal.words import MIXER, Keys, WordCache, Words
+
+BATCH = 1 << 10
+PAIR, SPELLING = np.uint64(1 << 62), np.uint64(2 << 62)
+_FREE = np.uint64(BATCH - 1)
+_HASH = (PAIR - np.uint64(1)) & ~_FREE
+_TITLE_COUNT = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Counts:
+    """The counts of up to `BATCH` documents, feature by feature."""
+
+    documents: int
+    features: Keys
+    """Sorted. The free bits hold the number of documents with the feature, less one: see `unpacked`."""
+    rows: Ints
+    tf: Ints
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], stem_cache: WordCache) -> "Counts":
+        """Count the documents' features. A title's stems count three times."""
+        words = Words(part for document in documents for part in (document.title, document.text))
+        stems, sizes, starts = stem_cache.numbers(words), np.diff(words.bounds), words.bounds[::2]
+        rows = np.arange(len(documents), dtype=np.uint64).repeat(np.diff(starts))
+        pairs = np.delete(pair_keys(stems) | rows[1:], starts[(starts > 0) & (starts < len(stems))] - 1)
+        stems |= rows
+        titles = np.flatnonzero(np.tile([True, False], len(documents)).repeat(sizes))
+        spelling = _spelling(words, titles, rows[titles])
+        found = np.concatenate([stems, *[stems[titles]] * (_TITLE_COUNT - 1), pairs, spelling])
+        found.sort()
+        cells, tf = _runs(found)
+        features, df = _runs(cells & ~_FREE)
+        features |= (df - 1).view(np.uint64)
+        cell_rows, tf = cells.astype(np.uint16) & np.uint16(_FREE), tf.astype(np.min_scalar_type(tf.max(initial=0)))
+        return cls(len(documents), *map(_off_heap, (features, cell_rows, tf)))
+
+
+class Columns:
+    """A column for each of some sorted keys. The commonest come first, so that scoring stays in the cache."""
+
+    def __init__(self, keys: Keys, df: Ints) -> None:
+        order = np.argsort(-np.log2(df).astype(np.int8), kind="stable")
+        self._column = np.full(len(keys) + 1, -1, np.int32)
+        self._column[order] = np.arange(len(keys))
+        self.df = df[order].astype(np.int32)
+        # A key's top bits tell where to start looking, which is far quicker than a binary search.
+        bits = len(keys).bit_length() + 1
+        self._keys, self._shift = np.append(keys, ~np.uint64(0)), np.uint64(64 - bits)
+        self._first = np.zeros((1 << bits) + 1, np.int32)
+        tops, sizes = _runs(keys >> self._shift)
+        self._first[1:][tops] = sizes
+        np.cumsum(self._first, out=self._first)
+
+    def __len__(self) -> int:
+        return len(self.df)
+
+    def find(self, keys: Keys) -> Ints:
+        """The column of each key, or -1."""
+        at = self._first.take((keys >> self._shift).view(np.int64))
+        behind = np.flatnonzero(self._keys.take(at) < keys)
+        while len(behind):
+            at[behind] = further = at.take(behind) + 1
+            behind = behind.compress(self._keys.take(further) < keys.take(behind))
+        return np.where(self._keys.take(at) == keys, self._column.take(at), -1)
+
+
+def unpacked(features: Keys) -> tuple[Keys, Ints]:
+    """The features' keys, and how many documents of their batch hold each."""
+    return features & ~_FREE, (features & _FREE).view(np.int64) + 1
+
+
+def frequencies(features: Sequence[Keys]) -> tuple[Keys, Ints]:
+    """The sorted keys of several batches' features, and how many documents hold each."""
+    merged = np.concatenate(features)
+    merged.sort()
+    keys, df = unpacked(merged)
+    starts = _run_bounds(keys)[:-1]
+    return keys[starts], np.add.reduceat(df, starts)
+
+
+def stem_keys(language: str, words: list[bytes]) -> Keys:
+    """The key of each word's stem."""
+    # A stemmer is not safe to share between threads, and is faster without its cache.
+    digests = [blake2b(stem, digest_size=8).digest() for stem in Stemmer.Stemmer(language, 0).stemWords(words)]
+    keys: Keys = np.frombuffer(b"".join(digests), "<u8") & _HASH
+    return keys
+
+
+def pair_keys(stems: Keys) -> Keys:
+    """The key of each stem together with the next."""
+    return (stems[:-1] * MIXER + stems[1:]) & _HASH | PAIR
+
+
+def _spelling(words: Words, numbers: Ints, rows: Keys) -> Keys:
+    """The key and row of each run of four bytes within these words, the spaces around them included."""
+    runs = words.sizes[numbers] - 1
+    bounds = offsets(runs)
+    places = np.repeat(words.starts[numbers] - 1 - bounds[:-1], runs) + np.arange(bounds[-1])
+    # An odd factor keeps the runs distinct, and spreads their keys evenly, as `Columns` needs.
+    return (words.bytes_at(places, 4) * np.uint64(BATCH) * MIXER) & _HASH | rows.repeat(runs) | SPELLING
+
+
+def _off_heap(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy in pages of its own. They go back to the system when it is dropped, as a piece of the heap would not."""
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes or 1, access=mmap.ACCESS_COPY), array.dtype, len(array))
+    copy[:] = array
+    return copy
+
+
+def _runs(ordered: Keys) -> tuple[Keys, Ints]:
+    """The distinct values, and how often each occurs. `np.unique` would sort them again."""
+    bounds = _run_bounds(ordered)
+    return ordered.take(bounds[:-1]), np.diff(bounds)
+
+
+def _run_bounds(ordered: Keys) -> Ints:
+    changes = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+    return np.flatnonzero(changes)
