@@ -24,8 +24,9 @@ from esir.records.counts import Floats
 from esir.strategies.auto import Auto
 from esir.strategies.auto.need import Need
 from esir.strategies.auto.ranking import gather
-from esir.strategies.auto.signals import Evidence, Flags, Signals
+from esir.strategies.auto.signals import Evidence, Signals
 from esir.strategies.auto.weights import FITTED, SITUATIONS, Table, Weights, situation, total, weighed
+from esir.strategies.matrices import Flags
 
 # The simulated reviews that the fit learns from are ranked by these guesses, which owe nothing to a fit.
 GUESS = {"words": 2, "cosine": 8, "near matches": 3, "nearest relevant": 5, "regression": 5, "near relevant": 2}

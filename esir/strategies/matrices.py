@@ -4,12 +4,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from esir.records.counts import Floats
 
 Matrix = Any
 """A scipy CSR matrix of float32, unless said otherwise."""
+Flags = NDArray[np.bool_]
+"""One for each row."""
 
 
 def with_values(matrix: Matrix, values: Floats) -> Matrix:

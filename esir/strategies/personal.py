@@ -12,7 +12,8 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.journal.history import HistoryEntry
 from esir.records import Query
-from esir.weighting import best, idf, unit
+from esir.strategies.feedback import strongest
+from esir.weighting import idf, unit
 
 RECENT_ENTRIES = 20
 _TERMS = 10
@@ -34,16 +35,14 @@ def personalise(corpus: Corpus, query: Query, history: Sequence[HistoryEntry]) -
         for column, weight in zip(counts.columns[span], unit(cells[span]), strict=True):
             if weight > 0 and counts.terms[column] not in query.terms:
                 profile[counts.terms[column]] += recency * weight
-    if not (profile and room and query.terms):
+    chosen = strongest(profile, room)
+    length = math.hypot(*chosen.values())
+    if not (length and query.terms):
         return query, {}
 
-    terms, weights = best(list(profile), np.fromiter(profile.values(), float), room)
-    length = math.hypot(*weights)
-    if not length:
-        return query, {}
     strength = _BOUND * min(length, 1.0)
     scale = strength * (math.hypot(*query.terms.values()) or 1.0) / length
-    added = {term: weight * scale for term, weight in zip(terms, weights, strict=True)}
+    added = {term: weight * scale for term, weight in chosen.items()}
     tilted = corpus.worded(query.with_terms({**query.terms, **added}), texts=[text for text, _ in texts])
     words = {tilted.word(term): weight for term, weight in added.items()}
     if query.mode != "terms":

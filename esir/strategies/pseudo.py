@@ -9,9 +9,9 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.records import Judgments, Query
 from esir.strategies.auto import Auto
-from esir.strategies.auto.retrieval import telling_terms
+from esir.strategies.feedback import strongest, telling_terms
 from esir.strategies.stems import with_other_forms
-from esir.weighting import best, unit
+from esir.weighting import unit
 
 _DEPTH = 20
 _POOL = 300
@@ -41,9 +41,7 @@ def expand_blindly(corpus: Corpus, query: Query, depth: int | None = None) -> Qu
     for term, weight in telling.items():
         weights[term] = weights.get(term, 0.0) + scale * weight
     own = {term: weights.pop(term) for term in query.terms}
-    if room := limits.QUERY_TERMS - len(own):
-        own.update(zip(*best(list(weights), np.fromiter(weights.values(), float), room), strict=True))
-    moved = query.with_terms(own)
+    moved = query.with_terms(own | strongest(weights, limits.QUERY_TERMS - len(own)))
     if query.mode != "terms":
         vector = unit(corpus.query_vector(query) + _DENSE_FEEDBACK * pull @ corpus.embeddings(ids))
         moved = replace(moved, vector=tuple(vector.tolist()))

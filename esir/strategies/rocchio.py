@@ -11,6 +11,7 @@ from esir.errors import InputError
 from esir.records import Hits, Judgments, Query
 from esir.records.counts import Floats
 from esir.records.query import checked_weight
+from esir.strategies.feedback import mean_pulls, unit_cells
 from esir.strategies.protocol import Reason
 from esir.weighting import contenders, settle, unit
 
@@ -45,9 +46,8 @@ class Rocchio:
     def expand(self, corpus: Corpus, query: Query, judgments: Judgments) -> Query:
         """The query after feedback. In the dense and hybrid modes its vector moves by the same formula."""
         ids = sorted(judgments.labels)
-        relevant = np.array([judgments.labels[id] for id in ids], bool)
-        # Each document's part in β·mean(relevant) − γ·mean(nonrelevant).
-        pull = np.where(relevant, self.beta / max(relevant.sum(), 1), -self.gamma / max((~relevant).sum(), 1))
+        pulls = mean_pulls(judgments.labels, self.beta, self.gamma)
+        pull = np.array([pulls[id] for id in ids])
         moved = query.with_terms(self.move(query, corpus.vectors(ids, query.scheme), pull))
         if query.mode != "terms":
             vector = unit(self.alpha * corpus.query_vector(query) + pull @ corpus.embeddings(ids))
@@ -57,8 +57,7 @@ class Rocchio:
     def move(self, query: Query, documents: Vectors, pull: Floats) -> dict[str, float]:
         """The terms of α·q + Σ pull·document. Terms that end below zero go, but the user's own keep a little weight."""
         counts = documents.counts
-        lengths = np.sqrt(counts.row_sums(documents.weights**2))
-        cells = documents.weights * counts.per_cell(pull / np.where(lengths > 0, lengths, 1))
+        cells = unit_cells(documents) * counts.per_cell(pull)
         feedback = np.bincount(counts.columns, cells, minlength=len(counts.terms)).astype(np.float64)
 
         own = dict(zip(query.terms, unit(np.fromiter(query.terms.values(), float)).tolist(), strict=True))

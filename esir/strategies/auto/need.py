@@ -22,10 +22,12 @@ class Bans:
 
     @classmethod
     def of(cls, corpus: Corpus, steering: Mapping[str, float | None]) -> "Bans":
+        """The bans among a review's steered terms."""
         banned = frozenset(term for term, weight in steering.items() if weight == 0)
         return cls(banned, frozenset(stems(corpus, banned)).difference(stems(corpus, steering.keys() - banned)))
 
     def cover(self, term: str, stem: str) -> bool:
+        """Whether a term, which has this stem, is banned."""
         return term in self.terms or stem in self.stems
 
     def lifted_from(self, corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
@@ -46,6 +48,7 @@ class Need:
 
     @classmethod
     def of(cls, corpus: Corpus, query: Query, judgments: Judgments, *, dense: bool) -> "Need":
+        """Read the need. `dense` allows the index's vectors even where the query's mode is `terms`."""
         query, bans = as_bm25(corpus, query), Bans.of(corpus, judgments.steering)
         latest = [*judgments.relevant[-EXAMPLES:], *judgments.nonrelevant[-EXAMPLES:]]
         examples = {id: judgments.labels[id] for id in sorted(latest)}

@@ -1,17 +1,15 @@
 """The signals of relevance that `auto` adds up. Each has one value a candidate, and more is always better."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
 from esir.strategies.auto.need import Need
 from esir.strategies.auto.pool import Pool
-from esir.strategies.matrices import unit_rows
+from esir.strategies.matrices import Flags, unit_rows
 from esir.weighting import unit
 
 Signals = dict[str, Floats]
-Flags = NDArray[np.bool_]
 
 _TITLES = 50  # only the best matches are fetched for their titles
 _RIDGE = 0.5

@@ -5,12 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from esir.records.counts import Floats, Ints
-from esir.strategies.matrices import Matrix
-
-Flags = NDArray[np.bool_]
+from esir.strategies.matrices import Flags, Matrix
 
 _MEAN_COST = 0.22
 _RELEVANT_SHARE = 0.9

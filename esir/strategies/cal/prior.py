@@ -31,9 +31,11 @@ class EarlierReview(Protocol):
     name: str | None
     location: str
 
-    def corpus(self) -> Corpus: ...
+    def corpus(self) -> Corpus:
+        """Its documents."""
 
-    def judgments(self) -> Judgments: ...
+    def judgments(self) -> Judgments:
+        """Its labels."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from scipy import sparse
 from esir.records import Document, Judgments, Query
 from esir.records.counts import Floats, Ints
 from esir.strategies.cal.features import Space
-from esir.strategies.cal.learners import Examples, Flags, Model
+from esir.strategies.cal.learners import Examples, Model
 from esir.strategies.cal.threads import threaded
-from esir.strategies.matrices import Matrix, row_ranges, row_sums, with_values
+from esir.strategies.matrices import Flags, Matrix, row_ranges, row_sums, with_values
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
 _FIRST_AGE = 10
