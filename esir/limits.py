@@ -13,12 +13,17 @@ UPLOAD_BYTES = 500_000_000  # one file sent to the web page
 K = 10_000  # the engines' result window
 
 
+def check_whole(name: str, value: int, least: int, most: int) -> None:
+    """Refuse a setting that is not a whole number within its bounds."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+    if value > most:
+        raise LimitError(f"{name} is {value:,}, and the limit is {most:,}.")
+
+
 def check_k(k: int, name: str = "k") -> None:
-    """Refuse a number of results that is not a whole number from 1 to the limit."""
-    if isinstance(k, bool) or not hasattr(k, "__index__") or k < 1:
-        raise InputError(f"{name} must be a whole number of 1 or more, not {k!r}.")
-    if k > K:
-        raise LimitError(f"{name} is {k:,}, and the limit is {K:,}.")
+    """Refuse a number of results that is not from 1 to the limit."""
+    check_whole(name, k, 1, K)
 
 
 def check_note(text: str) -> None:

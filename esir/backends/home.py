@@ -11,3 +11,9 @@ def journal_path(identity: str) -> Path:
 
     home = Path(os.path.expanduser(os.environ.get("ESIR_HOME") or user_data_path("esir", appauthor=False)))  # noqa: PTH111
     return home.absolute() / "journals" / f"{sha256(identity.encode()).hexdigest()[:32]}.sqlite"
+
+
+def remove_journal(path: Path) -> None:
+    """Delete a journal, with the two files that SQLite keeps beside it."""
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)

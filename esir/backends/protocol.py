@@ -150,7 +150,7 @@ class Backend(Protocol):
         """Give every document a vector, and then make `model` the index's own."""
 
     def drop(self) -> None:
-        """Remove the index: all that esir made but the journal, and nothing else."""
+        """Remove the index: all that esir made, the journal too, and nothing else."""
 
     def close(self) -> None:
         """Release files and connections that the back end opened itself."""

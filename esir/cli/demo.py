@@ -20,7 +20,7 @@ from esir.formats.download import download_newsgroups
 from esir.formats.files import expand_home
 from esir.index import Index
 from esir.records import Qrels, Topic
-from esir.records.table import printable, text_table
+from esir.records.table import counted, printable, text_table
 
 _WIDTH = 100
 
@@ -82,7 +82,7 @@ def command(
     documents = formats.read(source, **columns)
     with demonstration.loaded_index(url or keep, documents, add_with_progress) as (index, reused):
         place = index.location if url or keep else "a temporary embedded index"
-        say(f"{'Found the same' if reused else 'Loaded'} {tables.counted(len(index), 'document')} in {place}.")
+        say(f"{'Found the same' if reused else 'Loaded'} {counted(len(index), 'document')} in {place}.")
         result: dict[str, Any] = {"documents": len(index), "sample": is_sample, "report": None}
         reports = _measure(index, asked, judged, plan)
         walk = _walk(index, reports, show, page)
@@ -170,7 +170,7 @@ def _table(results: Sequence[Result], start: int) -> str:
 def _figures(frozen: Report, classic: Report) -> list[str]:
     heading = (
         f"4. Every topic ({len(frozen.truth.topics):,}), "
-        f"with {tables.counted(frozen.plan.page, 'judgment')} a round. Round 0 has no feedback."
+        f"with {counted(frozen.plan.page, 'judgment')} a round. Round 0 has no feedback."
     )
     return [
         heading,

@@ -12,7 +12,7 @@ import click
 from esir.cli.options import column_options, json_option
 from esir.cli.output import print_json, progress, say
 from esir.errors import InputError
-from esir.formats.files import expand_home
+from esir.formats.files import expand_home, make_folder
 
 _progress = partial(progress, leave=False)  # a run has dozens of bars
 
@@ -77,7 +77,6 @@ def command(
     concepts and put back in shares; word2vec is trained on each version and probed. Run it again to resume.
     """
     from esir import probing
-    from esir.probing.steps import make_folder
 
     attributes = [word for listed in attribute for word in listed.split(",")] + list(probing.COLOURS if group else ())
     if not (sources or vectors or dense or model):

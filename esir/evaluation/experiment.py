@@ -10,11 +10,12 @@ from esir.evaluation.journeys import gather
 from esir.evaluation.metrics import measure_name
 from esir.evaluation.report import Report
 from esir.evaluation.rounds import Outcome, Round, Scorer
-from esir.evaluation.simulation import Plan, check_count, play
+from esir.evaluation.simulation import Plan, play
 from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, establish
 from esir.index import Index
 from esir.records import Topic
 from esir.strategies import Strategy, get_strategy, name_of
+from esir.strategies.rocchio import Rocchio
 
 if TYPE_CHECKING:
     from esir.review import Review
@@ -55,7 +56,7 @@ def evaluate(
     if not isinstance(index, Index):
         raise InputError(f"evaluate takes an open index, such as esir.open('news'), not {type(index).__name__}.")
     plan = Plan(protocol=protocol, rounds=rounds, page=page, depth=depth)
-    check_count(maps, "maps", MOST_MAPS)
+    limits.check_whole("maps", maps, 0, MOST_MAPS)
     cutoff = min((rounds + 1) * page, depth) if cutoff is None else cutoff
     limits.check_k(cutoff, "cutoff")
     if cutoff > depth:
@@ -87,6 +88,7 @@ def evaluate(
         cutoff=cutoff,
         measures=shown,
         truth=truth,
+        rocchios={name: it for name, it in named.items() if isinstance(it, Rocchio)},
         results=results,
         journeys=gather(corpus, start, truth, results, plan, maps),
     )

@@ -12,6 +12,7 @@ from esir.evaluation.maps import ANCHORS, Place, Point, locate
 from esir.evaluation.page import figure_html, render
 from esir.evaluation.simulation import PROTOCOLS
 from esir.records import Topic
+from esir.records.table import counted
 
 if TYPE_CHECKING:
     from esir.evaluation.report import Report
@@ -47,6 +48,7 @@ def report_html(report: "Report", beside: "Report | None") -> str:
         report=report,
         beside=beside,
         tables=tables,
+        counted=counted,
         protocols=PROTOCOLS,
         anchors=ANCHORS,
         map_chart=figure_html(partial(charts.map_by_round, reports), "MAP by round", size=(5.2, 3.0)),

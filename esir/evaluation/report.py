@@ -2,6 +2,7 @@
 
 import html
 import json
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from esir.errors import InputError, StorageError
+from esir.errors import InputError
 from esir.evaluation import tables
 from esir.evaluation.journeys import Journey
 from esir.evaluation.metrics import RECALL_LEVELS
@@ -18,9 +19,10 @@ from esir.evaluation.significance import Comparison, compare
 from esir.evaluation.simulation import PROTOCOLS, Plan, grades_in_play
 from esir.evaluation.truth import Truth
 from esir.formats import write_qrels, write_run
-from esir.formats.files import FilePath, expand_home
+from esir.formats.files import FilePath, expand_home, make_folder
 from esir.records import Qrels, Run
-from esir.records.table import html_table, printable, text_table
+from esir.records.table import counted, html_table, printable, text_table
+from esir.strategies.rocchio import Rocchio
 
 _FORMAT = 1
 
@@ -38,6 +40,8 @@ class Report:
     measures: Sequence[str]
     """Those that tables show. `mean` and `to_dict` know a few more."""
     truth: Truth
+    rocchios: Mapping[str, Rocchio]
+    """The strategies that are Rocchio's, by name."""
     results: Mapping[str, Sequence[Round]]
     journeys: Sequence[Journey]
 
@@ -61,8 +65,8 @@ class Report:
         """What was measured, in a line."""
         options = "".join(f", {value}" for value in (self.scheme, self.mode) if value)
         return (
-            f"{tables.counted(len(self.truth.topics), 'topic')}, {tables.counted(self.documents, 'document')}, "
-            f"{tables.counted(self.plan.rounds, 'round')} of {tables.counted(self.plan.page, 'judgment')}, "
+            f"{counted(len(self.truth.topics), 'topic')}, {counted(self.documents, 'document')}, "
+            f"{counted(self.plan.rounds, 'round')} of {counted(self.plan.page, 'judgment')}, "
             f"{self.protocol} protocol{options}"
         )
 
@@ -70,13 +74,14 @@ class Report:
     def notes(self) -> list[str]:
         """What to know before trusting the figures."""
         notes = list(self.truth.notes)
+        for name, it in self.rocchios.items():
+            if it != Rocchio():
+                notes.append(f"{name} has α = {it.alpha:g}, β = {it.beta:g}, γ = {it.gamma:g} and {it.terms:,} terms.")
         for name, rounds in self.results.items():
             if empty := sum(not outcome.run for outcome in rounds[0].topics.values()):
-                notes.append(f"{name} found nothing for {tables.counted(empty, 'topic')}, scored as 0.")
+                notes.append(f"{name} found nothing for {counted(empty, 'topic')}, scored as 0.")
             if spent := len(rounds[0].topics) - len(rounds[-1].topics):
-                notes.append(
-                    f"{name} had nothing left to find for {tables.counted(spent, 'topic')}, dropped from then."
-                )
+                notes.append(f"{name} had nothing left to find for {counted(spent, 'topic')}, dropped from then.")
         return notes
 
     def at(self, *, strategy: str | None = None, round: int = -1) -> Round:
@@ -110,13 +115,9 @@ class Report:
 
     def save_runs(self, folder: FilePath) -> list[Path]:
         """Write every strategy's run for every round, each with the qrels that give its scores, into a folder."""
-        try:
-            expand_home(folder).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StorageError(f"cannot make the folder {folder}: {error.strerror}.") from error
-        paths = []
+        made, paths = make_folder(folder), []
         for each in (each for rounds in self.results.values() for each in rounds):
-            stem = expand_home(folder) / self._tag(each)
+            stem = made / self._tag(each)
             paths.append(self.save_run(f"{stem}.run", strategy=each.strategy, round=each.number))
             paths.append(Path(f"{stem}.qrels"))
             write_qrels(paths[-1], self.qrels(strategy=each.strategy, round=each.number))
@@ -142,7 +143,7 @@ class Report:
 
     def to_json(self) -> str:
         """`to_dict` as JSON."""
-        return json.dumps(self.to_dict(), ensure_ascii=False)
+        return json.dumps(self.to_dict(), ensure_ascii=False, default=operator.index)  # numpy's integers
 
     def to_html(self, *, beside: "Report | None" = None) -> str:
         """One page that needs no other file. `beside` adds the MAP of the same experiment under another protocol."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from esir import limits
-from esir.errors import InputError, LimitError
+from esir.errors import InputError
 from esir.records import Hits
 
 MOST_ROUNDS = 100
@@ -42,18 +42,10 @@ class Plan:
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise InputError(f"unknown protocol {self.protocol!r}. Choose from {', '.join(PROTOCOLS)}.")
-        check_count(self.rounds, "rounds", MOST_ROUNDS)
+        limits.check_whole("rounds", self.rounds, 0, MOST_ROUNDS)
         limits.check_k(self.page, "page")
         limits.check_k(self.depth, "depth")
         limits.check_k(self.depth + self.rounds * self.page, "depth + rounds × page")
-
-
-def check_count(count: int, name: str, most: int) -> None:
-    """Refuse what is not a whole number from 0 to `most`."""
-    if isinstance(count, bool) or not isinstance(count, int) or count < 0:
-        raise InputError(f"{name} must be a whole number of 0 or more, not {count!r}.")
-    if count > most:
-        raise LimitError(f"{name} is {count:,}, and the limit is {most:,}.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,11 +25,6 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-def counted(count: int, noun: str) -> str:
-    """A number and its noun, such as "1 topic" or "1,000 topics"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def by_round(report: "Report") -> Table:
     """Each strategy's measures and confusion matrix in each round."""
     residual = report.protocol == "residual"

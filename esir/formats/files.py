@@ -1,4 +1,4 @@
-"""Writing a file wholly or not at all."""
+"""Paths, folders, and writing a file wholly or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -14,6 +14,18 @@ FilePath = str | os.PathLike[str]
 def expand_home(path: FilePath) -> Path:
     """The path with ~ expanded. A name such as ~draft, on which `Path.expanduser` raises, stays as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def make_folder(folder: FilePath) -> Path:
+    """The folder, made if it is missing."""
+    path = expand_home(folder)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from error
+    except OSError as error:
+        raise StorageError(f"could not make the folder {folder}: {error.strerror}.") from error
+    return path
 
 
 @contextmanager

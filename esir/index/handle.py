@@ -231,7 +231,6 @@ class Index:
         """Remove the index and its journal, and nothing that esir did not make."""
         self._memory.journal.check_version()
         self._backend.drop()
-        self._memory.journal.remove()
         self.close()
 
     def close(self) -> None:

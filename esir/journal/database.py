@@ -99,13 +99,6 @@ class Journal:
             self.read("SELECT 1")
         self.close()
 
-    def remove(self) -> None:
-        """Delete the journal's files."""
-        self.close()
-        if self.path is not None:
-            for suffix in ("", "-wal", "-shm"):
-                self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
-
     def __del__(self) -> None:
         self.close()
 

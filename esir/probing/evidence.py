@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esir.errors import InputError
+from esir.limits import check_whole
 from esir.probing.sentences import LONGEST_SENTENCE, Sentences, write_sentences
-from esir.probing.steps import Progress, Stored, check_seed, check_whole, quietly, run_step
+from esir.probing.steps import Progress, Stored, check_seed, quietly, run_step
 
 COLOURS = (
     *("black", "white", "red", "green", "yellow", "blue", "brown", "orange", "pink", "purple", "grey", "gray"),

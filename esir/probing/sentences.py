@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from esir.errors import InputError
-from esir.formats.files import FilePath
-from esir.probing.steps import Progress, make_folder, quietly, run_step
+from esir.formats.files import FilePath, make_folder
+from esir.probing.steps import Progress, quietly, run_step
 from esir.text import Analyzer, get_analyzer
 from esir.text.analyzers import RuleAnalyzer
 from esir.text.rules import Plain

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeVar
 
-from esir.errors import InputError, StorageError, require_version
-from esir.formats.files import FilePath, atomic_write, expand_home
+from esir.errors import require_version
+from esir.formats.files import atomic_write
+from esir.limits import check_whole
 
 FORMAT_VERSION = 1
 
@@ -39,7 +41,7 @@ def run_step(
     folder: Path, name: str, inputs: Mapping[str, object], write: Callable[[IO[bytes]], Mapping[str, Any]]
 ) -> Stored:
     """Have `write` fill a file, unless these very inputs have already given one that is still whole."""
-    key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+    key = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=operator.index).encode()).hexdigest()[:16]
     path = (folder / name).with_stem(f"{Path(name).stem}-{key}")
     record = path.with_suffix(".json")
     earlier = _read_record(record)
@@ -50,29 +52,11 @@ def run_step(
     stored = Stored(path, _digest(path), facts)
     with atomic_write(record, "wb") as file:
         content = {"version": FORMAT_VERSION, "inputs": inputs, "sha256": stored.digest, "facts": facts}
-        file.write(json.dumps(content, indent=1).encode())
+        file.write(json.dumps(content, indent=1, default=operator.index).encode())
     return stored
 
 
-def make_folder(folder: FilePath) -> Path:
-    """The folder, made if it is missing."""
-    path = expand_home(folder)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError) as error:
-        raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from error
-    except OSError as error:
-        raise StorageError(f"could not make the folder {folder}: {error.strerror}.") from error
-    return path
-
-
-def check_whole(name: str, value: object, least: int, most: int) -> None:
-    """Refuse a setting that is not a whole number within its bounds."""
-    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-
-
-def check_seed(seed: object) -> None:
+def check_seed(seed: int) -> None:
     """Refuse a seed that numpy, gensim or scikit-learn would not take."""
     check_whole("a seed", seed, 0, 2**32 - 1)
 

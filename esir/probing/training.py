@@ -8,8 +8,9 @@ from typing import IO
 from threadpoolctl import threadpool_limits
 
 from esir.errors import InputError, require_extra
+from esir.limits import check_whole
 from esir.probing.sentences import Sentences
-from esir.probing.steps import Progress, check_seed, check_whole, quietly, run_step
+from esir.probing.steps import Progress, check_seed, quietly, run_step
 from esir.probing.vectors import write_vectors
 
 

@@ -53,7 +53,8 @@ def as_ids(ids: str | Iterable[str]) -> list[str]:
     listed = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
     for item in listed:
         if not isinstance(item, str):
-            raise InputError(f"an id must be a string, not {type(item).__name__} ({item!r:.60}).")
+            cause = ". Pass its `id`, or `hits.ids`" if hasattr(item, "id") else f" ({item!r:.60})"
+            raise InputError(f"an id must be a string, not {type(item).__name__}{cause}.")
         if not item.isascii() and item.encode(errors="replace").decode() != item:
             raise InputError(f"the id {item!a} is not valid Unicode.")
     return list(dict.fromkeys(listed))

@@ -14,6 +14,11 @@ def printable(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
+def counted(count: int, noun: str) -> str:
+    """A number and its noun, such as "1 topic" or "1,000 topics"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def text_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Aligned columns, with numbers to the right."""
     columns = []

@@ -89,7 +89,7 @@ class StoppingRule:
                 f"Keep going. To be {sure} that you have found {_percent(self.recall)} of the relevant records, "
                 f"screen {more:,} more in a row without an inclusion."
             )
-            message += f" So far you can be that sure of {share}%." if share else ""
+            message += f" So far you can be that sure of having found {share}%." if share else ""
         else:
             found_share = f"at least {share}%" if most_missed else "all"
             message = (

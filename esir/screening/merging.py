@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from esir.index import Index
+from esir.records.table import counted
 from esir.review import Review
 from esir.screening.duplicates import Catalogue, Traits
 from esir.screening.references import Record, Reference, digest
@@ -29,17 +30,13 @@ class Added:
 
     def __str__(self) -> str:
         counts = {
-            f"{_counted(self.duplicates, 'duplicate')} merged": self.duplicates,
+            f"{counted(self.duplicates, 'duplicate')} merged": self.duplicates,
             f"{self.repeated:,} added before": self.repeated,
             f"{self.forgotten:,} left out as forgotten": self.forgotten,
         }
         parts = ", ".join([f"{self.new:,} new", *(text for text, count in counts.items() if count)])
-        labels = f" Took {_counted(self.labelled, 'decision')} from the files." if self.labelled else ""
-        return f"Read {_counted(self.read, 'reference')}: {parts}.{labels}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        labels = f" Took {counted(self.labelled, 'decision')} from the files." if self.labelled else ""
+        return f"Read {counted(self.read, 'reference')}: {parts}.{labels}"
 
 
 def merge(index: Index, review: Review, references: Sequence[Reference]) -> Added:

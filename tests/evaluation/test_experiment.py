@@ -1,6 +1,7 @@
 import json
 
 import ir_measures
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -189,3 +190,10 @@ def test_an_empty_index_is_refused(index_of):
 def test_asking_a_report_for_what_it_lacks_is_an_error(news, options):
     with pytest.raises(esir.InputError):
         rocchio(news, rounds=1).mean(**options)
+
+
+def test_the_report_names_rocchios_settings_where_they_differ(index_of):
+    strategies = {"usual": "rocchio", "textbook": esir.Rocchio(alpha=1, beta=0.75, gamma=0.15)}
+    index = index_of({"a": "fig", "b": "oat"})
+    report = esir.evaluate(index, {"t": "fig"}, {"t": {"a": 1}}, strategies=strategies, rounds=np.int64(1), maps=0)
+    assert json.loads(report.to_json())["notes"] == ["textbook has α = 1, β = 0.75, γ = 0.15 and 200 terms."]

@@ -66,3 +66,10 @@ def test_every_public_name_exists_and_is_documented():
     assert [name for name in esir.__all__ if not getattr(esir, name).__doc__] == []
     for kind in (esir.Index, esir.Review, esir.Query, esir.Hits):
         assert [name for name, it in vars(kind).items() if callable(it) and name[0] != "_" and not it.__doc__] == []
+
+
+def test_hits_in_place_of_ids_get_a_hint(tmp_path):
+    index = esir.create(tmp_path)
+    index.add(Document("a", "fig"))
+    with pytest.raises(esir.EsirError, match=r"not Hit\. Pass its `id`, or `hits\.ids`"):
+        index.expand("fig", relevant=index.search("fig"))

@@ -120,6 +120,7 @@ class ClusterBackend:
         self._remote.check()
         self._snapshot = None
         self._remote.connection.request("DELETE", f"/{quote(self._remote.layout.index)}", ok=(404,))
+        home.remove_journal(self.journal_path)
 
     def close(self) -> None:
         self._snapshot = None

@@ -9,6 +9,7 @@ from esir.backends.embedded import manifest
 from esir.backends.embedded.folder import DRAFT, LOCK, Folder
 from esir.backends.embedded.manifest import Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
+from esir.backends.home import remove_journal
 from esir.backends.protocol import Batch, DenseModel, Erasure, Progress
 from esir.errors import IndexExistsError, InputError, StorageError
 from esir.records import Document
@@ -112,7 +113,8 @@ class EmbeddedBackend:
             writer.manifest.entries.clear()
             writer.commit()
         # The manifest goes last, so that a drop that was cut short can be run again.
-        for name in (*(self.journal_path.name + suffix for suffix in ("", "-wal", "-shm")), LOCK, manifest.NAME):
+        remove_journal(self.journal_path)
+        for name in (LOCK, manifest.NAME):
             (path / name).unlink(missing_ok=True)
         with suppress(OSError):  # the user's own files keep the folder
             path.rmdir()
