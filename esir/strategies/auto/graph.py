@@ -67,15 +67,16 @@ def _nearest(terms: Matrix, meanings: Floats | None, count: int) -> tuple[Ints, 
     # A sparse product costs df² a term, so the commonest terms go through a dense one.
     is_common = df > max(size // _COMMON, 1)
     common, rare = terms[:, is_common].toarray(), terms[:, ~is_common & (df > 1)]
-    common_by_term, rare_by_term = common.T.copy(), rare.T.tocsr()
+    # Dense products are not cut into blocks: on a busy machine, each call waits for all of BLAS's threads.
+    by_common, by_meaning = common @ common.T.copy(), None if meanings is None else meanings @ meanings.T
+    rare_by_term = rare.T.tocsr()
     neighbours, likeness = np.empty((size, count), np.int32), np.empty((size, count), np.float32)
     for start in range(0, size, _BLOCK):
         rows = slice(start, start + _BLOCK)
         block = dense_product(rare[rows], rare_by_term)
-        block += common[rows] @ common_by_term
-        if meanings is not None:
-            cosines = meanings[rows] @ meanings.T
-            np.maximum(cosines, 0, out=cosines)
+        block += by_common[rows]
+        if by_meaning is not None:
+            cosines = np.maximum(by_meaning[rows], 0)
             cosines *= cosines
             cosines *= _MEANING
             block += cosines
