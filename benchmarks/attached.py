@@ -8,17 +8,39 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from statistics import fmean
+from statistics import fmean, median
 
 import esir
 from benchmarks import harness, quality
 from benchmarks.quality import Bench, Scores
 
+STRATEGIES = ("rocchio", "auto")
+TIMED_TOPICS = 5
+
+
+def attach(bench: Bench) -> "esir.Index":
+    """Attached anew, so that nothing profits from another's caches."""
+    return esir.attach(f"{bench.url()}/{bench.peer.name}", text_fields="text")
+
 
 def attached(bench: Bench, strategy: str) -> Scores:
-    """Attached anew, so that no row profits from another's caches."""
-    with esir.attach(f"{bench.url()}/{bench.peer.name}", text_fields="text") as index:
+    with attach(bench) as index:
         return quality.reviewed(bench, index, strategy)
+
+
+def round_times(bench: Bench, strategy: str) -> tuple[float, float]:
+    """The median seconds of the first page after attaching, and of the pages that follow judgments."""
+    topics, qrels = bench.truth
+    first, later = [], []
+    for topic in topics[:TIMED_TOPICS]:
+        with attach(bench) as index:
+            review = index.review(topic.query, strategy=strategy)
+            for round in range(quality.PLAN.rounds + 1):
+                start = time.perf_counter()
+                page = review.next(quality.PLAN.page)
+                (later if round else first).append(time.perf_counter() - start)
+                review.judge_many({id: qrels[topic.id].get(id, 0) >= 1 for id in page.ids})
+    return median(first), median(later)
 
 
 ROWS: dict[str, tuple[str, Callable[[Bench], Scores]]] = {
@@ -41,6 +63,7 @@ def main() -> None:
 
     maps: dict[str, list[float]] = {row: [] for row in rows}
     milliseconds: dict[str, list[float]] = {row: [] for row in rows}
+    rounds: dict[str, list[tuple[float, float]]] = {row: [] for row in rows if row in STRATEGIES}
     with harness.server("opensearch") as url:
         for name in collections:
             with ExitStack() as stack:
@@ -54,10 +77,15 @@ def main() -> None:
                     maps[row].append(fmean(ROWS[row][1](bench).values()))
                     milliseconds[row].append(1000 * (time.perf_counter() - start) / len(topics))
                     print(f"{name} {row} {maps[row][-1]:.4f} {milliseconds[row][-1]:.0f} ms", file=sys.stderr)
+                for row, times in rounds.items():
+                    times.append(round_times(bench, row))
 
     for title, table, form in (("MAP", maps, ".3f"), ("Milliseconds a topic, all rounds", milliseconds, ",.0f")):
         lines = [[ROWS[row][0], *(format(each, form) for each in (*table[row], fmean(table[row])))] for row in rows]
         print(harness.markdown([title, *collections, "Mean"], lines), end="\n\n")
+    if rounds:
+        lines = [[ROWS[row][0], *(", ".join(map(harness.duration, pair)) for pair in rounds[row])] for row in rounds]
+        print(harness.markdown(["First round, later round", *collections], lines))
 
 
 if __name__ == "__main__":

@@ -108,6 +108,14 @@ class EngineScored(Protocol):
         """What each term adds to the document's score at a query weight of 1."""
 
 
+@runtime_checkable
+class Estimating(Protocol):
+    """A snapshot for which exact df is costly."""
+
+    def estimated(self) -> Snapshot:
+        """The same documents, with a `df` that may be rough, and above 0 for a term that no document holds."""
+
+
 class Backend(Protocol):
     """Where an index lives. Safe to share between threads. A write is searchable when it returns."""
 
@@ -122,6 +130,10 @@ class Backend(Protocol):
     @property
     def default_scheme(self) -> str:
         """The scheme of a search that names none."""
+
+    @property
+    def asks_for_revision(self) -> bool:
+        """Whether every `snapshot` waits for a server."""
 
     @property
     def journal_path(self) -> Path:

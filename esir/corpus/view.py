@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from esir import limits, weighting
-from esir.backends.protocol import Snapshot
+from esir.backends.protocol import Estimating, Snapshot
 from esir.corpus.memo import Memo
 from esir.errors import InputError, LimitError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Filter, Hits, Query
@@ -63,6 +63,13 @@ class Corpus:
     def without(self, ids: Collection[str]) -> "Corpus":
         """The same corpus with these documents, and no others, left out of searches."""
         return replace(self, excluded=frozenset(ids))
+
+    def estimated(self) -> "Corpus":
+        """The same corpus with rough df where that is cheaper: to weigh many terms, never to show."""
+        if not isinstance(self.snapshot, Estimating):
+            return self
+        # What is built from estimates must not be found by those who need exact counts.
+        return replace(self, snapshot=self.snapshot.estimated(), _memo=self._memo.get("estimated", Memo))
 
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something once for this filter. Any write discards it, so nothing outlives `forget`."""

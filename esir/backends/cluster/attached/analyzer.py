@@ -134,13 +134,9 @@ class ServerAnalyzer:
         carrier = next((text for text in (field, *self._layout.fields) if text.field.nested is None), field)
         if carrier.field.nested:
             raise ServerError(f"the nested fields of {self._layout.name} need the right indices:admin/analyze.")
-        name = carrier.field.name
-        options = {"fields": [name], "per_field_analyzer": {name: analyzer}, "field_statistics": False}
-        # An index may demand a routing value, and a data stream demands a time.
-        extra = {"@timestamp": "2000-01-01T00:00:00Z"} if field.index.startswith(".ds-") else {}
-        docs = [{"doc": {carrier.field.source: text, **extra}, **self._layout.routed("0"), **options} for text in texts]
-        answers = self._target.term_vectors(self._layout.address(field.index), docs)
-        return [_placed(vectors.get(name, {}).get("terms", {})) for vectors in answers]
+        docs = [self._layout.made_up(field.index, carrier, text, analyzer, "0") for text in texts]
+        answers = self._target.term_vectors(self._layout.address(field.index), docs, field_statistics=False)
+        return [_placed(vectors.get(carrier.field.name, {}).get("terms", {})) for vectors in answers]
 
 
 def _placed(terms: dict[str, Any]) -> list[Token]:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from esir import limits
 from esir.backends import home
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
+from esir.backends.cluster.attached.estimates import Estimates
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.snapshot import NO_DENSE, AttachedSnapshot
 from esir.backends.cluster.attached.statistics import Frequencies
@@ -52,6 +53,7 @@ class AttachedBackend:
     """
 
     default_scheme = "bm25"
+    asks_for_revision = True
 
     def __init__(
         self,
@@ -71,7 +73,7 @@ class AttachedBackend:
         self._layout = Layout(name, self._described, self._text_fields, title_field)
         self._analyzer = ServerAnalyzer(self._target, self._layout)
         self._term_vectors = TermVectors(self._target, self._layout, self._analyzer)
-        self._counted: tuple[_Revision, Frequencies] | None = None
+        self._counted: tuple[_Revision, Frequencies, Estimates] | None = None
         self._snapshot: AttachedSnapshot | None = None
 
     @property
@@ -162,10 +164,12 @@ class AttachedBackend:
         if (described := self._target.get()) != self._described:
             self._read_layout(described)
         if self._counted and revision.is_near(self._counted[0]):
-            self._counted = (self._counted[0], self._counted[1].carried_over())
+            since, frequencies, estimates = self._counted
+            self._counted = (since, frequencies.carried_over(), estimates)
         else:
-            self._counted = (revision, Frequencies(self._target, self._layout))
-        parts = (self._target, self._layout, self._analyzer, self._term_vectors, self._counted[1])
+            estimates = Estimates(self._target, self._layout, revision.documents)
+            self._counted = (revision, Frequencies(self._target, self._layout), estimates)
+        parts = (self._target, self._layout, self._analyzer, self._term_vectors, *self._counted[1:])
         return AttachedSnapshot(*parts, self._depth, revision, revision.documents)
 
     def _read_only(self, action: str) -> UnsupportedError:

@@ -70,6 +70,15 @@ class Layout:
         """The concrete indexes."""
         return [index.name for index in self._indexes]
 
+    @property
+    def shards(self) -> dict[str, int]:
+        """The number of shards of each index in which a routing value alone picks the shard."""
+        return {index.name: index.shards for index in self._indexes if not index.partitioned}
+
+    def maps(self, index: str, text: TextField) -> bool:
+        """Whether one of the indexes has the field."""
+        return any(each.name == index and text.field.name in each.fields for each in self._indexes)
+
     def address(self, index: str) -> str:
         """The name by which to ask one index: its alias where that will do, since a key may be good for no other."""
         return index if self._alias is None else self.name
@@ -77,6 +86,14 @@ class Layout:
     def routed(self, routing: str | None) -> dict[str, str]:
         """A document's routing for a request to `address`. An alias that has routing of its own refuses any other."""
         return {} if not routing or "index_routing" in (self._alias or ()) else {"routing": routing}
+
+    def made_up(self, index: str, text: TextField, value: object, analyzer: str, routing: str) -> dict[str, Any]:
+        """A part of `_mtermvectors` for a document that the engine analyses and does not store."""
+        name = text.field.name
+        # An index may demand a routing value, and a data stream demands a time.
+        extra = {"@timestamp": "2000-01-01T00:00:00Z"} if index.startswith(".ds-") else {}
+        options = {"fields": [name], "per_field_analyzer": {name: analyzer}}
+        return {"doc": {text.field.source: value, **extra}, **self.routed(routing), **options}
 
     def places(self, term: str) -> tuple[str, Sequence[TextField]]:
         """A term's token, and the fields to look for it in."""

@@ -41,6 +41,8 @@ class IndexMapping:
         self.fields = {field.name: field for field in _walk(mappings.get("properties", {}), "", None)}
         self.fields |= {name: Field(name, options, name) for name, options in mappings.get("runtime", {}).items()}
         self.window = int(self._settings.get("max_result_window", 10_000))
+        self.shards = int(self._settings.get("number_of_shards", 1))
+        self.partitioned = int(self._settings.get("routing_partition_size", 1)) > 1
 
     def find(self, name: str) -> Field | None:
         """The field of that name, or the one that a field alias of that name points to."""

@@ -1,8 +1,10 @@
 """Searches of an attached index: the engine's own BM25, and the ltc schemes over the best of that."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from esir import weighting
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
+from esir.backends.cluster.attached.estimates import Estimates
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.queries import Dsl, chunks
 from esir.backends.cluster.attached.statistics import Frequencies, average_length
@@ -21,6 +24,7 @@ from esir.records.counts import Floats, Ints, TermCounts
 from esir.weighting import Statistics
 
 _PAGE = 500
+_READERS = 2
 _SPARE_HITS = 10
 _HELD_PLACES = 200_000
 _PLACES_ONLY = {"_source": False, "seq_no_primary_term": True}
@@ -36,6 +40,7 @@ class AttachedSnapshot:
     analyzer: ServerAnalyzer
     term_vectors: TermVectors
     frequencies: Frequencies
+    estimates: Estimates
     depth: int
     revision: Hashable
     size: int
@@ -50,6 +55,14 @@ class AttachedSnapshot:
     def df(self, terms: Sequence[str]) -> Ints:
         """How many live documents hold each term."""
         return self.frequencies.df(terms)
+
+    def estimated(self) -> "AttachedSnapshot":
+        """The same documents, with each df from the engine's own statistics where those will do."""
+        return self._estimated if self.estimates.usable else self
+
+    @cached_property
+    def _estimated(self) -> "AttachedSnapshot":
+        return replace(self, frequencies=self.estimates)
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
         """The engine's k best, or under an ltc scheme the k best of its top `depth`."""
@@ -76,8 +89,11 @@ class AttachedSnapshot:
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """One row an id, with sorted terms."""
-        pages = (self.term_vectors.rows(self._locate(some)) for some in chunks(ids, min(_PAGE, self.layout.window)))
-        counts = TermCounts.from_rows(row for page in pages for row in page)
+        pages = [self._locate(some) for some in chunks(ids, min(_PAGE, self.layout.window))]
+        # The engine reads one page while we parse another.
+        with ThreadPoolExecutor(_READERS) as readers:
+            read = (readers.map if len(pages) > 1 else map)(self.term_vectors.rows, pages)
+            counts = TermCounts.from_rows(chain.from_iterable(read))
         if len(ids) == self.size == len(set(ids)):
             self.frequencies.count_from(counts)
         return counts

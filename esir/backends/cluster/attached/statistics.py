@@ -38,7 +38,7 @@ class Frequencies:
             if len(self._known) > _HELD_TERMS:
                 self._known = {}
             known = self._known
-        if missing := sorted(set(terms) - known.keys()):
+        if missing := sorted(set(terms).difference(known)):
             known.update(self._count(missing))
         return np.fromiter(map(known.__getitem__, terms), np.int64, len(terms))
 

@@ -26,6 +26,10 @@ WHOLE_STATISTICS = "dfs_query_then_fetch"
 _BUSY = ("rejected_execution_exception", "circuit_breaking_exception", "no_shard_available_action_exception")
 
 
+class RefusedPartError(ServerError):
+    """A part of a request failed, and not because the server is busy."""
+
+
 @dataclass(frozen=True, slots=True)
 class Target:
     """An index, alias, data stream or pattern on a cluster."""
@@ -90,7 +94,8 @@ class Target:
                 lasting = [at for at in pending if not _may_pass(answers[at])]
                 if lasting or (pause := next(waits, None)) is None:
                     reason = printable(describe_error(answers[(lasting or pending)[0]]["error"])[1], 300)
-                    raise ServerError(f"{what} failed for {self.name} at {self.connection.url}: {reason}.")
+                    kind = RefusedPartError if lasting else ServerError
+                    raise kind(f"{what} failed for {self.name} at {self.connection.url}: {reason}.")
                 time.sleep(pause)
         return answers
 

@@ -1,7 +1,8 @@
 """The term counts of an attached index's documents."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import Target
 
 _HELD_CELLS = 2_000_000
-_BARE = {"positions": False, "offsets": False, "payloads": False, "field_statistics": False, "realtime": False}
+BARE = {"positions": False, "offsets": False, "payloads": False, "field_statistics": False, "realtime": False}
 
 
 class Place(NamedTuple):
@@ -59,10 +60,12 @@ class TermVectors:
         for index in {place.home for place in rows}:
             places = [place for place in rows if place.home == index]
             docs = [{"_id": place.id, **self._layout.routed(place.routing)} for place in places]
-            answers = self._target.term_vectors(self._layout.address(index), docs, fields=names, **_BARE)
+            answers = self._target.term_vectors(self._layout.address(index), docs, fields=names, **BARE)
             for place, vectors in zip(places, answers, strict=True):
                 for name, vector in vectors.items():
-                    self._add(rows[place], name, {term: about["term_freq"] for term, about in vector["terms"].items()})
+                    self._add(
+                        rows[place], name, vector["terms"], map(itemgetter("term_freq"), vector["terms"].values())
+                    )
 
     def _add_analysed(self, rows: dict[Place, dict[str, int]]) -> None:
         fields = [text for text in self._layout.fields if not text.has_vectors]
@@ -76,10 +79,11 @@ class TermVectors:
             owned = [(id, piece) for id in values for piece in texts(values[id], text.sources)]
             analysed = self._analyzer.analyze(text, [piece for _, piece in owned])
             for (id, _), tokens in zip(owned, analysed, strict=True):
-                self._add(by_id[id], text.field.name, Counter(token.term for token in tokens))
+                counts = Counter(token.term for token in tokens)
+                self._add(by_id[id], text.field.name, counts, counts.values())
 
-    def _add(self, row: dict[str, int], field: str, counts: Mapping[str, int]) -> None:
+    def _add(self, row: dict[str, int], field: str, tokens: Iterable[str], counts: Iterable[int]) -> None:
         prefix = self._prefixes[field]
-        for token, count in counts.items():
-            term = intern(prefix + token)
-            row[term] = row.get(term, 0) + count
+        added = dict(zip(map(intern, map(prefix.__add__, tokens) if prefix else tokens), counts, strict=True))
+        added.update({term: row[term] + added[term] for term in row.keys() & added.keys()})
+        row.update(added)
