@@ -29,6 +29,7 @@ def gather(corpus: Corpus, need: Need, judged: Collection[str], size: int, also:
         # Taking all of a small index spares the searches, and lets every round and review share one graph.
         found = corpus.ids()
     else:
+        corpus = corpus.estimated()
         vector = None if need.vector is None else need.vector.tobytes()
         asked = (size, tuple(need.words.items()), vector, tuple(need.examples.items()), need.bans, frozenset(judged))
         found = _recent(corpus, asked, lambda: candidates(corpus.without(judged), need, size))
