@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from esir import limits
 from esir.backends.protocol import Backend, DenseModel, Progress
-from esir.corpus import Corpus, Explanation, explain
+from esir.corpus import Corpus, Explanation, LiveCorpus, explain
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query, Where, as_filter, as_ids
 from esir.records.counts import Floats
@@ -35,7 +35,7 @@ class Index:
         self.location = backend.location
         self.analyzer = backend.analyzer
         self._backend = backend
-        self._corpus: Corpus | None = None
+        self._live = LiveCorpus(backend)
 
     def add(
         self, documents: Document | Iterable[Document], *, restore: bool = False, progress: Progress | None = None
@@ -80,20 +80,23 @@ class Index:
         from 0 to 1. With `user`, that user's history tilts the query, and the query joins it unless `record` is off.
         """
         limits.check_k(k)
-        corpus = self.corpus(where)
-        asked = searched = _as_query(corpus, query, scheme, mode, bool(pseudo))
-        personal: dict[str, float] = {}
-        if reader := None if user is None else self._memory.reader(user):
-            searched, personal = reader.tilt(corpus, searched)
-        if pseudo:
-            searched = _expanded_blindly(corpus, searched, pseudo)
-        if diversity:
-            from esir.strategies.diversity import diversify
+        reader = None if user is None else self._memory.reader(user)
 
-            hits = diversify(corpus, searched, k, diversity)
-        else:
-            hits = corpus.search(searched, k)
-        hits.query, hits.personal = searched, personal
+        def find(corpus: Corpus) -> tuple[Hits, Corpus, Query]:
+            asked = _as_query(corpus, query, scheme, mode, bool(pseudo))
+            searched, personal = reader.tilt(corpus, asked) if reader else (asked, {})
+            if pseudo:
+                searched = _expanded_blindly(corpus, searched, pseudo)
+            if diversity:
+                from esir.strategies.diversity import diversify
+
+                hits = diversify(corpus, searched, k, diversity)
+            else:
+                hits = corpus.search(searched, k)
+            hits.query, hits.personal = searched, personal
+            return hits, corpus, asked
+
+        hits, corpus, asked = self._live.read(as_filter(where), find)
         if reader and record:
             reader.searched(corpus, asked)
         return hits.loaded()
@@ -222,10 +225,7 @@ class Index:
 
     def corpus(self, where: Where | None = None) -> Corpus:
         """The index as it is now, in the form that strategies take."""
-        snapshot, corpus = self._backend.snapshot(), self._corpus
-        if corpus is None or corpus.snapshot is not snapshot:
-            corpus = self._corpus = Corpus(snapshot, self.analyzer, self._backend.default_scheme)
-        return corpus.within(as_filter(where))
+        return self._live.now(as_filter(where))
 
     def drop(self) -> None:
         """Remove the index and its journal, and nothing that esir did not make."""
@@ -237,7 +237,7 @@ class Index:
         """Release files and connections. A client of the user's own stays open."""
         if "_memory" in vars(self):
             self._memory.journal.close()
-        self._corpus = None
+        self._live.release()
         self._backend.close()
 
     def __len__(self) -> int:
@@ -262,7 +262,7 @@ class Index:
     def _memory(self) -> "Memory":
         from esir.index.memory import Memory
 
-        return Memory(self._backend, self.corpus)
+        return Memory(self._backend, self._live)
 
 
 def _as_query(

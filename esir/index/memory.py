@@ -1,15 +1,14 @@
 """What an index remembers of its users: their history, and their reviews."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from threading import Lock
 from weakref import WeakSet
 
 from esir.backends.protocol import Backend
-from esir.corpus import Corpus
+from esir.corpus import LiveCorpus
 from esir.errors import InputError
 from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
-from esir.records import Filter, Query, Where
+from esir.records import Filter, Query
 from esir.review import Review
 from esir.review.reader import Reader
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
@@ -20,12 +19,12 @@ _DEFAULT_STRATEGY = "auto"
 class Memory:
     """The journal on disk, and one in memory for each review that has no name."""
 
-    def __init__(self, backend: Backend, corpus: Callable[[Where | None], Corpus]) -> None:
+    def __init__(self, backend: Backend, live: LiveCorpus) -> None:
         self.journal = Journal(backend.journal_path)
         self.history = History(self.journal)
         self.reviews = Reviews(self.journal)
         self._location = backend.location
-        self._corpus = corpus
+        self._live = live
         self._unnamed: WeakSet[Journal] = WeakSet()
         self._lock = Lock()
 
@@ -55,7 +54,7 @@ class Memory:
         found = reviews.find(name or "")
         if found is None and query is not None:
             chosen = get_strategy(strategy or _DEFAULT_STRATEGY)
-            corpus = self._corpus(None)
+            corpus = self._live.now({})
             held = corpus.held(query.terms.keys() - corpus.analyzer.terms(query.text))
             reviews.start(SavedReview(name or "", query, name_of(chosen), settings_of(chosen), where, user), held)
             found = reviews.find(name or "")
@@ -72,9 +71,9 @@ class Memory:
         if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.settings):
             reviews.set_strategy(saved.name, name_of(chosen), settings_of(chosen))
         if reader and query is not None:
-            reader.searched(self._corpus(None), query)
+            reader.searched(self._live.now({}), query)
         log = ReviewLog(reviews.journal, number)
-        return Review(self._location, name, chosen, partial(self._corpus, saved.where), log, reader)
+        return Review(self._location, name, chosen, self._live, saved.where, log, reader)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)

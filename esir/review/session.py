@@ -1,15 +1,16 @@
 """One information need and its judgments, round by round."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from esir import limits
-from esir.corpus import Corpus
+from esir.corpus import Corpus, LiveCorpus
 from esir.errors import InputError, UnsupportedError
 from esir.journal import VERDICTS, Mark, ReviewLog
 from esir.journal.log import State
-from esir.records import Hits, Judgments, Query, as_ids
+from esir.records import Filter, Hits, Judgments, Query, as_ids
 from esir.records.query import checked_weight
 from esir.review.progress import Progress
 from esir.review.reader import Reader
@@ -27,14 +28,15 @@ class Review:
         location: str,
         name: str | None,
         strategy: Strategy,
-        corpus: Callable[[], Corpus],
+        live: LiveCorpus,
+        where: Filter,
         log: ReviewLog,
         reader: Reader | None,
     ) -> None:
         self.location = location
         self.name = name
         self.strategy = strategy
-        self.corpus = corpus
+        self._live, self._where = live, where
         self._log = log
         self._reader = reader
         self._lock = log.journal.lock
@@ -45,12 +47,17 @@ class Review:
     @property
     def query(self) -> Query:
         """The original query, personalised if the review was opened with a user."""
-        return self._tilted(self._log.state().query)
+        query = self._log.state().query
+        return self._tilted(self.corpus(), query) if self._reader else query
 
     @property
     def round(self) -> int:
         """The number of the page in hand. Round 0 has had no feedback."""
         return self._log.state().last_round + 1 if self._round is None else self._round
+
+    def corpus(self) -> Corpus:
+        """The index as it is now, under the review's filter."""
+        return self._live.now(self._where)
 
     def next(self, k: int = 10, *, fresh: bool = False) -> Hits:
         """The next k documents to judge: the same ones until they are marked, and then the best unmarked.
@@ -58,24 +65,12 @@ class Review:
         `fresh` ranks anew at once, without waiting for the rest of the page to be marked.
         """
         limits.check_k(k)
-        corpus = self.corpus()
+        hits, steering, new_round = self._live.read(self._where, partial(self._choose, k, fresh))
         with self._lock:
-            state = self._log.state()
-            marked, judgments, last_round = set(state.marks), self._judgments(corpus, state), state.last_round
-            fresh, self._page_steering = fresh or judgments.steering != self._page_steering, judgments.steering
-            unmarked = [] if fresh else [id for id in self._page if id not in marked]
-            waiting = {id: self._page[id] for id in corpus.existing(unmarked)[:k]}
-        hits = Hits()
-        if len(waiting) < k:
-            hits = self._rank(corpus, state.query, judgments, k - len(waiting), marked.union(waiting))
-        if waiting:
-            ids, scores = [*waiting, *hits.ids], [*waiting.values(), *hits.scores]
-            hits = Hits.deferred(ids, scores, corpus.documents, exact=hits.exact)
-        with self._lock:
-            if not waiting:
-                self._page, self._round = {}, last_round + 1
+            if new_round is not None:
+                self._page, self._round = {}, new_round
+            self._page_steering = steering
             self._page.update(zip(hits.ids, hits.scores, strict=True))
-        corpus.known.update(hits.ids)
         return hits
 
     def ranking(self, k: int = 100, *, unjudged: bool = False) -> Hits:
@@ -167,7 +162,7 @@ class Review:
                 raise InputError(f"a round is a whole number from 0, not {round!r}.")
             labels = self._log.labels_before(int(round))
             judgments = replace(judgments, labels={id: labels[id] for id in corpus.existing(list(labels))})
-        query = self.strategy.expand(corpus, self._tilted(state.query), judgments)
+        query = self.strategy.expand(corpus, self._tilted(corpus, state.query), judgments)
         return corpus.worded(replace(query, words={**query.words, **words}), ids=judgments.relevant)
 
     def why(self, id: str) -> list[Reason]:
@@ -202,6 +197,23 @@ class Review:
     def __repr__(self) -> str:
         return f"Review({self.query.text!r}, name={self.name!r}, strategy={name_of(self.strategy)!r})"
 
+    def _choose(self, k: int, fresh: bool, corpus: Corpus) -> tuple[Hits, Mapping[str, float | None], int | None]:
+        """The next page, the steering that it follows, and its round if it starts one."""
+        with self._lock:
+            state = self._log.state()
+            marked, judgments, last_round = set(state.marks), self._judgments(corpus, state), state.last_round
+            fresh = fresh or judgments.steering != self._page_steering
+            unmarked = [] if fresh else [id for id in self._page if id not in marked]
+            waiting = {id: self._page[id] for id in corpus.existing(unmarked)[:k]}
+        hits = Hits()
+        if len(waiting) < k:
+            hits = self._rank(corpus, state.query, judgments, k - len(waiting), marked.union(waiting))
+        if waiting:
+            ids, scores = [*waiting, *hits.ids], [*waiting.values(), *hits.scores]
+            hits = Hits.deferred(ids, scores, corpus.documents, exact=hits.exact)
+        corpus.known.update(hits.ids)
+        return hits, judgments.steering, None if waiting else last_round + 1
+
     def _mark(self, verdicts: Mapping[str, str], given: bool, notes: Mapping[str, str] | None = None) -> None:
         notes = notes or {}
         if unknown := [verdict for verdict in verdicts.values() if verdict not in VERDICTS]:
@@ -224,8 +236,8 @@ class Review:
             labels = self._log.state().labels
             self._reader.marked([id for id in ids if labels.get(id)], [id for id in was_relevant if not labels.get(id)])
 
-    def _tilted(self, query: Query) -> Query:
-        return self._reader.tilt(self.corpus(), query)[0] if self._reader else query
+    def _tilted(self, corpus: Corpus, query: Query) -> Query:
+        return self._reader.tilt(corpus, query)[0] if self._reader else query
 
     def _steer(self, word: str, weight: float | None) -> None:
         words = self._terms_of(word)
@@ -251,7 +263,7 @@ class Review:
         return Judgments(labels, {term: weight for term, (_, weight) in state.steering.items()})
 
     def _rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int, unwanted: set[str]) -> Hits:
-        corpus, query = corpus.without(unwanted), self._tilted(query)
+        corpus, query = corpus.without(unwanted), self._tilted(corpus, query)
         hits = self.strategy.rank(corpus, query, judgments, k)
         if not isinstance(hits, Hits):
             hits = Hits(hits)

@@ -25,6 +25,7 @@ class ClusterBackend:
     """An index that esir made in Elasticsearch or OpenSearch. Searching it writes nothing."""
 
     default_scheme = "ltc.lnn"
+    asks_for_revision = True
 
     def __init__(self, remote: RemoteIndex) -> None:
         self.location = remote.location

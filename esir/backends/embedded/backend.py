@@ -24,6 +24,7 @@ class EmbeddedBackend:
     """An index in a folder. Readers take no lock, and writers take turns."""
 
     default_scheme = "ltc.lnn"
+    asks_for_revision = False
 
     def __init__(self, path: Path) -> None:
         stored = Manifest.read(path)

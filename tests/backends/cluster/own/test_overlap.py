@@ -1,0 +1,70 @@
+"""A search starts before the check for other writers has been answered, and is never the worse for it."""
+
+import multiprocessing
+import threading
+
+import pytest
+
+import esir
+from esir import Document
+from tests.corpora import bags_of
+from tests.oracle import Oracle, assert_same
+
+TEAS = [Document("a", "tea cup"), Document("b", "tea pot pot"), Document("c", "stone")]
+
+
+def steady(index):
+    for _ in range(2):
+        index.search("tea")
+    return index
+
+
+def test_the_search_does_not_wait_for_the_check(new_index, proxy):
+    new_index(TEAS)
+    index = steady(new_index(url=proxy.url, exist_ok=True))
+    both = threading.Barrier(2, timeout=10)
+
+    def meet(request, forward):
+        both.wait()
+        return forward(request)
+
+    proxy.inject(meet, "_search", times=2)
+    assert index.search("tea").ids == ["a", "b"]
+    assert not both.broken
+
+
+def test_another_writers_change_shows_in_the_very_next_search_and_page(new_index):
+    writer = new_index(TEAS)
+    reader, documents = esir.open(writer.location), list(TEAS)
+    review = reader.review("tea", strategy="rocchio")
+    for number, find in enumerate([lambda: reader.search("tea", user="u1"), review.next]):
+        steady(reader)
+        documents.append(Document(f"new{number}", "tea"))
+        writer.add(documents[-1])
+        assert_same(find(), Oracle(bags_of(documents)).top({"tea": 1}, "ltc.lnn", 10))
+    assert (len(reader.history("u1")), review.round) == (1, 0)
+
+
+def test_an_error_counts_only_if_it_comes_from_the_current_revision(new_index):
+    class NeedsFour:
+        def rank(self, corpus, query, judgments, k):
+            if len(corpus) < 4:
+                raise ValueError("too few")
+            return corpus.search(query, k)
+
+    writer = new_index(TEAS)
+    review = steady(esir.open(writer.location)).review("stone", strategy=NeedsFour())
+    with pytest.raises(ValueError, match="too few"):
+        review.next()
+    writer.add(Document("d", "wall"))
+    assert review.next().ids == ["c"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_searches_without_its_parents_threads(new_index):
+    index = steady(steady(new_index(TEAS)))
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    child = context.Process(target=lambda: answers.put(index.search("tea").ids), daemon=True)
+    child.start()
+    assert answers.get(timeout=20) == ["a", "b"]
