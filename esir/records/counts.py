@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
@@ -101,6 +101,35 @@ class TermCounts:
 
     def __len__(self) -> int:
         return len(self.indptr) - 1
+
+
+class Numbering:
+    """Numbers terms as they are met, so that the counts of several batches can share their columns."""
+
+    def __init__(self) -> None:
+        self.terms: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def numbers(self, terms: Sequence[str]) -> Ints:
+        """Each term's place in `terms`, which only ever grows."""
+        numbers = np.fromiter(map(self._numbers.get, terms, repeat(-1)), np.int32, len(terms))
+        if len(unknown := np.flatnonzero(numbers < 0)):
+            met = list(map(terms.__getitem__, unknown.tolist()))
+            new = list(dict.fromkeys(met))
+            self._numbers.update(zip(new, count(len(self.terms))))
+            self.terms += new
+            numbers[unknown] = list(map(self._numbers.__getitem__, met))
+        return numbers
+
+
+def sort_terms(terms: Sequence[str], numbers: Ints) -> tuple[list[str], Ints]:
+    """Those of the terms that have these numbers, sorted, and the place among them of each number."""
+    held = np.zeros(len(terms), bool)
+    held[numbers] = True
+    used = sorted(np.flatnonzero(held).tolist(), key=terms.__getitem__)
+    place = np.empty(len(held), np.int32)
+    place[used] = np.arange(len(used))
+    return list(map(terms.__getitem__, used)), place[numbers]
 
 
 def offsets(sizes: Ints | Sequence[int]) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esir.records.counts import Ints, TermCounts, offsets
+from esir.records.counts import Ints, TermCounts, offsets, sort_terms
 from esir.text.chunks import split_chunks
 from esir.text.rules import Rules
 
@@ -63,23 +63,13 @@ class Lexicon(dict[bytes, bytes]):
         """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
         listed, which, bounds = split_chunks(texts, self._separate)
         packed = list(map(self.__getitem__, listed))
-        terms, columns = self._sort_vocabulary(np.frombuffer(b"".join(packed), np.int32))
+        terms, columns = sort_terms(self._numbers.terms, np.frombuffer(b"".join(packed), np.int32))
         # A chunk gives a run of columns: none for a stop word, several for a number.
         run_sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // _NUMBER.size
         sizes = run_sizes[which]
         laid = offsets(sizes)
         occurrences = columns[np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])]
         return _tally(terms, occurrences, np.diff(laid[bounds]))
-
-    def _sort_vocabulary(self, numbers: Ints) -> tuple[list[str], Ints]:
-        """The terms that occur, sorted, and the place among them of each number."""
-        known = self._numbers.terms
-        held = np.zeros(len(known), bool)
-        held[numbers] = True
-        used = sorted(np.flatnonzero(held).tolist(), key=known.__getitem__)
-        place = np.empty(len(known), np.int32)
-        place[used] = np.arange(len(used))
-        return list(map(known.__getitem__, used)), place[numbers]
 
 
 def _tally(terms: list[str], occurrences: Ints, lengths: Ints) -> TermCounts:

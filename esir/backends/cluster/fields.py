@@ -37,7 +37,8 @@ class StoredCounts(NamedTuple):
 
 
 def pack_counts(terms: Sequence[str], tf: Ints, norm: float) -> str:
-    """The value of `esir.counts`. `tf` is little-endian and unsigned, of any width."""
+    """The value of `esir.counts`."""
+    tf = tf.astype("u1" if tf.max(initial=0) < 256 else "<u4")
     packed = _HEADER.pack(norm, len(terms), tf.itemsize) + tf.tobytes() + " ".join(terms).encode()
     return b2a_base64(packed, newline=False).decode()
 

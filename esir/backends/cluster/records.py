@@ -1,11 +1,13 @@
 """From counts and statistics to the records that the engine indexes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from operator import mul
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esir import weighting
 from esir.backends.cluster import fields
@@ -16,11 +18,12 @@ from esir.records.counts import Floats, Ints, TermCounts
 from esir.weighting import Statistics
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Weigher:
     """The statistics that one write weights its documents by. Only a write of the whole index has a generation."""
 
-    df: Mapping[str, int]
+    terms: Sequence[str]
+    df: Ints
     statistics: Statistics
     generation: str | None
     model: str | None
@@ -28,30 +31,18 @@ class Weigher:
 
     def actions(self, part: Part) -> Iterator[Action]:
         """One `index` action a document."""
-        counts, average = part.counts, self.statistics.average_length
-        df = np.array([self.df[term] for term in counts.terms], np.int64)
-        idf = weighting.idf("ltc", df, self.statistics.documents)
+        counts, idf, average = part.counts, self._idf, self.statistics.average_length
         norms, lengths = weighting.ltc_norms(counts, idf), counts.row_sums(counts.tf)
         ltc = _millionths(weighting.log_tf(counts.tf) / counts.per_cell(norms))
         bm25 = _millionths(weighting.bm25_saturation(counts.tf, counts.per_cell(lengths), average))
         rarities = _rarities(counts, idf)
-        terms, features, spaced = (
-            np.array(names, object)[counts.columns].tolist()
-            for names in (
-                counts.terms,
-                list(map(fields.feature, counts.terms)),
-                [f"{t} " for t in map(fields.token, counts.terms)],
-            )
-        )
-        tf, narrow = (
-            counts.tf.tolist(),
-            counts.tf.astype(np.min_scalar_type(counts.tf.max(initial=0)).newbyteorder("<")),
-        )
+        terms, features, spaced = (names[counts.columns].tolist() for names in self._spellings)
+        tf = counts.tf.tolist()
         for row, (start, end) in enumerate(pairwise(counts.indptr.tolist())):
             own: Json = {
                 "id": part.ids[row],
                 "filters": part.filters[row],
-                "counts": fields.pack_counts(terms[start:end], narrow[start:end], norms[row]),
+                "counts": fields.pack_counts(terms[start:end], counts.tf[start:end], norms[row]),
                 "vocabulary": terms[start:end],
                 "ltc": dict(zip(features[start:end], ltc[start:end], strict=True)),
                 "bm25": dict(zip(features[start:end], bm25[start:end], strict=True)),
@@ -65,6 +56,16 @@ class Weigher:
                 own |= self._dense(part.vectors[row])
             record = {**part.sources[row], "terms": "".join(map(mul, spaced[start:end], tf[start:end])), "esir": own}
             yield action("index", part.ids[row], record, part.conditions[row])
+
+    @cached_property
+    def _idf(self) -> Floats:
+        return weighting.idf("ltc", self.df, self.statistics.documents)
+
+    @cached_property
+    def _spellings(self) -> list[NDArray[np.object_]]:
+        """Each term as itself, as a feature, and as a token with the space that follows it."""
+        tokens = [f"{token} " for token in map(fields.token, self.terms)]
+        return [np.array(names, object) for names in (self.terms, list(map(fields.feature, self.terms)), tokens)]
 
     def _dense(self, vector: Floats) -> Json:
         own: Json = {"embedded_by": self.model, "vector": fields.pack_vector(vector)}

@@ -14,7 +14,7 @@ from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.errors import UnknownDocumentError
-from esir.records.counts import Floats, Ints, TermCounts, offsets
+from esir.records.counts import Floats, Ints, TermCounts, offsets, sort_terms
 
 _CACHE_BYTES = 64 << 20
 _ROW_BYTES = 300  # what Python spends on a row, beside its cells
@@ -85,12 +85,8 @@ class Rows:
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """The documents' counts over their own sorted terms."""
         counts = self.block(self.of_ids(ids)).counts
-        held = np.zeros(len(counts.terms), bool)
-        held[counts.columns] = True
-        used = sorted(np.flatnonzero(held).tolist(), key=counts.terms.__getitem__)
-        column = np.empty(len(held), np.int32)
-        column[used] = np.arange(len(used))
-        return TermCounts(list(map(counts.terms.__getitem__, used)), counts.indptr, column[counts.columns], counts.tf)
+        terms, columns = sort_terms(counts.terms, counts.columns)
+        return TermCounts(terms, counts.indptr, columns, counts.tf)
 
     def norms(self, block: Block) -> Floats:
         """The documents' ltc norms under this revision's df."""

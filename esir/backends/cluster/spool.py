@@ -1,6 +1,5 @@
 """Holds a load until its statistics are known, because a document's norm needs the df of the whole."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -12,7 +11,7 @@ from esir.backends.cluster import fields
 from esir.backends.cluster.fields import Json
 from esir.backends.protocol import Batch
 from esir.errors import StorageError
-from esir.records.counts import Floats, TermCounts
+from esir.records.counts import Floats, Ints, Numbering, TermCounts
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,9 +27,10 @@ class Part:
 
 
 class Spool:
-    """Batches in a temporary file. Of several documents with one id, only the last comes back."""
+    """Batches in a temporary file, over one vocabulary. Of several documents with one id, only the last comes back."""
 
     def __init__(self, file: IO[bytes]) -> None:
+        self.vocabulary = Numbering()
         self._file = file
         self._starts: list[int] = []
         self._end = 0
@@ -56,9 +56,9 @@ class Spool:
         counts = batch.counts
         vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
         arrays = [
-            _packed([ids, list(counts.terms)]),
+            _packed(ids),
             counts.indptr,
-            counts.columns,
+            self.vocabulary.numbers(counts.terms)[counts.columns],
             counts.tf,
             _packed(stored),
             vectors,
@@ -81,13 +81,12 @@ class Spool:
         for id in ids:
             del self._part_of[id]
 
-    def totals(self) -> tuple[Counter[str], int]:
-        """The df of every term, and the sum of the documents' lengths."""
-        df: Counter[str] = Counter()
-        length = 0
+    def totals(self) -> tuple[Ints, int]:
+        """The df of each term of the vocabulary, and the sum of the documents' lengths."""
+        df, length = np.zeros(len(self.vocabulary.terms), np.int64), 0
         for number in range(len(self._starts)):
             _, _, counts = self._head(number)
-            df.update(dict(zip(counts.terms, np.bincount(counts.columns).tolist(), strict=False)))
+            np.add.at(df, counts.columns, 1)
             length += int(counts.tf.sum())
         return df, length
 
@@ -101,10 +100,13 @@ class Spool:
 
     def _head(self, number: int) -> tuple[list[str], list[int], TermCounts]:
         self._file.seek(self._starts[number])
-        ids, terms = self._unpacked()
-        counts = TermCounts(terms, np.load(self._file), np.load(self._file), np.load(self._file))
+        ids = self._unpacked()
+        counts = TermCounts(self.vocabulary.terms, np.load(self._file), np.load(self._file), np.load(self._file))
         rows = [row for row, id in enumerate(ids) if self._part_of.get(id) == number]
-        return [ids[row] for row in rows], rows, counts if len(rows) == len(ids) else counts.take(rows)
+        if len(rows) < len(ids):
+            indptr, cells = counts.cells(rows)
+            counts = TermCounts(counts.terms, indptr, counts.columns[cells], counts.tf[cells])
+        return [ids[row] for row in rows], rows, counts
 
     def _unpacked(self) -> Any:
         return orjson.loads(np.load(self._file).data)

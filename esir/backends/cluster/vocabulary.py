@@ -1,7 +1,6 @@
 """The terms that one revision has met: a number and a df for each."""
 
 from collections.abc import Sequence
-from itertools import count, filterfalse
 from threading import RLock
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.frequencies import Frequencies
 from esir.backends.cluster.remote import RemoteIndex
-from esir.records.counts import Ints
+from esir.records.counts import Ints, Numbering
 
 _UNKNOWN = -1
 
@@ -22,8 +21,8 @@ class Vocabulary:
     """
 
     def __init__(self, remote: RemoteIndex, census: Census, earlier: "Vocabulary | None" = None) -> None:
-        self.terms: list[str] = []
-        self._numbers: dict[str, int] = {}
+        self._numbering = Numbering()
+        self.terms = self._numbering.terms
         self._df = np.full(1024, _UNKNOWN, np.int64)
         self._lock = RLock()
         self._documents = census.statistics.documents
@@ -39,15 +38,10 @@ class Vocabulary:
     def numbers(self, terms: Sequence[str]) -> Ints:
         """Each term's place in `terms`, which only ever grows."""
         with self._lock:
-            try:
-                return np.fromiter(map(self._numbers.__getitem__, terms), np.int32, len(terms))
-            except KeyError:
-                new = list(dict.fromkeys(filterfalse(self._numbers.__contains__, terms)))
-                self._numbers.update(zip(new, count(len(self.terms))))
-                self.terms += new
-                if len(self.terms) > len(self._df):
-                    self._df = np.concatenate([self._df, np.full(len(self.terms), _UNKNOWN)])
-                return self.numbers(terms)
+            numbers = self._numbering.numbers(terms)
+            if len(self.terms) > len(self._df):
+                self._df = np.concatenate([self._df, np.full(len(self.terms), _UNKNOWN)])
+            return numbers
 
     def df(self, numbers: Ints) -> Ints:
         """The df of the terms with these numbers."""

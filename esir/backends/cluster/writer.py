@@ -19,7 +19,7 @@ from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.protocol import Batch, DenseModel, Progress, tombstone
 from esir.errors import ServerError
 from esir.records import Document
-from esir.records.counts import Floats, TermCounts
+from esir.records.counts import Floats, Ints, TermCounts
 from esir.weighting import Statistics
 
 Encode = Callable[[Sequence[Document]], Floats]
@@ -153,16 +153,18 @@ class Writer:
         df, length = spool.totals()
         before = census.statistics
         vocabulary = Vocabulary(self._remote, census, self._known)
-        df.update(dict(zip(df, vocabulary.df(vocabulary.numbers(list(df))).tolist(), strict=True)))
+        held = df.nonzero()[0]  # the words of a document that was left out go nowhere
+        df[held] += vocabulary.df(vocabulary.numbers([spool.vocabulary.terms[at] for at in held.tolist()]))
         documents = before.documents + len(spool)
         statistics = Statistics(documents, (before.documents * before.average_length + length) / documents)
         self._write(spool, df, statistics, None, census.dense_model)
 
     def _write(
-        self, spool: Spool, df: dict[str, int], statistics: Statistics, generation: str | None, model: DenseModel | None
+        self, spool: Spool, df: Ints, statistics: Statistics, generation: str | None, model: DenseModel | None
     ) -> None:
         field = nearest_field(model.dimensions) if model and self._remote.layout.knn else None
-        weigher = Weigher(df, statistics, generation, fields.model_name(model) if model else None, field)
+        name = fields.model_name(model) if model else None
+        weigher = Weigher(spool.vocabulary.terms, df, statistics, generation, name, field)
         done = 0
 
         def report(sent: int) -> None:

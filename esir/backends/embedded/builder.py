@@ -1,6 +1,5 @@
 """Writing one segment."""
 
-from itertools import count
 from typing import BinaryIO
 
 import numpy as np
@@ -9,7 +8,7 @@ import orjson
 from esir import weighting
 from esir.backends.embedded.arrays import finish_arrays
 from esir.backends.protocol import Batch
-from esir.records.counts import Floats, Ints, TermCounts, offsets
+from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, sort_terms
 
 # A segment's counts are inverted in memory, so these bound the memory of a load.
 _MOST_CELLS = 30_000_000
@@ -25,8 +24,7 @@ class SegmentBuilder:
         self._file = file
         self._text_sizes: list[int] = []
         self._metadata: list[bytes] = []
-        self._numbers: dict[str, int] = {}
-        self._next_number = count()
+        self._vocabulary = Numbering()
         self._batches: list[TermCounts] = []
         self._cells = 0
 
@@ -45,17 +43,13 @@ class SegmentBuilder:
         if batch.vectors is not None:
             self.vectors.append(batch.vectors)
         counts = batch.counts
-        # Each term keeps the first number that it was offered. The gaps close in `finish`.
-        numbers = np.fromiter(map(self._numbers.setdefault, counts.terms, self._next_number), np.int32)
         tf = counts.tf.astype(np.min_scalar_type(counts.tf.max(initial=1)))
-        self._batches.append(TermCounts((), counts.indptr, numbers[counts.columns], tf))
+        self._batches.append(TermCounts((), counts.indptr, self._vocabulary.numbers(counts.terms)[counts.columns], tf))
         self._cells += len(tf)
 
     def finish(self) -> None:
         """Write the counts by document and by term, and put the file on disk."""
-        terms = sorted(self._numbers)
-        column_of = np.empty(next(self._next_number), np.int32)
-        column_of[np.fromiter(map(self._numbers.__getitem__, terms), np.intp)] = np.arange(len(terms))
+        terms, column_of = sort_terms(self._vocabulary.terms, np.arange(len(self._vocabulary.terms)))
         indptr = offsets(np.concatenate([np.diff(batch.indptr) for batch in self._batches]))
         tf = np.concatenate([batch.tf for batch in self._batches])
         sizes = [len(batch) for batch in self._batches]
