@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
 from tempfile import SpooledTemporaryFile
@@ -29,6 +30,7 @@ _LARGE = 0.01  # a write of a smaller share never waits for that
 _MEMORY_BYTES = 32 << 20
 _PAGE = 1_000
 _MERGED_FROM = 10_000
+_REFRESH_WITH_LEFT = (14_000, 8_000, 3_000)  # documents
 _SEGMENT_TERMS = 10_000_000  # about half a gigabyte, far below the size at which the engine stops merging a segment
 # These ids start like no file name or key, so they meet no document's.
 _MODEL_RECORD, _DELETION_RECORD, _TOMBSTONE_RECORD = "\0esir model", "\0esir deletion", "\0esir tombstone "
@@ -165,14 +167,19 @@ class Writer:
         field = nearest_field(model.dimensions) if model and self._remote.layout.knn else None
         name = fields.model_name(model) if model else None
         weigher = Weigher(spool.vocabulary.terms, df, statistics, generation, name, field)
-        done = 0
+        done, total = 0, len(spool)
 
         def report(sent: int) -> None:
             nonlocal done
+            # A refresh writes out all that the engine has buffered, on one thread. Those that start shortly before
+            # the end run beside the indexing, and leave little for the last. More of them would set off merges.
+            if total >= _MERGED_FROM and any(done < total - left <= done + sent for left in _REFRESH_WITH_LEFT):
+                background.submit(self._remote.refresh)
             done += sent
-            self._on_progress(done, len(spool))
+            self._on_progress(done, total)
 
-        self._commit((item for part in spool.parts() for item in weigher.actions(part)), report)
+        with ThreadPoolExecutor(1) as background:
+            self._commit((item for part in spool.parts() for item in weigher.actions(part)), report)
 
     def _pull(
         self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
