@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from esir.records import Document, Filter, Hits
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.text.protocol import Analyzer
 from esir.weighting import Statistics
 
+T = TypeVar("T")
 Progress = Callable[[int, int], object]
 """Is told how many documents are done, and of how many."""
 
@@ -132,10 +133,6 @@ class Backend(Protocol):
         """The scheme of a search that names none."""
 
     @property
-    def asks_for_revision(self) -> bool:
-        """Whether every `snapshot` waits for a server."""
-
-    @property
     def journal_path(self) -> Path:
         """Where this index's judgments and history belong. The file need not exist."""
 
@@ -144,6 +141,9 @@ class Backend(Protocol):
 
     def snapshot(self) -> Snapshot:
         """A view that reflects every write that has returned. The same object while nothing changes."""
+
+    def read(self, work: Callable[[Snapshot], T]) -> T:
+        """What `work(snapshot())` gives. It may first be tried on an older snapshot, so it must change nothing."""
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         """Store documents; a later one replaces an earlier one of the same id.

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,10 @@ from esir.backends import home
 from esir.backends.cluster import census, layout, purge
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.connection import Connection, quote
+from esir.backends.cluster.errands import errand
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.snapshot import ClusterSnapshot
-from esir.backends.protocol import Batch, DenseModel, Erasure, Progress
+from esir.backends.protocol import Batch, DenseModel, Erasure, Progress, Snapshot, T
 from esir.errors import IndexExistsError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -25,7 +27,6 @@ class ClusterBackend:
     """An index that esir made in Elasticsearch or OpenSearch. Searching it writes nothing."""
 
     default_scheme = "ltc.lnn"
-    asks_for_revision = True
 
     def __init__(self, remote: RemoteIndex) -> None:
         self.location = remote.location
@@ -35,6 +36,7 @@ class ClusterBackend:
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
         self._renewing = Lock()
+        self._standing_still = False
 
     @classmethod
     def create(
@@ -81,23 +83,23 @@ class ClusterBackend:
 
     def snapshot(self) -> ClusterSnapshot:
         held = self._snapshot
-        # Revision 0 is an empty index, and also any index of another program's that has taken the name.
-        if held is not None and held.revision and census.revision(self._remote) == held.revision:
-            return held
-        with self._renewing:
-            self._remote.check()
-            current = Census.take(self._remote)
-            held = self._snapshot
-            if current.foreign != (held.census.foreign if held else 0) and current.foreign:
-                logging.getLogger("esir").warning(
-                    "%s has %d record(s) that another program wrote or rewrote. esir does not search them until "
-                    "they are added through esir.",
-                    self.location,
-                    current.foreign,
-                )
-            if held is None or held.census != current:
-                held = self._snapshot = ClusterSnapshot(self._remote, current, held)
-            return held
+        return held if held is not None and self._is_current(held) else self._renewed()
+
+    def read(self, work: Callable[[Snapshot], T]) -> T:
+        """Checking the revision takes a round trip. While the index stands still, the work does not wait for that."""
+        held = self._snapshot
+        if held is None or not self._standing_still:
+            return work(self.snapshot())
+        with errand(partial(self._is_current, held)) as current:
+            try:
+                result = work(held)
+            except Exception:
+                if current():
+                    raise
+            else:
+                if current():
+                    return result
+        return work(self._renewed())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         return self._writer(progress).add(batches, restore)
@@ -127,8 +129,29 @@ class ClusterBackend:
         self._snapshot = None
         self._remote.connection.close()
 
+    def _is_current(self, held: ClusterSnapshot) -> bool:
+        # Revision 0 is an empty index, and also any index of another program's that has taken the name.
+        self._standing_still = current = bool(held.revision) and census.revision(self._remote) == held.revision
+        return current
+
+    def _renewed(self) -> ClusterSnapshot:
+        with self._renewing:
+            self._remote.check()
+            current = Census.take(self._remote)
+            held = self._snapshot
+            if current.foreign != (held.census.foreign if held else 0) and current.foreign:
+                logging.getLogger("esir").warning(
+                    "%s has %d record(s) that another program wrote or rewrote. esir does not search them until "
+                    "they are added through esir.",
+                    self.location,
+                    current.foreign,
+                )
+            if held is None or held.census != current:
+                held = self._snapshot = ClusterSnapshot(self._remote, current, held)
+            return held
+
     def _writer(self, progress: Progress | None = None) -> "Writer":
         from esir.backends.cluster.writer import Writer
 
-        held = self._snapshot
+        held, self._standing_still = self._snapshot, False
         return Writer(self._remote, held.vocabulary if held else None, progress or (lambda _done, _total: None))

@@ -15,6 +15,7 @@ from urllib.parse import quote
 import orjson
 
 from esir.backends.cluster.address import Address
+from esir.backends.cluster.errands import run_errand
 from esir.backends.cluster.wires import JSON, NDJSON, NoReply, Reply
 from esir.errors import InputError
 
@@ -52,6 +53,7 @@ class HttpWire:
             # A server may refuse a large request and hang up before all of it is sent. Its answer says why.
             with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
                 link.request(method, self._prefix + target, data, self._headers[mimetype])
+            run_errand()
             response = link.getresponse()
             body = response.read()
         except BaseException as error:

@@ -10,7 +10,7 @@ from esir.backends.embedded.folder import DRAFT, LOCK, Folder
 from esir.backends.embedded.manifest import Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
 from esir.backends.home import remove_journal
-from esir.backends.protocol import Batch, DenseModel, Erasure, Progress
+from esir.backends.protocol import Batch, DenseModel, Erasure, Progress, Snapshot, T
 from esir.errors import IndexExistsError, InputError, StorageError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -24,7 +24,6 @@ class EmbeddedBackend:
     """An index in a folder. Readers take no lock, and writers take turns."""
 
     default_scheme = "ltc.lnn"
-    asks_for_revision = False
 
     def __init__(self, path: Path) -> None:
         stored = Manifest.read(path)
@@ -82,6 +81,9 @@ class EmbeddedBackend:
                 self._snapshot = EmbeddedSnapshot(stored.revision, parts, stored.dense_model)
                 return self._snapshot
         return snapshot
+
+    def read(self, work: Callable[[Snapshot], T]) -> T:
+        return work(self.snapshot())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         with self._writing() as writer:

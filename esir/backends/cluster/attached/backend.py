@@ -17,7 +17,7 @@ from esir.backends.cluster.attached.statistics import Frequencies
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import TermVectors
 from esir.backends.cluster.connection import Connection, quote
-from esir.backends.protocol import Batch, DenseModel
+from esir.backends.protocol import Batch, DenseModel, Snapshot, T
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -53,7 +53,6 @@ class AttachedBackend:
     """
 
     default_scheme = "bm25"
-    asks_for_revision = True
 
     def __init__(
         self,
@@ -114,6 +113,10 @@ class AttachedBackend:
             if revision.documents >= _LARGE:
                 self._rest_until = time.monotonic() + _REST * (time.monotonic() - started)
             return self._snapshot
+
+    def read(self, work: Callable[[Snapshot], T]) -> T:
+        """There is little to gain from a guess here, beside all the requests of the work."""
+        return work(self.snapshot())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: object = None) -> NoReturn:
         """Refused."""

@@ -1,6 +1,5 @@
 """A search starts before the check for other writers has been answered, and is never the worse for it."""
 
-import multiprocessing
 import threading
 
 import pytest
@@ -60,11 +59,12 @@ def test_an_error_counts_only_if_it_comes_from_the_current_revision(new_index):
     assert review.next().ids == ["c"]
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_searches_without_its_parents_threads(new_index):
-    index = steady(steady(new_index(TEAS)))
-    context = multiprocessing.get_context("fork")
-    answers = context.Queue()
-    child = context.Process(target=lambda: answers.put(index.search("tea").ids), daemon=True)
-    child.start()
-    assert answers.get(timeout=20) == ["a", "b"]
+def test_work_that_needs_no_request_is_still_checked_once(new_index, proxy):
+    writer = new_index(TEAS)
+    reader = steady(new_index(url=proxy.url, exist_ok=True))
+    assert reader.search("wall").ids == []
+    proxy.requests.clear()
+    assert reader.search("wall").ids == []
+    assert len(proxy.requests) == 1
+    writer.add(Document("d", "wall"))
+    assert reader.search("wall").ids == ["d"]
