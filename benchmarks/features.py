@@ -13,20 +13,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 import esir
 from benchmarks import corpora
 from benchmarks.corpora import judged_page
 from benchmarks.harness import DATA, duration, markdown, server
+from benchmarks.scale import settle
 from benchmarks.web import Person, running
+from esir.backends.cluster.connection import connect
+from esir.backends.protocol import DenseModel
+from esir.dense import DEFAULT_MODEL, load_encoder
 from esir.formats import write_references
 from esir.records import SCHEMES
+from esir.weighting import unit
 
 Timings = Iterator[tuple[str, float]]
 Needs = list[tuple[str, str]]
+_MOST_ENCODED = 50_000  # encoding takes about a minute for each 10,000 posts
 
 
 def once(work: Callable[[], object]) -> float:
@@ -42,6 +50,12 @@ def median(works: Iterable[Callable[[], object]]) -> float:
 def command(*arguments: object, answers: str = "") -> float:
     line = [sys.executable, "-m", "esir", *map(str, arguments)]
     return once(partial(subprocess.run, line, input=answers, text=True, check=True, capture_output=True))
+
+
+def settled(location: str) -> None:
+    """The merge that follows a large load would take one of the cores from whatever is timed next."""
+    if "://" in location:
+        settle(connect(location)[0])
 
 
 def in_python(index: esir.Index, needs: Needs, folder: Path) -> Timings:
@@ -77,8 +91,26 @@ def with_writes(index: esir.Index, needs: Needs) -> Timings:
     yield "forget one document", once(partial(index.forget, documents=victims[-2]))
 
 
+def lend_vectors(index: esir.Index) -> None:
+    """Give each post the vector of its subject, which is far quicker to encode and no quicker to search."""
+    encoder = load_encoder(DEFAULT_MODEL)
+    of_subject = cache(lambda title: encoder.encode([title])[0])
+    model = DenseModel(encoder.name, encoder.dimensions)
+    chance = np.random.default_rng(0)
+
+    def encode(documents: list[esir.Document]) -> np.ndarray:
+        vectors = np.array([of_subject(it.title) for it in documents])
+        return unit(vectors + chance.normal(0, 0.01, vectors.shape))  # posts of one thread should not all tie
+
+    index._backend.embed(model, encode)
+
+
 def with_vectors(index: esir.Index, needs: Needs) -> Timings:
-    yield "encode all documents", once(index.embed)
+    if len(index) < _MOST_ENCODED:
+        yield "encode all documents", once(index.embed)
+    else:
+        lend_vectors(index)
+    settled(index.location)
     for mode in ("dense", "hybrid"):
         yield f"search, {mode}", median(partial(index.search, text, mode=mode) for text, _ in needs)
     yield "auto with vectors, a round", median(judged_page(index.review(text), label) for text, label in needs[:9])
@@ -138,15 +170,15 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
     yield "CLI: index", command("index", location, source)
     index = esir.open(location)
     try:
+        settled(location)
         needs = corpora.needs(index, 21, seed=size)
         work = {
             "python": in_python(index, needs, folder),
             "cli": on_the_command_line(index, needs),
             "web": on_the_web(index, needs),
             "writes": with_writes(index, needs),
-            # Encoding takes about a minute for each 10,000 posts.
-            "dense": with_vectors(index, needs) if size <= 20_000 else (),
-            "probe": () if "://" in location or size > 20_000 else with_probe(source, folder),
+            "dense": with_vectors(index, needs),
+            "probe": () if "://" in location else with_probe(source, folder),
             "files": () if "://" in location else with_files(source, folder),
         }
         for part in parts:

@@ -47,14 +47,21 @@ def medians(turns: Iterable[Turn], warm_up: int) -> dict[str, float]:
 
 
 def load_turns(
-    source: Path, targets: Mapping[loaders.Loader, str], remove: Callable[[str], object], repeats: int
+    source: Path,
+    targets: Mapping[loaders.Loader, str],
+    remove: Callable[[str], object],
+    repeats: int,
+    rest: Callable[[], object] = lambda: None,
 ) -> tuple[float, float, float]:
     """The median seconds of our load and of the peer's, and our peak memory. The last loads stay."""
-    runs = []
+    runs: list[list[tuple[float, float]]] = []
     for _ in range(repeats):
         for target in targets.values():
             remove(target)
-        runs.append([loaders.measured(loader, source, target) for loader, target in targets.items()])
+        runs.append([])
+        for loader, target in targets.items():
+            runs[-1].append(loaders.measured(loader, source, target))
+            rest()
     ours, theirs = zip(*runs, strict=True)
     return statistics.median(it[0] for it in ours), statistics.median(it[0] for it in theirs), max(it[1] for it in ours)
 
@@ -91,7 +98,8 @@ def cluster_load_row(source: Path, location: str, repeats: int) -> Row:
 
     os.environ["NLTK_DATA"] = str(fetch_corpora())
     targets = {loaders.with_esir: location, loaders.with_plain_recipe: f"{location}-plain"}
-    ours, theirs, memory = load_turns(source, targets, remove_index, repeats)
+    # Our merge in the background must not slow the peer's load.
+    ours, theirs, memory = load_turns(source, targets, remove_index, repeats, partial(settle, connect(location)[0]))
     remove_index(f"{location}-plain")
     return Row(f"Read, analyse and load into a cluster (peak {memory:.0f} MB)", ours, "plain recipe", theirs, 0.5, 0.25)
 

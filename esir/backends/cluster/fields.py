@@ -79,7 +79,7 @@ def source(document: Document) -> Json:
 def document_of(hit: Json) -> Document:
     """The document of a hit that was fetched with its source."""
     stored = hit["_source"]
-    return Document(id_of(hit), stored["text"], stored["title"], orjson.loads(stored["metadata"]))
+    return Document.stored(id_of(hit), stored["text"], stored["title"], orjson.loads(stored["metadata"]))
 
 
 def feature(term: str) -> str:

@@ -14,6 +14,7 @@ from esir.records import Filter
 from esir.records.counts import Floats
 
 _CACHE_BYTES = 256 << 20
+_WHOLE_INDEX_BYTES = 1 << 30  # where the client compares all vectors, the alternative is to fetch them for each search
 _PAGE = 2_000
 _LEAST_CANDIDATES = 200
 
@@ -24,12 +25,13 @@ class Neighbours:
     def __init__(self, remote: RemoteIndex, documents: int, dimensions: int) -> None:
         self._remote = remote
         self._dimensions = dimensions
-        self._capacity = _CACHE_BYTES // (4 * dimensions + 200)
-        self._all_fit = documents <= self._capacity
+        self.exact = not remote.layout.knn
+        row_bytes = 4 * dimensions + 200
+        self._all_fit = self.exact and documents * row_bytes <= _WHOLE_INDEX_BYTES
+        self._capacity = (_WHOLE_INDEX_BYTES if self._all_fit else _CACHE_BYTES) // row_bytes
         self._held: dict[str, Floats] = {}
         self._all: list[tuple[list[str], Floats]] | None = None
         self._pulling = Lock()
-        self.exact = not remote.layout.knn
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         """One vector an id."""

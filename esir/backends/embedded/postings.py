@@ -20,12 +20,13 @@ class Postings:
 
     def __init__(self, starts: Ints, rows: Ints, tf: Ints, documents: int) -> None:
         self.starts, self._rows, self._tf, self._documents = starts, rows, tf, documents
+        self._ends = starts[1:]
         self._read = 0
         self._matrices: dict[str, tuple[Hashable, Any]] = {}
 
     def accumulate(self, columns: Ints, weights: Floats, impact: Impact) -> Floats:
         """For each row, the sum of weight · impact over the given columns that it holds."""
-        spans = list(map(slice, self.starts[columns].tolist(), self.starts[1:][columns].tolist()))
+        spans = list(map(slice, self.starts[columns].tolist(), self._ends[columns].tolist()))
         sums = np.zeros(self._documents)
         sizes = [span.stop - span.start for span in spans]
         first = gathered = 0
@@ -45,7 +46,7 @@ class Postings:
         A matrix of all impacts makes long queries two to three times faster. It is built only when such queries have
         already cost as much as building it will, so that a short-lived process never pays for it.
         """
-        size = int((self.starts[1:][columns] - self.starts[columns]).sum())
+        size = sum((self._ends[columns] - self.starts[columns]).tolist())
         if size < _LONG_QUERY:
             return self.accumulate(columns, weights, impact)
         built_for, matrix = self._matrices.get(impact.__name__, (None, None))

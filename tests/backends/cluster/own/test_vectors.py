@@ -49,6 +49,7 @@ def assert_nearest(snapshot, documents, where=None, exclude=(), dimensions=8):
 @pytest.mark.parametrize("memory", [nearest._CACHE_BYTES, 5_000])
 def test_the_nearest_are_found_whether_or_not_all_vectors_fit_in_memory(backend, monkeypatch, memory):
     monkeypatch.setattr(nearest, "_CACHE_BYTES", memory)
+    monkeypatch.setattr(nearest, "_WHOLE_INDEX_BYTES", memory)
     monkeypatch.setattr(nearest, "_PAGE", 16)
     snapshot, live = backend.snapshot(), DOCUMENTS[:100]
     assert_nearest(snapshot, [it for it in live if it.metadata["group"] == 2], where={"group": ("2",)})
