@@ -32,7 +32,7 @@ def ask_until(question: str, act: Callable[[str, str], bool]) -> bool:
     """Give `act` each answer's first word and its rest, until it returns True. False means that the person quit."""
     while (answer := ask(question)) is not None:
         verb, _, rest = answer.partition(" ")
-        if ":" in verb:
+        if ":" in verb and verb.partition(":")[0].isalpha():
             verb, _, rest = answer.partition(":")
         if verb.lower() in ("q", "quit", "exit"):
             break
@@ -40,5 +40,7 @@ def ask_until(question: str, act: Callable[[str, str], bool]) -> bool:
             if act(verb.lower(), rest.strip()):
                 return True
         except (InputError, StorageError) as error:
+            if isinstance(error, StorageError) and not sys.stdin.isatty():
+                raise  # a person can try again, but the next piped answer is meant for the next question
             say(printable(str(error)))
     return False

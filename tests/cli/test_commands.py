@@ -8,7 +8,9 @@ import pytest
 
 import esir
 from esir.cli.main import COMMANDS
+from esir.errors import StorageError
 from esir.evaluation import sample
+from esir.journal import ReviewLog
 from tests.corpora import documents_of
 
 
@@ -158,3 +160,17 @@ def test_evaluate_takes_rocchios_weights(run_cli, news):
     ]
     assert after["MAP"] == pytest.approx(before["MAP"])
     assert "--strategy rocchio" in run_cli("evaluate", news, "--strategy", "auto", *options).err
+
+
+def test_review_takes_no_marks_from_a_range_with_a_colon(run_cli, news):
+    ran = run_cli("review", news, "shuttle", "--rounds", 1, "-k", 3, "--json", input="1:3\nquit\n")
+    assert "'1:3' is not" in ran.err and json.loads(ran.out) == []
+
+
+def test_piped_answers_stop_when_a_mark_cannot_be_saved(run_cli, news, monkeypatch):
+    def full(*_):
+        raise StorageError("the disk is full.")
+
+    monkeypatch.setattr(ReviewLog, "mark", full)
+    ran = run_cli("review", news, "shuttle", "--rounds", 2, "-k", 3, input="1\n2\n")
+    assert ran.code == 1 and ran.err.count("the disk is full") == 1

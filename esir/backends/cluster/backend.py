@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from contextlib import suppress
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,10 @@ from esir.text import get_analyzer
 
 if TYPE_CHECKING:
     from esir.backends.cluster.writer import Writer
+
+
+class _Stale(BaseException):
+    """Ends work on an outdated snapshot. Like a cancellation, it passes through a strategy's `except Exception`."""
 
 
 class ClusterBackend:
@@ -90,15 +94,13 @@ class ClusterBackend:
         held = self._snapshot
         if held is None or not self._standing_still:
             return work(self.snapshot())
-        with errand(partial(self._is_current, held)) as current:
-            try:
-                result = work(held)
-            except Exception:
-                if current():
-                    raise
-            else:
-                if current():
-                    return result
+
+        def check() -> None:
+            if not self._is_current(held):
+                raise _Stale
+
+        with suppress(_Stale), errand(check):
+            return work(held)
         return work(self._renewed())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:

@@ -1,25 +1,23 @@
-"""A question that is asked while the thread would otherwise only wait for the answer to another."""
+"""A check that is made while the thread would otherwise only wait for the answer to another request."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 
 _PENDING: ContextVar[Callable[[], object] | None] = ContextVar("errand", default=None)
 
 
 @contextmanager
-def errand(question: Callable[[], bool]) -> Iterator[Callable[[], bool]]:
-    """Gives a function for the answer. The question is asked once: in the block's first wait, or by that function."""
-
-    @cache
-    def answer() -> bool:
-        _PENDING.set(None)
-        return question()
-
-    token = _PENDING.set(answer)
+def errand(check: Callable[[], object]) -> Iterator[None]:
+    """Call `check` once: in the block's first wait, or else at its end. What it raises ends the block."""
+    token = _PENDING.set(check)
     try:
-        yield answer
+        yield
+    except Exception:
+        run_errand()  # it may explain the failure
+        raise
+    else:
+        run_errand()
     finally:
         _PENDING.reset(token)
 
@@ -27,4 +25,5 @@ def errand(question: Callable[[], bool]) -> Iterator[Callable[[], bool]]:
 def run_errand() -> None:
     """For a wire to call between sending a request and reading its answer."""
     if pending := _PENDING.get():
+        _PENDING.set(None)
         pending()

@@ -10,7 +10,7 @@ from esir.backends.cluster.remote import RemoteIndex
 _FEW_TERMS = 64  # up to here a filter for each term is quicker than a pass over every document's terms
 _BUCKETS = 62_000  # a response may hold 65,535
 _TERMS_A_PART = 57_000
-_PASSES_BEFORE_ALL = 4
+_PASSES_BEFORE_ALL = 16  # by then they have cost about as much as the whole table does
 
 
 class Frequencies:
@@ -38,7 +38,8 @@ class Frequencies:
             self._df.update(zip(terms, self._count_few(terms), strict=True))
         elif len(terms) <= _BUCKETS and self._passes < _PASSES_BEFORE_ALL:
             self._passes += 1
-            self._df |= dict.fromkeys(terms, 0) | self._count(terms)[0]
+            # Common terms are met early, so later passes read only the few documents that hold the rare ones.
+            self._df |= dict.fromkeys(terms, 0) | self._count(terms, self._holders(terms))[0]
         else:
             self._learn_all()
 
@@ -49,23 +50,24 @@ class Frequencies:
         parts = [(part, of) for part in range(of)]
         while parts:
             part, of = parts.pop()
-            found, whole = self._count({"partition": part, "num_partitions": of})
+            found, whole = self._count({"partition": part, "num_partitions": of}, self._among)
             if whole:
                 self._df |= found
             else:
                 parts += [(part, 2 * of), (part + of, 2 * of)]
         self._complete = True
 
+    def _holders(self, terms: list[str]) -> Json:
+        return queries.within(queries.any_of("terms", list(map(fields.token, terms))), self._among)
+
     def _count_few(self, terms: list[str]) -> list[int]:
-        tokens = list(map(fields.token, terms))
-        filters = [{"term": {"terms": token}} for token in tokens]
-        holders = queries.within(queries.any_of("terms", tokens), self._among)
-        found = self._remote.aggregate({"df": {"filters": {"filters": filters}}}, holders)
+        filters = [{"term": {"terms": fields.token(term)}} for term in terms]
+        found = self._remote.aggregate({"df": {"filters": {"filters": filters}}}, self._holders(terms))
         return [bucket["doc_count"] for bucket in found["df"]["buckets"]]
 
-    def _count(self, include: list[str] | dict[str, int]) -> tuple[dict[str, int], bool]:
+    def _count(self, include: list[str] | dict[str, int], among: Json) -> tuple[dict[str, int], bool]:
         """The df of the terms included, and whether every one of them fitted into the answer."""
         size = len(include) if isinstance(include, list) else _BUCKETS
         terms = {"field": "esir.vocabulary", "include": include, "size": size, "shard_size": size, **self._hint}
-        found = self._remote.aggregate({"df": {"terms": terms}}, self._among)["df"]
+        found = self._remote.aggregate({"df": {"terms": terms}}, among)["df"]
         return {bucket["key"]: bucket["doc_count"] for bucket in found["buckets"]}, not found["sum_other_doc_count"]

@@ -14,7 +14,7 @@ from esir.strategies.auto.vocabulary import Vocabulary
 from esir.strategies.matrices import dense_product, unit_rows, with_values
 from esir.strategies.stems import stems
 
-_ROWS_AT_ONCE = 32
+_PRODUCTS_AT_ONCE = 8_000_000
 
 
 class Pool:
@@ -72,8 +72,10 @@ class Pool:
     def cosines(self, rows: Ints) -> Floats:
         """By terms, of all candidates (down) with these (across)."""
         cosines = np.empty((len(rows), len(self)), np.float32)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = slice(start, start + _ROWS_AT_ONCE)
+        # One row's products are at most as many as the pool's cells.
+        step = max(1, _PRODUCTS_AT_ONCE // max(self.terms.nnz, 1))
+        for start in range(0, len(rows), step):
+            some = slice(start, start + step)
             cosines[some] = dense_product(self.terms[rows[some]], self._by_stem)
         return cosines.T
 

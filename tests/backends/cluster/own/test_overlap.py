@@ -1,6 +1,7 @@
 """A search starts before the check for other writers has been answered, and is never the worse for it."""
 
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -8,6 +9,7 @@ import esir
 from esir import Document
 from tests.corpora import bags_of
 from tests.oracle import Oracle, assert_same
+from tests.proxy import Response
 
 TEAS = [Document("a", "tea cup"), Document("b", "tea pot pot"), Document("c", "stone")]
 
@@ -68,3 +70,30 @@ def test_work_that_needs_no_request_is_still_checked_once(new_index, proxy):
     assert len(proxy.requests) == 1
     writer.add(Document("d", "wall"))
     assert reader.search("wall").ids == ["d"]
+
+
+def test_work_on_a_stale_revision_ends_at_its_first_request(new_index):
+    finished = []
+
+    class Careless:
+        def rank(self, corpus, query, judgments, k):
+            with suppress(Exception):
+                corpus.search(query, k)
+            finished.append(len(corpus))
+            return corpus.search(query, k)
+
+    writer = new_index(TEAS)
+    review = steady(esir.open(writer.location)).review("tea", strategy=Careless())
+    writer.add(Document("d", "wall"))
+    review.next()
+    assert finished == [4]
+
+
+def test_a_check_that_fails_is_an_error_and_is_not_repeated(new_index, proxy):
+    new_index(TEAS)
+    index = steady(new_index(url=proxy.url, exist_ok=True))
+    proxy.requests.clear()
+    proxy.inject(lambda it, forward: Response(403, {}) if b"revision" in it.body else forward(it), times=None)
+    with pytest.raises(esir.ServerError, match="403"):
+        index.search("tea")
+    assert sum(b"revision" in request.body for request in proxy.requests) == 1
