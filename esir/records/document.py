@@ -1,7 +1,7 @@
 """The unit that is indexed and found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from esir import limits
@@ -35,17 +35,21 @@ class Document:
     @classmethod
     def stored(cls, id: str, text: str, title: str, metadata: Mapping[str, Any]) -> "Document":
         """A document that was checked when it was stored. Checking ten again would be a tenth of a search's time."""
-        document, put = object.__new__(cls), object.__setattr__
-        put(document, "id", id)
-        put(document, "text", text)
-        put(document, "title", title)
-        put(document, "metadata", metadata)
+        document = object.__new__(cls)
+        _put_id(document, id)
+        _put_text(document, text)
+        _put_title(document, title)
+        _put_metadata(document, metadata)
         return document
 
     @property
     def content(self) -> str:
         """All that is searched."""
         return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+# The slots' own setters are quicker than `object.__setattr__`.
+_put_id, _put_text, _put_title, _put_metadata = (vars(Document)[it.name].__set__ for it in fields(Document))
 
 
 def as_ids(ids: str | Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ import struct
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
+from itertools import accumulate
 from secrets import randbits
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ Json = dict[str, Any]
 
 ID = "esir.id"
 COUNTS = "esir.counts"
+DOCUMENT = "esir.document"
 VECTOR = "esir.vector"
 TOMBSTONE = "esir.tombstone"
 
@@ -25,6 +27,7 @@ WEIGHT_SCALE = 1e6
 """Weights are stored in millionths, rounded up: whole numbers are quicker to write and to parse."""
 
 _HEADER = struct.Struct("<dIB")  # the norm, the number of terms, the bytes that one count takes
+_SIZES = struct.Struct("<II")  # the bytes of the title and of the text
 _LONGEST_PLAIN = 200
 
 
@@ -72,14 +75,22 @@ def id_of(hit: Json) -> str:
 
 
 def source(document: Document) -> Json:
-    """What `_source` holds. Metadata is JSON text, because the engines reorder and prune the objects of a source."""
+    """The document for other programs. Metadata is JSON text, because the engines reorder and prune objects."""
     return {"title": document.title, "text": document.text, "metadata": orjson.dumps(dict(document.metadata)).decode()}
 
 
+def pack_document(source: Json) -> str:
+    """The value of `esir.document`. The engine reads a doc value far quicker than it decompresses a `_source`."""
+    title, text, metadata = (source[name].encode() for name in ("title", "text", "metadata"))
+    return b2a_base64(b"".join([_SIZES.pack(len(title), len(text)), title, text, metadata]), newline=False).decode()
+
+
 def document_of(hit: Json) -> Document:
-    """The document of a hit that was fetched with its source."""
-    stored = hit["_source"]
-    return Document.stored(id_of(hit), stored["text"], stored["title"], orjson.loads(stored["metadata"]))
+    """The document of a hit that was fetched with `DOCUMENT`."""
+    packed = _binary(hit, DOCUMENT)
+    start, middle, end = accumulate(_SIZES.unpack_from(packed), initial=_SIZES.size)
+    title, text = packed[start:middle].decode(), packed[middle:end].decode()
+    return Document.stored(id_of(hit), text, title, orjson.loads(packed[end:]))
 
 
 def feature(term: str) -> str:

@@ -68,7 +68,7 @@ class Ranker:
         for page, more, by_id in self._pages(query, scheme, k):
             rows = self._rows.of_hits(page)
             leaders.offer(rows, scores(rows.values()))
-            leaders.with_source += [hit for hit in page if "_source" in hit]
+            leaders.with_documents += [hit for hit in page if fields.DOCUMENT in hit["fields"]]
             if not more:
                 return leaders
             last = page[-1]["_score"]
@@ -91,7 +91,7 @@ class Ranker:
         # The large pools of successive rounds overlap, and then it is quicker to ask only for the counts not held.
         values = [] if _MANY_HITS < size <= 2 * len(self._rows) else [fields.COUNTS]
         # Unsorted, the engine can skip documents that cannot compete. This page is nearly always enough.
-        page = self._remote.hits(query, size, values, source=k <= _WITH_DOCUMENTS)
+        page = self._remote.hits(query, size, [*values, fields.DOCUMENT] if k <= _WITH_DOCUMENTS else values)
         yield page, len(page) == size, False
         after: Json = {}
         while True:
@@ -116,7 +116,7 @@ class Leaders:
     def __init__(self, k: int) -> None:
         self.ids: list[str] = []
         self.scores: list[float] = []
-        self.with_source: list[Json] = []
+        self.with_documents: list[Json] = []
         self._k = k
 
     @property

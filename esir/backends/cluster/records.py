@@ -41,6 +41,7 @@ class Weigher:
         for row, (start, end) in enumerate(pairwise(counts.indptr.tolist())):
             own: Json = {
                 "id": part.ids[row],
+                "document": fields.pack_document(part.sources[row]),
                 "filters": part.filters[row],
                 "counts": fields.pack_counts(terms[start:end], counts.tf[start:end], norms[row]),
                 "vocabulary": terms[start:end],

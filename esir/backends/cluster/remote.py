@@ -53,19 +53,16 @@ class RemoteIndex:
         answer: Json = self.search(body)["aggregations"]
         return answer
 
-    def hits(
-        self, query: Json, size: int, values: Sequence[str] = (), *, source: bool = False, **more: Any
-    ) -> list[Json]:
-        """The query's first hits, each with its id, the doc values named, and perhaps its source."""
+    def hits(self, query: Json, size: int, values: Sequence[str] = (), **more: Any) -> list[Json]:
+        """The query's first hits, each with its id and the doc values named."""
         body = {
             "query": query,
             "size": size,
             "track_total_hits": False,
+            "stored_fields": "_none_",
             "docvalue_fields": [fields.ID, *values],
             **more,
         }
-        if not source:
-            body["stored_fields"] = "_none_"
         hits: list[Json] = self.search(body)["hits"]["hits"]
         return hits
 
@@ -80,7 +77,7 @@ class RemoteIndex:
             more["search_after"] = page[-1]["sort"]
 
     def existing(self, ids: Sequence[str]) -> set[str]:
-        """The records that have these ids, also those that lost esir's fields to the engine's `_update`."""
+        """The records that have these ids, also those that another program wrote."""
         found: set[str] = set()
         for start in range(0, len(ids), limits.K):
             wanted = list(ids[start : start + limits.K])
@@ -88,10 +85,8 @@ class RemoteIndex:
             found.update(hit["_id"] for hit in self.search(body)["hits"]["hits"])
         return found
 
-    def fetch(
-        self, ids: Sequence[str], values: Sequence[str] = (), *, source: bool = False, size: int = limits.K
-    ) -> Iterator[list[Json]]:
+    def fetch(self, ids: Sequence[str], values: Sequence[str] = (), *, size: int = limits.K) -> Iterator[list[Json]]:
         """Pages of hits for those of the ids that exist."""
         for start in range(0, len(ids), size):
             wanted = ids[start : start + size]
-            yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values, source=source)
+            yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values)

@@ -39,7 +39,7 @@ class ClusterSnapshot:
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
         leaders = self._ranker.top(weights, scheme, k, where, exclude)
-        brought = {fields.id_of(hit): hit for hit in leaders.with_source}
+        brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
             found = {id: fields.document_of(brought[id]) for id in ids if id in brought}
@@ -51,7 +51,7 @@ class ClusterSnapshot:
         return self._rows.counts(ids)
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        pages = self._remote.fetch(ids, source=True, size=self.census.page)
+        pages = self._remote.fetch(ids, [fields.DOCUMENT], size=self.census.page)
         found = {fields.id_of(hit): fields.document_of(hit) for page in pages for hit in page}
         return {id: found[id] for id in ids if id in found}
 
@@ -59,7 +59,7 @@ class ClusterSnapshot:
         return [fields.id_of(hit) for page in self._remote.pages(queries.passing(where)) for hit in page]
 
     def scan(self, where: Filter) -> Iterator[Document]:
-        for page in self._remote.pages(queries.passing(where), size=self.census.page, source=True):
+        for page in self._remote.pages(queries.passing(where), [fields.DOCUMENT], size=self.census.page):
             yield from map(fields.document_of, page)
 
     def values(self, key: str, limit: int) -> dict[str, int]:
@@ -89,6 +89,6 @@ class ClusterSnapshot:
         """The text of a filter token. A long one was hashed, so it is read from a document that has it."""
         if token.startswith(f"{prefix}="):
             return token.removeprefix(f"{prefix}=")
-        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, source=True)
+        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, [fields.DOCUMENT])
         texts = (text for hit in hits for text in filter_values(fields.document_of(hit).metadata.get(key)))
         return next((text for text in texts if fields.filter_token(key, text) == token), token)

@@ -185,9 +185,9 @@ class Writer:
         self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
     ) -> None:
         """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""
-        values = [fields.COUNTS, *([fields.VECTOR] if model and not encode else [])]
+        values = [fields.DOCUMENT, fields.COUNTS, *([fields.VECTOR] if model and not encode else [])]
         size = min(census.page, _PAGE)
-        for page in self._remote.pages(query, values, size=size, source=True, seq_no_primary_term=True):
+        for page in self._remote.pages(query, values, size=size, seq_no_primary_term=True):
             if hits := [hit for hit in page if fields.id_of(hit) not in spool]:
                 documents = list(map(fields.document_of, hits))
                 rows = (dict(zip(row.terms, row.tf.tolist(), strict=True)) for row in map(fields.counts_of, hits))

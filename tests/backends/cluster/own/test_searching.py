@@ -115,7 +115,7 @@ def test_the_dsl_runs_unchanged_through_the_official_client(client, index_name):
         hits = engine_hits(index.to_dsl(query, where={"group": 1}))
         expected = dict(oracle.top(query.terms, scheme, 100, among))
         assert {hit["_id"]: hit["_score"] for hit in hits} == pytest.approx(expected, rel=0.005)
-    assert set(hits[0]["_source"]) == {"title", "text", "metadata"}
+    assert hits[0]["_source"]["text"] == index.get(hits[0]["_id"]).text
     assert engine_hits(index.to_dsl("unheard")) == []
     holders = {it.id for it in documents if "wba" in it.text.split()}
     assert {hit["_id"] for hit in engine_hits({"match": {"text": "WBA"}})} == holders
