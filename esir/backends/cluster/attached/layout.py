@@ -63,6 +63,8 @@ class Layout:
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
         self.title = self._title(title_field)
         unwanted = [name for name, field in self._all.items() if field.type in _VECTORS and field.source == name]
+        if any(index.made_by_esir for index in self._indexes):
+            unwanted += {"esir", "terms"}.difference(self._shown)
         self.source: Any = {"excludes": unwanted} if unwanted else True
 
     @property

@@ -38,6 +38,7 @@ class IndexMapping:
         mappings = described.get("mappings", {})
         self._settings = described.get("settings", {}).get("index", {})
         self._source = mappings.get("_source", {})
+        self.made_by_esir = "esir" in mappings.get("_meta", {})
         self.fields = {field.name: field for field in _walk(mappings.get("properties", {}), "", None)}
         self.fields |= {name: Field(name, options, name) for name, options in mappings.get("runtime", {}).items()}
         self.window = int(self._settings.get("max_result_window", 10_000))

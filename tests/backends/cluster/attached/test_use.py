@@ -169,3 +169,10 @@ def test_the_command_line_takes_a_title_field_and_tells_of_a_slow_first_round(fo
     assert json.loads(run_cli("search", foreign.url, "tea", *options, "--json").out)[0]["title"] == "Sencha"
     assert "text_fields  body, name\n" in run_cli("info", foreign.url, *options).out
     assert "takes seconds" in run_cli("review", foreign.url, "tea", *options, input="").err
+
+
+def test_esirs_own_fields_are_no_metadata(server_url, index_name):
+    location = f"{server_url}/{index_name}"
+    esir.create(location).add(esir.Document("1", "oolong harvest", "Tea"))
+    (hit,) = esir.attach(location, text_fields=["title", "text"]).search("oolong")
+    assert hit.document == esir.Document("1", "oolong harvest", "Tea", {"metadata": "{}"})
