@@ -22,9 +22,9 @@ from esir.strategies.cal.phrase_counts import (
     stem_keys,
     unpacked,
 )
-from esir.strategies.cal.threads import threaded
 from esir.strategies.cal.words import Keys, WordCache, Words, batches
 from esir.strategies.matrices import Matrix, unit_rows
+from esir.threads import threaded
 
 _IDF_POWER = 1.5
 _SPELLING_SHARE = 0.05  # of a vector's squared length

@@ -11,8 +11,8 @@ from esir.records import Document, Judgments, Query
 from esir.records.counts import Floats, Ints
 from esir.strategies.cal.features import Space
 from esir.strategies.cal.learners import Examples, Model
-from esir.strategies.cal.threads import threaded
 from esir.strategies.matrices import Flags, Matrix, row_ranges, row_sums, with_values
+from esir.threads import threaded
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
 _FIRST_AGE = 10

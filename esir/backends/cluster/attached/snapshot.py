@@ -1,7 +1,6 @@
 """Searches of an attached index: the engine's own BM25, and the ltc schemes over the best of that."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -21,10 +20,10 @@ from esir.backends.cluster.attached.vectors import Place, TermVectors
 from esir.errors import LimitError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Filter, Hits, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.threads import threaded
 from esir.weighting import Statistics
 
 _PAGE = 500
-_READERS = 2
 _SPARE_HITS = 10
 _HELD_PLACES = 200_000
 _PLACES_ONLY = {"_source": False, "seq_no_primary_term": True}
@@ -91,9 +90,7 @@ class AttachedSnapshot:
         """One row an id, with sorted terms."""
         pages = [self._locate(some) for some in chunks(ids, min(_PAGE, self.layout.window))]
         # The engine reads one page while we parse another.
-        with ThreadPoolExecutor(_READERS) as readers:
-            read = (readers.map if len(pages) > 1 else map)(self.term_vectors.rows, pages)
-            counts = TermCounts.from_rows(chain.from_iterable(read))
+        counts = TermCounts.from_rows(chain.from_iterable(threaded(self.term_vectors.rows, pages)))
         if len(ids) == self.size == len(set(ids)):
             self.frequencies.count_from(counts)
         return counts

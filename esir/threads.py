@@ -1,4 +1,4 @@
-"""Shares work between two cores. numpy and scipy release the GIL, so threads suffice."""
+"""Shares work between two cores. numpy, scipy and sockets release the GIL, so threads suffice."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
