@@ -112,13 +112,13 @@ def test_marks_on_a_search_become_rounds_with_words_to_steer_and_a_map(page, sit
     expect(page.locator(".result [aria-pressed=true]")).to_have_text(["Relevant", "Not relevant"])
 
     button(page, "Next round").click()
+    expect(page.locator(".map .stop text")).to_have_text(["0", "1"])
+    expect(page.get_by_text("Round 1 · 1 relevant and 1 not")).to_be_visible()
     review = news.review(name="shuttle")
     assert review.judgments().labels == {first[0]: True, first[1]: False}
     second = review.next(10).ids
-    expect(page.get_by_text("Round 1")).to_be_visible()
     assert review.round == 1
     expect_results(page, second)
-    expect(page.locator(".map .stop text")).to_have_text(["0", "1"])
 
     page.keyboard.type("yyn")
     expect(page.get_by_text("3 relevant and 2 not")).to_be_visible()
