@@ -8,10 +8,9 @@ import click
 from esir.cli.asking import ask_until
 from esir.cli.output import say
 from esir.errors import InputError
-from esir.records import Hits, Query
+from esir.records import Hits
 from esir.records.table import printable
 from esir.review import Review
-from esir.strategies import Expanding
 from esir.text.display import snippet
 
 _HELP = """\
@@ -35,7 +34,7 @@ class Dialogue:
         self._review = review
         self._k = k
         self._pages: set[int] = set()
-        self._query = self._current_query()
+        self._query = review.query_in_force()
 
     def run(self, rounds: int) -> None:
         """Go on until the rounds are done, the results run out, or the person quits."""
@@ -103,9 +102,6 @@ class Dialogue:
         marked = {mark.id for mark in self._review.marks()}
         return [id for id in hits.ids if id not in marked]
 
-    def _current_query(self) -> Query:
-        return self._review.expansion() if isinstance(self._review.strategy, Expanding) else self._review.query
-
     def _show(self, hits: Hits, heading: str) -> None:
         say(click.style(f"\n{heading}", bold=True))
         analyzer, terms = self._review.corpus().analyzer, dict(self._query.strongest(_SHOWN_TERMS))
@@ -120,7 +116,7 @@ class Dialogue:
             say("     " + "".join(shown))
 
     def _show_change(self) -> None:
-        before, self._query = self._query, self._current_query()
+        before, self._query = self._query, self._review.query_in_force()
         after, strongest = self._query, self._query.strongest(_SHOWN_TERMS)
         if after.terms == before.terms:
             return

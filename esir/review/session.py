@@ -165,6 +165,10 @@ class Review:
         query = self.strategy.expand(corpus, self._tilted(corpus, state.query), judgments)
         return corpus.worded(replace(query, words={**query.words, **words}), ids=judgments.relevant)
 
+    def query_in_force(self, round: int | None = None) -> Query:
+        """The `expansion`, or the original query under a strategy that does not work by terms."""
+        return self.expansion(round) if isinstance(self.strategy, Expanding) else self.query
+
     def why(self, id: str) -> list[Reason]:
         """Why a document ranks as it does now, strongest reason first."""
         if not isinstance(self.strategy, Explaining):

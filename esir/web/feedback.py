@@ -6,7 +6,6 @@ from typing import Literal
 from fastapi import APIRouter
 
 from esir.evaluation.maps import DocumentMap, document_map
-from esir.records import Query
 from esir.review import Review
 from esir.strategies import Expanding, name_of
 from esir.web import cards
@@ -80,7 +79,7 @@ def words(desk: TheDesk, review: str) -> Json:
 def engine_json(desk: TheDesk, review: str) -> Json:
     """The query after every mark so far, as the engine takes it."""
     opened = desk.review(review).review
-    return cards.engine_json(desk.index, _query(opened), opened.corpus().where)
+    return cards.engine_json(desk.index, opened.query_in_force(), opened.corpus().where)
 
 
 @router.get("/map")
@@ -103,18 +102,14 @@ def _lay_out(review: Review, sheet: Sheet, marked: list[str]) -> tuple[list[int]
     rounds = [0]
     if isinstance(review.strategy, Expanding):
         rounds += range(1, sheet.round + 1)[1 - _MAPPED_ROUNDS :]
-    queries = [_query(review, round) for round in rounds]
+    queries = [review.query_in_force(round) for round in rounds]
     return rounds, document_map(review.corpus(), queries, ids=[*marked[-_MAPPED_MARKS:], *sheet.scores])
-
-
-def _query(review: Review, round: int | None = None) -> Query:
-    return review.expansion(round) if isinstance(review.strategy, Expanding) else review.query
 
 
 def _page(shared: SharedReview, sheet: Sheet) -> Json:
     review, marks = shared.review, shared.marks()
     corpus = review.corpus()
-    terms, found = cards.marked_terms(_query(review, sheet.round)), corpus.documents(list(sheet.scores))
+    terms, found = cards.marked_terms(review.query_in_force(sheet.round)), corpus.documents(list(sheet.scores))
     filters = [f"{key}: {' or '.join(values)}" for key, values in corpus.where.items()]
     return {
         "round": sheet.round,
