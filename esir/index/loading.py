@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import chain
 
 import orjson
+from more_itertools import constrained_batches
 
 from esir import limits
 from esir.backends.protocol import Backend, Batch, Progress
 from esir.errors import InputError, LimitError
 from esir.records import Document, as_ids
 from esir.records.counts import Floats, TermCounts
+from esir.records.document import characters
 from esir.text.protocol import Analyzer
 from esir.text.worker import Worker
 
@@ -82,16 +84,9 @@ def _contents(documents: Iterable[Document]) -> list[str]:
 
 
 def _groups(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:
-    group: dict[str, Document] = {}
-    characters = 0
-    for document in documents:
-        group[document.id] = document
-        characters += len(document.text) + len(document.title)
-        if len(group) >= size or characters >= _BATCH_CHARACTERS:
-            yield list(group.values())
-            group, characters = {}, 0
-    if group:
-        yield list(group.values())
+    """Of a group's documents that share an id, only the last stays."""
+    for group in constrained_batches(documents, _BATCH_CHARACTERS, size, characters, strict=False):
+        yield list({document.id: document for document in group}.values())
 
 
 def _storable(document: Document) -> Document:

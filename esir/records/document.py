@@ -26,7 +26,7 @@ class Document:
             raise InputError(f"document {self.id!r}: text and title must be strings.")
         if not isinstance(self.metadata, (dict, Mapping)):
             raise InputError(f"document {self.id!r}: metadata must be a mapping.")
-        if (size := len(self.text) + len(self.title)) > limits.DOCUMENT_CHARACTERS:
+        if (size := characters(self)) > limits.DOCUMENT_CHARACTERS:
             raise LimitError(
                 f"document {self.id!r} has {size:,} characters, and the limit is {limits.DOCUMENT_CHARACTERS:,}. "
                 "Split it."
@@ -50,6 +50,11 @@ class Document:
 
 # The slots' own setters are quicker than `object.__setattr__`.
 _put_id, _put_text, _put_title, _put_metadata = (vars(Document)[it.name].__set__ for it in fields(Document))
+
+
+def characters(document: Document) -> int:
+    """The size of a document's title and text."""
+    return len(document.title) + len(document.text)
 
 
 def as_ids(ids: str | Iterable[str]) -> list[str]:

@@ -69,8 +69,10 @@ class RuleAnalyzer:
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text. The terms are sorted, and so is each row."""
+        from more_itertools import constrained_batches  # a process that only searches is spared the import
+
         parts = []
-        for group in grouped(texts, GROUP_CHARACTERS):
+        for group in constrained_batches(texts, GROUP_CHARACTERS, strict=False):
             with self._borrow_lexicon() as lexicon:
                 parts.append(lexicon.count(group))
         return parts[0] if len(parts) == 1 else TermCounts.stack(parts)
@@ -105,16 +107,3 @@ class RuleAnalyzer:
 
     def __repr__(self) -> str:
         return f"get_analyzer({self.name!r})"
-
-
-def grouped(texts: Sequence[str], characters: int) -> Iterator[list[str]]:
-    """The texts in runs of at most so many characters. A longer text stands alone, and no texts give one empty run."""
-    group: list[str] = []
-    size = 0
-    for text in texts:
-        if group and size + len(text) > characters:
-            yield group
-            group, size = [], 0
-        group.append(text)
-        size += len(text)
-    yield group

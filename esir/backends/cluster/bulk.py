@@ -2,11 +2,12 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import orjson
+from more_itertools import constrained_batches
 
 from esir.backends.cluster.connection import ResponseError, describe_error, pauses
 from esir.backends.cluster.fields import Json
@@ -52,19 +53,10 @@ class Bulk:
             for future in pending:
                 on_sent(future.result())
 
-    def _requests(self, actions: Iterable[Action]) -> Iterator[list[Action]]:
-        request: list[Action] = []
-        size = 0
-        for item in actions:
-            if request and size + len(item.lines) > self._request_bytes:
-                yield request
-                request, size = [], 0
-            request.append(item)
-            size += len(item.lines)
-        if request:
-            yield request
+    def _requests(self, actions: Iterable[Action]) -> Iterator[Sequence[Action]]:
+        return constrained_batches(actions, self._request_bytes, get_len=lambda item: len(item.lines), strict=False)
 
-    def _deliver(self, actions: list[Action]) -> int:
+    def _deliver(self, actions: Sequence[Action]) -> int:
         refused = self._post(actions)
         waits = pauses()
         while refused:
@@ -76,8 +68,11 @@ class Bulk:
                 waits = pauses()
         return len(actions)
 
-    def _post(self, actions: list[Action]) -> list[tuple[Action, Json]]:
-        """One attempt. Returns the actions that the engine was too busy for."""
+    def _post(self, actions: Sequence[Action]) -> list[tuple[Action, Json]]:
+        """One attempt, in requests as small as the engine has asked for. Returns what it was too busy for."""
+        return [refusal for request in self._requests(actions) for refusal in self._request(request)]
+
+    def _request(self, actions: Sequence[Action]) -> list[tuple[Action, Json]]:
         body = b"".join(item.lines for item in actions)
         try:
             answer = self._remote.request(
@@ -92,7 +87,7 @@ class Bulk:
                     "request. Split the document, or raise http.max_content_length."
                 ) from error
             self._request_bytes = min(self._request_bytes, len(body) // 2)
-            return [refusal for request in self._requests(actions) for refusal in self._post(request)]
+            return self._post(actions)
         if not answer["errors"]:
             return []
         refused = []

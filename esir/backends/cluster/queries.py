@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
+from more_itertools import chunked
+
 from esir.backends.cluster import fields
 from esir.backends.cluster.fields import Json
 from esir.records import Filter
@@ -14,11 +16,9 @@ _MOST_VALUES = 65_536  # in one `terms` query
 
 def any_of(field: str, values: Collection[str]) -> Json:
     """Matches the records that have one of the values, however many those are."""
-    listed = list(values)
-    if len(listed) <= _MOST_VALUES:
-        return {"terms": {field: listed}}
-    parts = [listed[start : start + _MOST_VALUES] for start in range(0, len(listed), _MOST_VALUES)]
-    return {"bool": {"should": [{"terms": {field: part}} for part in parts]}}
+    if len(values) <= _MOST_VALUES:
+        return {"terms": {field: list(values)}}
+    return {"bool": {"should": [{"terms": {field: part}} for part in chunked(values, _MOST_VALUES)]}}
 
 
 def passing(where: Filter, exclude: Collection[str] = ()) -> Json:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
+from more_itertools import chunked
+
 from esir import limits
 from esir.backends.cluster import fields, queries
 from esir.backends.cluster.connection import Connection, ResponseError, quote
@@ -79,14 +81,12 @@ class RemoteIndex:
     def existing(self, ids: Sequence[str]) -> set[str]:
         """The records that have these ids, also those that another program wrote."""
         found: set[str] = set()
-        for start in range(0, len(ids), limits.K):
-            wanted = list(ids[start : start + limits.K])
+        for wanted in chunked(ids, limits.K):
             body = {"query": {"ids": {"values": wanted}}, "size": len(wanted), "_source": False}
             found.update(hit["_id"] for hit in self.search(body)["hits"]["hits"])
         return found
 
     def fetch(self, ids: Sequence[str], values: Sequence[str] = (), *, size: int = limits.K) -> Iterator[list[Json]]:
         """Pages of hits for those of the ids that exist."""
-        for start in range(0, len(ids), size):
-            wanted = ids[start : start + size]
+        for wanted in chunked(ids, size):
             yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values)

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import islice
 from tempfile import SpooledTemporaryFile
+
+from more_itertools import chunked
 
 from esir import limits
 from esir.backends.cluster import fields, queries
@@ -200,8 +201,8 @@ class Writer:
     def _buried(self, ids: Iterable[str]) -> list[str]:
         """Those of the ids that have a tombstone."""
         buried: list[str] = []
-        stream = iter(ids)
-        while records := {_TOMBSTONE_RECORD + tombstone(id): id for id in islice(stream, limits.K)}:
+        for some in chunked(ids, limits.K):
+            records = {_TOMBSTONE_RECORD + tombstone(id): id for id in some}
             there = self._remote.existing(list(records))
             buried += [id for record, id in records.items() if record in there]
         return buried

@@ -4,17 +4,19 @@ They stay places in one string of bytes, so that Python sees only a word that is
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from threading import Lock
 from typing import Any
 
 import numpy as np
+from more_itertools import constrained_batches
 from numpy.typing import ArrayLike, NDArray
 
 from esir.records import Document
 from esir.records.counts import Ints
+from esir.records.document import characters
 from esir.text.folding import INNER_PUNCTUATION, Folding, strip_accents
 
 Keys = NDArray[np.uint64]
@@ -29,20 +31,14 @@ _ASCII_FOLDING = _FOLDING.for_bytes()
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # scripts with no spaces between words
 
 
-def batches(documents: Iterable[Document], most: int) -> Iterator[list[Document]]:
-    """Lists of at most so many documents, and of fewer where they are long. No documents give one empty list."""
+def batches(documents: Iterable[Document], most: int) -> Iterator[Sequence[Document]]:
+    """Runs of at most so many documents, and of fewer where they are long. No documents give one empty run."""
     # glibc keeps twice the largest block that was ever freed. Without this one, which is never touched, it would hand
     # each batch's temporaries back to the system, and fault them in again for the next.
     np.empty(16 << 20, np.uint8)
-    batch: list[Document] = []
-    characters = 0
-    for document in documents:
-        if len(batch) == most or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-        batch.append(document)
-        characters += len(document.title) + len(document.text)
-    yield batch
+    cut = constrained_batches(documents, _BATCH_CHARACTERS, most, characters, strict=False)
+    yield next(cut, ())
+    yield from cut
 
 
 class Words:

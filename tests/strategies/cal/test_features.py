@@ -44,7 +44,7 @@ def plain_products(documents):
 
 
 @settings(deadline=None, max_examples=60)
-@given(st.lists(st.tuples(texts, texts), min_size=1, max_size=12), st.sampled_from([0, 40, 10**6]))
+@given(st.lists(st.tuples(texts, texts), min_size=1, max_size=12), st.sampled_from([1, 40, 10**6]))
 def test_phrase_vectors_are_the_plain_ones_however_they_are_batched(pairs, characters):
     documents = [Document(str(at), text, title) for at, (title, text) in enumerate(pairs)]
     with pytest.MonkeyPatch.context() as patch:

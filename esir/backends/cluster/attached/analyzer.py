@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+from more_itertools import chunked, constrained_batches
+
 from esir.backends.cluster.attached.layout import Layout, TextField
-from esir.backends.cluster.attached.queries import chunks
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.connection import ResponseError, quote
 from esir.errors import ServerError
 from esir.records.counts import TermCounts
-from esir.text.analyzers import grouped
 from esir.text.protocol import Token
 
 # `_analyze` gives at most 10,000 tokens, which this much prose stays under.
@@ -54,7 +54,7 @@ class ServerAnalyzer:
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text."""
         parts = []
-        for some in chunks(texts, 500):
+        for some in chunked(texts, 500):
             rows: list[Counter[str]] = [Counter() for _ in some]
             for group in self._layout.groups:
                 for row, tokens in zip(rows, self.analyze(group.fields[0], some), strict=True):
@@ -66,9 +66,8 @@ class ServerAnalyzer:
         """Each text's tokens in one field, with offsets in UTF-16 units as the engine counts them."""
         analyzer = field.search_analyzer if query else field.analyzer
         found: list[list[Token]] = []
-        for batch in filter(
-            None, grouped([text.encode(errors="replace").decode() for text in texts], _REQUEST_CHARACTERS)
-        ):
+        whole = (text.encode(errors="replace").decode() for text in texts)
+        for batch in constrained_batches(whole, _REQUEST_CHARACTERS, strict=False):
             found += self._batch(field, analyzer, batch)
         return found
 
@@ -89,7 +88,7 @@ class ServerAnalyzer:
             tokens = [Token(term, bisect_right(ends, start), bisect_right(ends, end)) for term, start, end in tokens]
         return sorted(tokens, key=lambda token: token.start)
 
-    def _batch(self, field: TextField, analyzer: str, texts: list[str]) -> list[list[Token]]:
+    def _batch(self, field: TextField, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
         if not self._may_analyze:
             return self._as_documents(field, analyzer, texts)
         if len(texts[0]) > _REQUEST_CHARACTERS:
@@ -104,7 +103,7 @@ class ServerAnalyzer:
                 return self._in_halves(field, analyzer, texts)
             raise
 
-    def _in_halves(self, field: TextField, analyzer: str, texts: list[str]) -> list[list[Token]]:
+    def _in_halves(self, field: TextField, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
         if middle := len(texts) // 2:
             return self._batch(field, analyzer, texts[:middle]) + self._batch(field, analyzer, texts[middle:])
         (text,) = texts
@@ -115,7 +114,7 @@ class ServerAnalyzer:
         shift = _units(head)
         return [first + [Token(term, start + shift, end + shift) for term, start, end in second]]
 
-    def _by_analyze(self, field: TextField, analyzer: str, texts: list[str]) -> list[list[Token]]:
+    def _by_analyze(self, field: TextField, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
         path = f"/{quote(self._layout.address(field.index))}/_analyze"
         body = {"analyzer": analyzer, "text": texts}
         answer = self._target.connection.request("POST", path, params={"filter_path": _KEPT}, body=body)
@@ -129,7 +128,7 @@ class ServerAnalyzer:
             )
         return found
 
-    def _as_documents(self, field: TextField, analyzer: str, texts: list[str]) -> list[list[Token]]:
+    def _as_documents(self, field: TextField, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
         """`_analyze` needs the right to manage an index; term vectors of made-up documents, only to read it."""
         carrier = next((text for text in (field, *self._layout.fields) if text.field.nested is None), field)
         if carrier.field.nested:

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
 from esir.backends.cluster.attached.layout import Layout, TextField
-from esir.backends.cluster.attached.queries import chunks
 from esir.backends.cluster.attached.statistics import Frequencies
 from esir.backends.cluster.attached.target import RefusedPartError, Target
 from esir.backends.cluster.attached.vectors import BARE
@@ -65,7 +65,7 @@ class Estimates(Frequencies):
 
     def _in_field(self, text: TextField, tokens: list[str]) -> Counter[str]:
         df: Counter[str] = Counter()
-        for some in chunks(tokens, _TERMS_A_REQUEST):
+        for some in chunked(tokens, _TERMS_A_REQUEST):
             for _, vector in self._read(text, some):
                 terms = vector["terms"]
                 df.update({token: terms[token]["doc_freq"] for token in some if "doc_freq" in terms.get(token, ())})

@@ -1,29 +1,22 @@
 """The query DSL for an attached index's own fields."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from more_itertools import chunked
 
 from esir.backends.cluster.attached.layout import Layout, TextField
 from esir.backends.cluster.attached.mapping import Field
 from esir.errors import UnsupportedError
 from esir.records import Filter
 
-T = TypeVar("T")
 Dsl = dict[str, Any]
 Clause = tuple[TextField, str, float]
 """A field, a token and a boost."""
 
 CLAUSES = 1_000  # a query holds 1,024, and filters need a few
 _VALUES = 65_536  # in one `terms` query
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """The items in lists of at most that size."""
-    stream = iter(items)
-    while chunk := list(islice(stream, size)):
-        yield chunk
 
 
 def clauses(layout: Layout, weights: Mapping[str, float]) -> list[Clause]:
@@ -64,7 +57,7 @@ def narrowed(query: Dsl, layout: Layout, where: Filter, exclude: Collection[str]
     if where:
         parts["filter"] = [_one_of(layout.exact_field(key), values) for key, values in where.items()]
     if exclude:
-        parts["must_not"] = [{"ids": {"values": chunk}} for chunk in chunks(exclude, _VALUES)]
+        parts["must_not"] = [{"ids": {"values": chunk}} for chunk in chunked(exclude, _VALUES)]
     return {"bool": parts}
 
 

@@ -7,13 +7,14 @@ from itertools import chain
 from typing import Any, NoReturn
 
 import numpy as np
+from more_itertools import chunked
 
 from esir import weighting
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.estimates import Estimates
 from esir.backends.cluster.attached.layout import Layout
-from esir.backends.cluster.attached.queries import Dsl, chunks
+from esir.backends.cluster.attached.queries import Dsl
 from esir.backends.cluster.attached.statistics import Frequencies, average_length
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.backends.cluster.attached.vectors import Place, TermVectors
@@ -88,7 +89,7 @@ class AttachedSnapshot:
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """One row an id, with sorted terms."""
-        pages = [self._locate(some) for some in chunks(ids, min(_PAGE, self.layout.window))]
+        pages = [self._locate(some) for some in chunked(ids, min(_PAGE, self.layout.window))]
         # The engine reads one page while we parse another.
         counts = TermCounts.from_rows(chain.from_iterable(threaded(self.term_vectors.rows, pages)))
         if len(ids) == self.size == len(set(ids)):
@@ -148,7 +149,7 @@ class AttachedSnapshot:
     def _engine_top(
         self, weights: Mapping[str, float], k: int, where: Filter, exclude: Collection[str]
     ) -> tuple[list[str], list[float]]:
-        first, *others = list(chunks(self._clauses(weights), queries.CLAUSES)) or [[]]
+        first, *others = list(chunked(self._clauses(weights), queries.CLAUSES)) or [[]]
         query = queries.narrowed(queries.weighted(first), self.layout, where, exclude)
         most = min(2 * k + self.depth, self.layout.window)
         # Clauses past the engine's limit add their scores to the best of what the heavier ones find.
@@ -172,7 +173,7 @@ class AttachedSnapshot:
     def _by_id(self, ids: Sequence[str], options: Dsl) -> Iterator[Any]:
         """A search, unlike `_mget`, needs no routing and honours an alias's filter."""
         # One hit more than the ids shows an id that is there twice.
-        for some in chunks(filter(None, ids), max(min(_PAGE, self.layout.window - 1), 1)):
+        for some in chunked(filter(None, ids), max(min(_PAGE, self.layout.window - 1), 1)):
             body = {"query": {"ids": {"values": some}}, "size": len(some) + 1, **options}
             yield from self._noted(self.target.search(body)["hits"]["hits"])
 

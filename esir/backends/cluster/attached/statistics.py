@@ -5,10 +5,11 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import Layout
-from esir.backends.cluster.attached.queries import Dsl, chunks, holding, weighted
+from esir.backends.cluster.attached.queries import Dsl, holding, weighted
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.records.counts import Ints, TermCounts
@@ -60,7 +61,7 @@ class Frequencies:
         counted: dict[str, int] = {}
         common: list[str] = []
         while terms:
-            batches, terms = list(chunks(terms, _TERMS_A_SEARCH)), []
+            batches, terms = list(chunked(terms, _TERMS_A_SEARCH)), []
             for batch, answer in zip(batches, self._ask(map(self._together, batches)), strict=True):
                 counts = [bucket["doc_count"] for bucket in answer["aggregations"]["df"]["buckets"]]
                 if not answer.get("terminated_early"):
@@ -85,7 +86,7 @@ class Frequencies:
         }
 
     def _ask(self, bodies: Iterator[Dsl]) -> Iterator[Any]:
-        for some in chunks(bodies, _SEARCHES_A_REQUEST):
+        for some in chunked(bodies, _SEARCHES_A_REQUEST):
             # We keep the answers, so they need not push others' out of the cluster's cache.
             yield from self._target.searches(some, request_cache=False)
 
