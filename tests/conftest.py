@@ -34,6 +34,14 @@ def esir_home(tmp_path_factory):
         yield home
 
 
+@pytest.fixture
+def own_home(tmp_path_factory, monkeypatch):
+    """For a test that reads all of ESIR_HOME. In the shared one, files go whenever an old handle is collected."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("ESIR_HOME", str(home))
+    return home
+
+
 @pytest.fixture(scope="session")
 def data():
     if not harness.DATA.is_dir():

@@ -9,6 +9,8 @@ from esir import Document
 from tests.corpora import documents_of
 from tests.oracle import Oracle, assert_same
 
+pytestmark = pytest.mark.usefixtures("own_home")
+
 CANARY = "zqxcanary"
 SECRET = Document("secretid", f"tea {CANARY} oolong", metadata={"name": CANARY})
 OTHERS = documents_of("tea oolong sencha", "oolong harvest", "brick wall")

@@ -40,11 +40,11 @@ def test_history_never_crosses_between_users(index):
         index.search("apple", user="")
 
 
-def test_nothing_is_recorded_without_a_user(make_index, esir_home, tmp_path):
+def test_nothing_is_recorded_without_a_user(own_home, make_index, tmp_path):
     index = make_index(DOCUMENTS)
 
     def stored():
-        return {path: path.read_bytes() for top in (esir_home, tmp_path) for path in top.rglob("*") if path.is_file()}
+        return {path: path.read_bytes() for top in (own_home, tmp_path) for path in top.rglob("*") if path.is_file()}
 
     before = stored()
     index.search(index.expand("private words", relevant="phone"))
