@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import tarfile
 import zipfile
 
@@ -63,6 +64,16 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
 
 
+def undated(workbook):
+    """A workbook's bytes with a fixed time of writing, so that the same edits do the same damage in every run."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(workbook) as source, zipfile.ZipFile(packed, "w") as archive:
+        for name in source.namelist():
+            content = re.sub(rb"\d{4}-\d\d-\d\dT[\d:]{8}", b"2020-01-01T00:00:00", source.read(name))
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
 @pytest.fixture(scope="module")
 def samples(folder):
     tarred, zipped = io.BytesIO(), io.BytesIO()
@@ -77,7 +88,7 @@ def samples(folder):
         "a.tar": (read, tarred.getvalue()[:3072]),
         "a.tgz": (read, gzip.compress(tarred.getvalue(), mtime=0)),
         "a.zip": (read, zipped.getvalue()),
-        "a.xlsx": (read, (folder / "a.xlsx").read_bytes()),
+        "a.xlsx": (read, undated(folder / "a.xlsx")),
     }
 
 
