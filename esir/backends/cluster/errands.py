@@ -10,7 +10,16 @@ _PENDING: ContextVar[Callable[[], object] | None] = ContextVar("errand", default
 @contextmanager
 def errand(check: Callable[[], object]) -> Iterator[None]:
     """Call `check` once: in the block's first wait, or else at its end. What it raises ends the block."""
-    token = _PENDING.set(check)
+    failures: list[BaseException] = []
+
+    def noted() -> None:
+        try:
+            check()
+        except BaseException as failure:
+            failures.append(failure)
+            raise
+
+    token = _PENDING.set(noted)
     try:
         yield
     except Exception:
@@ -18,6 +27,8 @@ def errand(check: Callable[[], object]) -> Iterator[None]:
         raise
     else:
         run_errand()
+        if failures:  # the block caught it, and went on unchecked
+            raise failures[0]
     finally:
         _PENDING.reset(token)
 

@@ -97,3 +97,17 @@ def test_a_check_that_fails_is_an_error_and_is_not_repeated(new_index, proxy):
     with pytest.raises(esir.ServerError, match="403"):
         index.search("tea")
     assert sum(b"revision" in request.body for request in proxy.requests) == 1
+
+
+def test_a_failed_check_counts_even_if_a_strategy_swallows_it(new_index, proxy):
+    class Careless:
+        def rank(self, corpus, query, judgments, k):
+            with suppress(Exception):
+                corpus.search(query, k)
+            return corpus.search(query, k)
+
+    new_index(TEAS)
+    review = steady(new_index(url=proxy.url, exist_ok=True)).review("tea", strategy=Careless())
+    proxy.inject(lambda it, forward: Response(403, {}) if b"revision" in it.body else forward(it), times=None)
+    with pytest.raises(esir.ServerError, match="403"):
+        review.next()
