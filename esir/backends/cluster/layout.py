@@ -1,7 +1,7 @@
 """The settings and mappings of an index, and the mark by which esir knows its own."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 from uuid import uuid4
@@ -24,6 +24,8 @@ class Layout:
     analyzer_version: int
     knn: bool
     """Whether the engine can search this index by nearest neighbours."""
+    own_fields: frozenset[str] = field(compare=False)
+    """Those under `esir`. A nearest-neighbour field joins them only when the index is embedded."""
 
     @classmethod
     def read(cls, connection: Connection, name: str) -> "Layout":
@@ -43,12 +45,14 @@ class Layout:
             # Through it, statistics, tombstones and `drop` would each cover another set of documents.
             raise InputError(f"{where} is an alias with a filter or routing. Open {index} and use `where`.")
         require_version(where, mark.get("format"), FORMAT)
-        return cls(index, mark["identity"], mark["engine"], mark["analyzer"], mark["analyzer_version"], mark["knn"])
+        said = {key: mark[key] for key in ("identity", "engine", "analyzer", "analyzer_version", "knn")}
+        return cls(index, own_fields=frozenset(found[index]["mappings"]["properties"]["esir"]["properties"]), **said)
 
     def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
         """The mapping that adds a nearest-neighbour field."""
-        field = _load(self.engine)["nearest"] | {"dims" if self.engine == "elasticsearch" else "dimension": dimensions}
-        return {"properties": {"esir": {"properties": {nearest_field(dimensions): field}}}}
+        width = {"dims" if self.engine == "elasticsearch" else "dimension": dimensions}
+        nearest = _load(self.engine)["nearest"] | width
+        return {"properties": {"esir": {"properties": {nearest_field(dimensions): nearest}}}}
 
 
 def mappings(connection: Connection, name: str) -> dict[str, Any]:

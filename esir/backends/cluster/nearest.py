@@ -25,7 +25,8 @@ class Neighbours:
     def __init__(self, remote: RemoteIndex, documents: int, dimensions: int) -> None:
         self._remote = remote
         self._dimensions = dimensions
-        self.exact = not remote.layout.knn
+        # An index that the engine filled from another has the vectors, but no graph over them.
+        self.exact = nearest_field(dimensions) not in remote.layout.own_fields
         row_bytes = 4 * dimensions + 200
         self._all_fit = self.exact and documents * row_bytes <= _WHOLE_INDEX_BYTES
         self._capacity = (_WHOLE_INDEX_BYTES if self._all_fit else _CACHE_BYTES) // row_bytes

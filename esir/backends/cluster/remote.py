@@ -27,8 +27,9 @@ class RemoteIndex:
 
     def check(self) -> None:
         """Refuse to go on if the name has come to stand for another index, or the format has moved on."""
-        if Layout.read(self.connection, self.name) != self.layout:
+        if (current := Layout.read(self.connection, self.name)) != self.layout:
             raise ServerError(f"{self.location} is no longer the index that was opened. Open it again.")
+        self.layout = current
 
     def request(self, method: str, endpoint: str, **options: Any) -> Any:
         """Call one of the index's endpoints."""

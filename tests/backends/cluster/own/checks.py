@@ -16,6 +16,16 @@ def assert_exact(index, documents, queries=("waa wac wbb wca",), ks=(8,), scheme
                 assert_same(index.search(text, k=k, scheme=scheme), expected)
 
 
+def reindex(connection, name, into=None, source=True):
+    """What `_update_by_query` and `_reindex` do: every record is indexed again from its source."""
+    if source is True and connection.engine.name == "elasticsearch" and connection.engine.version >= (9, 2):
+        source = {"exclude_vectors": False}  # as those calls do
+    hits = connection.search(name, {"size": 1000, "_source": source})["hits"]["hits"]
+    lines = "".join(f"{json.dumps({'index': {'_id': it['_id']}})}\n{json.dumps(it['_source'])}\n" for it in hits)
+    answer = connection.request("POST", f"/{into or name}/_bulk", params={"refresh": True}, body=lines.encode())
+    assert not answer["errors"]
+
+
 def written_ids(requests):
     """The ids that some bulk requests index."""
     lines = (json.loads(line) for request in requests for line in request.body.splitlines())

@@ -8,7 +8,7 @@ import pytest
 
 import esir
 from esir import Document
-from tests.backends.cluster.own.checks import assert_exact
+from tests.backends.cluster.own.checks import assert_exact, reindex
 from tests.corpora import random_documents
 
 
@@ -72,21 +72,11 @@ def test_an_alias_of_a_part_of_the_index_is_refused(new_index, connection, serve
         esir.open(f"{server_url}/{index_name}-part")
 
 
-def rewrite(connection, index_name, source):
-    """What `_update_by_query` and `_reindex` do: every record is indexed again from its source."""
-    hits = connection.search(index_name, {"size": 100, "_source": source})["hits"]["hits"]
-    lines = "".join(f"{json.dumps({'index': {'_id': it['_id']}})}\n{json.dumps(it['_source'])}\n" for it in hits)
-    answer = connection.request("POST", f"/{index_name}/_bulk", params={"refresh": True}, body=lines.encode())
-    assert not answer["errors"]
-
-
 def test_an_index_that_the_engine_rewrote_is_whole(new_index, connection, index_name):
     documents = random_documents(0, 40)
     index = new_index(documents)
     index.forget(documents="d0")
-    # The engine's own calls ask for vectors, which a search of Elasticsearch 9.2 leaves out.
-    hides_vectors = connection.engine.name == "elasticsearch" and connection.engine.version >= (9, 2)
-    rewrite(connection, index_name, {"exclude_vectors": False} if hides_vectors else True)
+    reindex(connection, index_name)
     assert_exact(esir.open(index.location), documents[1:])
     assert index.add(documents[0]).forgotten == ("d0",)
 
@@ -95,7 +85,7 @@ def test_records_that_lost_esirs_fields_are_reported_and_forgetting_holds(new_in
     documents = random_documents(0, 3)
     index = new_index(documents)
     index.forget(documents="d0")
-    rewrite(connection, index_name, ["title", "text"])
+    reindex(connection, index_name, source=["title", "text"])
     assert len(index) == 0
     assert "another program wrote or rewrote" in caplog.text
     index.forget(documents="d1")

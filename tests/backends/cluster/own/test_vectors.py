@@ -9,6 +9,7 @@ import esir
 from esir import Document
 from esir.backends.cluster import ClusterBackend, nearest
 from esir.backends.protocol import Batch, DenseModel
+from tests.backends.cluster.own.checks import reindex
 from tests.corpora import random_documents
 
 MODEL = DenseModel("random:eight", 8)
@@ -93,3 +94,13 @@ def test_another_model_takes_over_only_when_it_has_encoded_everything(backend):
     assert_nearest(backend.snapshot(), DOCUMENTS[:103], dimensions=12)
     with pytest.raises(esir.ServerError, match="another dense model"):
         add(backend, DOCUMENTS[103:])
+
+
+def test_the_nearest_are_found_in_a_copy_that_the_engine_made(backend, connection, index_name):
+    options = {"analyzer": "plain", "shards": 1, "replicas": 0, "exist_ok": False}
+    copy = ClusterBackend.create(connection, f"{index_name}-copy", **options)
+    try:
+        reindex(connection, index_name, into=f"{index_name}-copy")
+        assert assert_nearest(copy.snapshot(), DOCUMENTS[:100]).exact
+    finally:
+        copy.drop()
