@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from esir.formats.bibliography import normalised
 from esir.records import Document
 from esir.screening.references import abstract_of
-from esir.text.folding import INNER_PUNCTUATION, Folding, strip_accents
+from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
 
-_FOLDING = Folding({**dict.fromkeys(f"{INNER_PUNCTUATION}’ʼ＇−°", " "), "+": "+", "#": "#"})
+_FOLDING = Folding({**INNER_AS_SPACES, "+": "+", "#": "#"})
 _MARKUP = re.compile(r"</?(?:i|b|em|sub|sup|inf|scp|italic)>", re.IGNORECASE)
 _TELLING_WORDS, _TELLING_LETTERS = 4, 24
 _COMPARABLE_ABSTRACT = 30  # distinct words

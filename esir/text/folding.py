@@ -14,6 +14,8 @@ _VARIANTS = {
     "İ": "i",
     "\u200b": " ",  # the one invisible character that separates words
 }
+INNER_AS_SPACES = {mark: " " for mark, spelled in _VARIANTS.items() if spelled in INNER_PUNCTUATION}
+"""Overrides for a `Folding` that keeps no punctuation at all."""
 _MOST_REMEMBERED = 20_000
 
 _ACCENTS = re.compile("[\u0300-\u036f]+")

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from esir.records import Document
 from esir.records.counts import Ints
 from esir.records.document import characters
-from esir.text.folding import INNER_PUNCTUATION, Folding, strip_accents
+from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
 
 Keys = NDArray[np.uint64]
 
@@ -26,7 +26,7 @@ _BATCH_CHARACTERS = 1_000_000
 _LONGEST = 128  # bytes; the rest of a word is ignored
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _SLOT_BITS = 20
-_FOLDING = Folding(dict.fromkeys(f"{INNER_PUNCTUATION}’ʼ＇−°", " "))
+_FOLDING = Folding(INNER_AS_SPACES)
 _ASCII_FOLDING = _FOLDING.for_bytes()
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # scripts with no spaces between words
 
