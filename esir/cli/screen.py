@@ -24,7 +24,14 @@ from esir.strategies.cal import TRANSFERS, Cal, Fastread, Prior
 
 _FOLDER_SUFFIX = ".esir"
 _NOT_IN_A_SIMULATION = ("location", "name", "include", "exclude", "labels", "export", "status", "web")
-_NEEDS = {"only": "export", "duplicates": "export", "host": "web", "port": "web", "prior_labels": "prior"}
+_NEEDS = {
+    "only": "export",
+    "duplicates": "export",
+    "host": "web",
+    "port": "web",
+    "prior_labels": "prior",
+    "prior_name": "prior",
+}
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -128,6 +128,7 @@ def test_a_simulation_prints_the_same_for_a_seed_and_keeps_nothing(screen):
         ("missing.esir", "missing.esir"),
         ("refs.ris --export refs.ris", "named twice"),
         ("refs.ris --only included", "--only goes with --export"),
+        ("refs.ris --prior-name old", "--prior-name goes with --prior"),
         ("refs.ris --port 8000", "--port goes with --web"),
         ("refs.ris --export out.doc", "which format"),
         ("refs.ris --plot nowhere/curve.png", "no folder"),
