@@ -129,6 +129,10 @@ class Backend(Protocol):
         """The analyzer that the index was made with."""
 
     @property
+    def kind(self) -> str:
+        """embedded, cluster or attached."""
+
+    @property
     def default_scheme(self) -> str:
         """The scheme of a search that names none."""
 
@@ -137,7 +141,7 @@ class Backend(Protocol):
         """Where this index's judgments and history belong. The file need not exist."""
 
     def describe(self) -> dict[str, Any]:
-        """Facts for `esir info`: at least `backend`, which is embedded, cluster or attached."""
+        """Facts for `esir info`. They may take privileges that a search does not."""
 
     def snapshot(self) -> Snapshot:
         """A view that reflects every write that has returned. The same object while nothing changes."""

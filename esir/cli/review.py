@@ -1,5 +1,6 @@
 """`esir review`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from esir.cli.asking import ask, ask_number
 from esir.cli.output import print_json, say
 from esir.cli.rounds import Dialogue
 from esir.cli.targets import check_target
+from esir.errors import EsirError
 from esir.formats import write_table
 from esir.formats.files import expand_home
 from esir.index import Index
+from esir.records import Document
 from esir.records.table import printable, text_table
 from esir.review import Review
 from esir.strategies import STRATEGIES
@@ -57,28 +60,29 @@ def command(
     try:
         rounds = rounds or ask_number("How many rounds", 3, limits.K)
         k = k or ask_number("How many top results a round", 10, limits.K)
-        if index.info()["backend"] == "attached" and not isinstance(review.strategy, Rocchio):
+        if index.kind == "attached" and not isinstance(review.strategy, Rocchio):
             say("Reading candidates from the cluster, which takes seconds at first. --strategy rocchio is quicker.")
         Dialogue(review, k).run(rounds)
     except KeyboardInterrupt:
         say("")
     finally:
-        rows = _rows(review)
-        if as_json:
-            print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
-        elif rows:
-            click.echo(
-                text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows])
-            )
+        _hand_over(review, export, as_json)
     say(f"{review.progress()}.")
-    if export and (rows or not export.exists()):
-        write_table(export, _HEADER, rows)
-        say(f"Wrote {export}.")
     if review.name:
         say(f"Saved. Go on with --name {printable(review.name)!r}.")
 
 
-def _rows(review: Review) -> list[tuple[str, str, int, str, str]]:
+def _hand_over(review: Review, export: Path | None, as_json: bool) -> None:
+    """Print and export the marks. A review with no name has no other copy, so this needs no server."""
     marks = review.marks()
-    titles = {id: found.title for id, found in review.corpus().documents([mark.id for mark in marks]).items()}
-    return [(mark.id, mark.verdict, mark.round, titles.get(mark.id, ""), mark.note) for mark in marks]
+    found: dict[str, Document] = {}
+    with suppress(EsirError):
+        found = review.corpus().documents([mark.id for mark in marks])
+    rows = [(it.id, it.verdict, it.round, found[it.id].title if it.id in found else "", it.note) for it in marks]
+    if as_json:
+        print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
+    elif rows:
+        click.echo(text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows]))
+    if export and (rows or not export.exists()):
+        write_table(export, _HEADER, rows)
+        say(f"Wrote {export}.")

@@ -46,8 +46,7 @@ def forget(
     backend: Backend, corpus: Callable[[], Corpus], journals: Sequence[Journal], ids: list[str], users: list[str]
 ) -> Receipt:
     """Erase documents and users. The first journal is the one on disk. Running it again finishes a broken run."""
-    kind = backend.describe()["backend"]
-    if ids and kind == "attached" and (held := list(corpus().documents(ids))):
+    if ids and backend.kind == "attached" and (held := list(corpus().documents(ids))):
         raise UnsupportedError(
             f"esir never writes to an attached index, and {held[0]!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
@@ -58,7 +57,7 @@ def forget(
     reviews = sum(Reviews(journal).erase_users(users) for journal in journals)
     marks, erasure = 0, Erasure([], True, [])
     if ids:
-        if kind == "attached":
+        if backend.kind == "attached":
             erasure = Erasure([], False, ["the attached index's own files, which esir never changes"])
         else:
             erasure = backend.forget(ids)
@@ -78,7 +77,7 @@ def forget(
         history=entries,
         reviews=reviews,
         purged=journals[0].purge() and erasure.purged,
-        out_of_reach=tuple(places if kind == "embedded" else [*places, _OTHER_JOURNALS]),
+        out_of_reach=tuple(places if backend.kind == "embedded" else [*places, _OTHER_JOURNALS]),
     )
 
 

@@ -33,6 +33,8 @@ class Index:
 
     def __init__(self, backend: Backend) -> None:
         self.location = backend.location
+        self.kind = backend.kind
+        """embedded, cluster or attached."""
         self.analyzer = backend.analyzer
         self._backend = backend
         self._live = LiveCorpus(backend)
@@ -219,6 +221,7 @@ class Index:
             "analyzer": self.analyzer.name,
             "scheme": self._backend.default_scheme,
             "dense": snapshot.dense_model.name if snapshot.dense_model else None,
+            "backend": self.kind,
             **self._backend.describe(),
             "journal": str(self._backend.journal_path),
         }

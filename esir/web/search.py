@@ -51,8 +51,8 @@ class Asked(BaseModel):
 @router.get("/index")
 def describe(desk: TheDesk) -> Json:
     """What the index can do, so that the page hides or explains the rest."""
-    info, name = desk.index.info(), desk.first_review
-    attached = info["backend"] == "attached"
+    kind, corpus, name = desk.index.kind, desk.index.corpus(), desk.first_review
+    attached = kind == "attached"
     no_dense = "Meaning needs dense vectors, which " + (
         "an attached index cannot have." if attached else "this index lacks. Index it with --dense to add them."
     )
@@ -60,11 +60,11 @@ def describe(desk: TheDesk) -> Json:
     return {
         "identity": desk.identity,
         "name": desk.index.location.replace("\\", "/").rstrip("/").rpartition("/")[2],
-        "backend": info["backend"],
-        "documents": info["documents"],
+        "backend": kind,
+        "documents": len(corpus),
         "schemes": SCHEMES,
-        "no_dense": None if info["dense"] else no_dense,
-        "engine_json": info["backend"] != "embedded",
+        "no_dense": None if corpus.has_dense else no_dense,
+        "engine_json": kind != "embedded",
         "writable": not attached,
         "recall": desk.rule.recall,
         "upload_bytes": limits.UPLOAD_BYTES,

@@ -30,6 +30,7 @@ class _Stale(BaseException):
 class ClusterBackend:
     """An index that esir made in Elasticsearch or OpenSearch. Searching it writes nothing."""
 
+    kind = "cluster"
     default_scheme = "ltc.lnn"
 
     def __init__(self, remote: RemoteIndex) -> None:
@@ -74,7 +75,6 @@ class ClusterBackend:
         current = self.snapshot().census
         settings = self._remote.request("GET", "_settings")[self._remote.layout.index]["settings"]["index"]
         return {
-            "backend": "cluster",
             "format": layout.FORMAT,
             "engine": self._remote.layout.engine,
             "shards": int(settings.get("number_of_shards", 0)),

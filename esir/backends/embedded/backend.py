@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class EmbeddedBackend:
     """An index in a folder. Readers take no lock, and writers take turns."""
 
+    kind = "embedded"
     default_scheme = "ltc.lnn"
 
     def __init__(self, path: Path) -> None:
@@ -59,7 +60,6 @@ class EmbeddedBackend:
     def describe(self) -> dict[str, Any]:
         stored = Manifest.read(self._folder.path)
         return {
-            "backend": "embedded",
             "format": stored.format,
             "segments": len(stored.entries),
             "forgotten": len(stored.tombstones),

@@ -52,6 +52,7 @@ class AttachedBackend:
     `depth` is how many of the engine's hits the ltc schemes re-rank.
     """
 
+    kind = "attached"
     default_scheme = "bm25"
 
     def __init__(
@@ -94,7 +95,6 @@ class AttachedBackend:
         """Facts for `esir info`, as last seen. It asks no server, so that users can be forgotten without one."""
         layout = self._layout
         return {
-            "backend": "attached",
             "indexes": layout.indexes,
             "text_fields": [text.field.name for text in layout.fields],
             "title_field": layout.title,

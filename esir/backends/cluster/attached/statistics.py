@@ -24,7 +24,7 @@ _USUAL_LENGTH = 100.0
 class Frequencies:
     """Counts the live documents that hold each term.
 
-    The engine's own term statistics will not do: they are per shard and per field, count deleted documents,
+    The engine's own term statistics are not exact: they are per shard and per field, count deleted documents,
     and ignore an alias's filter.
     """
 

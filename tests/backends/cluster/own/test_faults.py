@@ -1,5 +1,6 @@
 """Whatever goes wrong, an index is exact for what it holds, and running the write again completes it."""
 
+import json
 import subprocess
 import sys
 
@@ -173,3 +174,21 @@ def test_a_load_and_its_handle_outlive_a_crash_of_the_server(private_node, small
     index.add(DOCUMENTS[60:])
     assert_exact(index, DOCUMENTS)
     node.close()
+
+
+def test_the_marks_of_a_review_with_no_name_outlive_its_server(new_index, proxy, run_cli, monkeypatch, tmp_path):
+    location = new_index(DOCUMENTS, url=proxy.url).location
+    asked = []
+
+    def answer(question):
+        if asked:
+            proxy.inject(refuse(403), times=None)
+        asked.append(question)
+        return "1"
+
+    monkeypatch.setattr("esir.cli.asking.ask", answer)
+    ran = run_cli("review", location, "waa", "--rounds", 3, "-k", 2, "--export", tmp_path / "marks.csv", "--json")
+    assert ran.code == 1 and "403" in ran.err
+    assert [mark["verdict"] for mark in json.loads(ran.out)] == ["relevant", "nonrelevant"]
+    assert len((tmp_path / "marks.csv").read_text().splitlines()) == 3
+    assert not proxy.sent("_settings")
