@@ -19,6 +19,7 @@ from scripts.distributions import SetupError, engine_name, install
 
 _START_SECONDS = 300
 _STOP_SECONDS = 60
+_PROMISED_PORTS: set[int] = set()
 
 
 class Node:
@@ -204,5 +205,10 @@ def cluster(engine: str, size: int = 2, **options: Any) -> Iterator[list[Node]]:
 
 
 def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """A node binds its ports only seconds later, and until then the system may offer them again."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = int(probe.getsockname()[1])
+        if port not in _PROMISED_PORTS:
+            _PROMISED_PORTS.add(port)
+            return port
