@@ -19,6 +19,7 @@ from esir.text import get_analyzer
 from esir.text.protocol import Analyzer
 
 _SIZE_BYTES = 8
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default; elsewhere this is ignored
 _TYPES = (np.int64, np.int32, np.int32)
 
 
@@ -36,6 +37,7 @@ class Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
+                    pipesize=_PIPE_BYTES,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
                 )
 
