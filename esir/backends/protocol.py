@@ -79,6 +79,9 @@ class Snapshot(Protocol):
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """One row an id, with sorted terms. Raises `UnknownDocumentError` for an id that is not there."""
 
+    def counts_and_df(self, ids: Sequence[str]) -> tuple[TermCounts, Ints]:
+        """`counts`, and the df of their terms, which a back end can find without looking each term up again."""
+
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""
 

@@ -107,8 +107,7 @@ class Corpus:
 
     def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
         """The documents' weighted term vectors."""
-        counts = self.snapshot.counts(ids)
-        df = self.snapshot.df(counts.terms)
+        counts, df = self.snapshot.counts_and_df(ids)
         return Vectors(counts, df, weighting.document_weights(scheme, counts, df, self.snapshot.statistics))
 
     def hits(self, ids: Sequence[str], scores: Floats, k: int, *, exact: bool = True) -> Hits:

@@ -59,6 +59,10 @@ class TermCounts:
 
     def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
         """These rows, with only the terms that they hold. The terms keep their order."""
+        return self.take_with_columns(rows)[0]
+
+    def take_with_columns(self, rows: Ints | Sequence[int]) -> tuple["TermCounts", Ints]:
+        """`take`, and the column here of each term that it keeps."""
         indptr, cells = self.cells(rows)
         columns = self.columns[cells]
         # Marking beats sorting once the cells are many beside the vocabulary.
@@ -68,7 +72,7 @@ class TermCounts:
             used, columns = np.flatnonzero(held), (np.cumsum(held, dtype=np.int32) - 1)[columns]
         else:
             used, columns = np.unique(columns, return_inverse=True)
-        return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells])
+        return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells]), used
 
     def find(self, terms: Iterable[str]) -> list[int]:
         """Each term's column, or -1. The terms of these counts must be sorted."""

@@ -47,7 +47,7 @@ class Generation:
     @staticmethod
     def new_name(size: int) -> str:
         """A name that records the size."""
-        return f"{size}:{fields.stamp():x}"
+        return f"{size}:{fields.stamps(1)[0]:x}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,22 +4,18 @@ import struct
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from itertools import accumulate
-from secrets import randbits
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 
 from esir.backends.protocol import DenseModel
-from esir.records import Document, filter_values
+from esir.records import filter_values
 from esir.records.counts import Floats, Ints
 
 Json = dict[str, Any]
 
 ID = "esir.id"
 COUNTS = "esir.counts"
-DOCUMENT = "esir.document"
 VECTOR = "esir.vector"
 TOMBSTONE = "esir.tombstone"
 
@@ -27,7 +23,6 @@ WEIGHT_SCALE = 1e6
 """Weights are stored in millionths, rounded up: whole numbers are quicker to write and to parse."""
 
 _HEADER = struct.Struct("<dIB")  # the norm, the number of terms, the bytes that one count takes
-_SIZES = struct.Struct("<II")  # the bytes of the title and of the text
 _LONGEST_PLAIN = 200
 
 
@@ -74,25 +69,6 @@ def id_of(hit: Json) -> str:
     return id
 
 
-def source(document: Document) -> Json:
-    """The document for other programs. Metadata is JSON text, because the engines reorder and prune objects."""
-    return {"title": document.title, "text": document.text, "metadata": orjson.dumps(dict(document.metadata)).decode()}
-
-
-def pack_document(source: Json) -> str:
-    """The value of `esir.document`. The engine reads a doc value far quicker than it decompresses a `_source`."""
-    title, text, metadata = (source[name].encode() for name in ("title", "text", "metadata"))
-    return b2a_base64(b"".join([_SIZES.pack(len(title), len(text)), title, text, metadata]), newline=False).decode()
-
-
-def document_of(hit: Json) -> Document:
-    """The document of a hit that was fetched with `DOCUMENT`."""
-    packed = _binary(hit, DOCUMENT)
-    start, middle, end = accumulate(_SIZES.unpack_from(packed), initial=_SIZES.size)
-    title, text = packed[start:middle].decode(), packed[middle:end].decode()
-    return Document.stored(id_of(hit), text, title, orjson.loads(packed[end:]))
-
-
 def feature(term: str) -> str:
     """A term as the name of a feature. The engines read a dot as a path, and no term holds a space."""
     return term.replace(".", " ")
@@ -118,9 +94,10 @@ def filter_tokens(metadata: Mapping[str, Any]) -> list[str]:
     return [filter_token(key, text) for key, value in metadata.items() for text in filter_values(value)]
 
 
-def stamp() -> int:
+def stamps(count: int) -> list[int]:
     """Every write of a record gets a new stamp, so the sum of the stamps tells revisions apart."""
-    return randbits(32) + 1
+    drawn: list[int] = np.random.default_rng().integers(1, 2**32, count).tolist()
+    return drawn
 
 
 def model_name(model: DenseModel) -> str:

@@ -45,8 +45,11 @@ class Layout:
             # Through it, statistics, tombstones and `drop` would each cover another set of documents.
             raise InputError(f"{where} is an alias with a filter or routing. Open {index} and use `where`.")
         require_version(where, mark.get("format"), FORMAT)
+        own_fields = frozenset(found[index]["mappings"]["properties"]["esir"]["properties"])
+        if lacking := _load("index")["mappings"]["properties"]["esir"]["properties"].keys() - own_fields:
+            raise InputError(f"{where} has no field esir.{min(lacking)}. Load its documents into a new index.")
         said = {key: mark[key] for key in ("identity", "engine", "analyzer", "analyzer_version", "knn")}
-        return cls(index, own_fields=frozenset(found[index]["mappings"]["properties"]["esir"]["properties"]), **said)
+        return cls(index, own_fields=own_fields, **said)
 
     def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
         """The mapping that adds a nearest-neighbour field."""

@@ -37,7 +37,7 @@ def within(query: Json, restriction: Json) -> Json:
     return {"bool": {"must": query, "filter": restriction}}
 
 
-def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filter, exclude: Collection[str]) -> Json:
+def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filter) -> Json:
     """Scores a document by the sum of boost × stored weight over the terms that it holds."""
     if not boosts:
         return {"match_none": {}}
@@ -50,10 +50,15 @@ def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filte
         should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": {}, "boost": b}} for name, b in scaled]
     # Beside a filter, `should` clauses would only add to the score.
     required = {"minimum_should_match": 1} if where else {}
-    return {"bool": {"should": should, **required, **_restrictions(where, exclude)}}
+    return {"bool": {"should": should, **required, **_restrictions(where)}}
 
 
-def _restrictions(where: Filter, exclude: Collection[str]) -> Json:
+def leaving_out(ids: Collection[str]) -> Json:
+    """The part of a search that drops these hits. A `must_not` would break the scoring of many clauses into pieces."""
+    return {"post_filter": {"bool": _restrictions({}, ids)}} if ids else {}
+
+
+def _restrictions(where: Filter, exclude: Collection[str] = ()) -> Json:
     clauses: Json = {}
     if where:
         clauses["filter"] = [

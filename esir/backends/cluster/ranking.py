@@ -1,12 +1,13 @@
 """The exact top k, from the engine's nearly right order."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from threading import Lock
 
 import numpy as np
 
 from esir import limits, weighting
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.drift import Audit, Drift
 from esir.backends.cluster.fields import Json
@@ -15,6 +16,9 @@ from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records import Filter
 from esir.records.counts import Floats, Ints
+
+Ask = Callable[..., list[Json]]
+"""`RemoteIndex.hits` with some of its arguments given."""
 
 _ENGINE_ERROR = 1 + 2**-8 + 1e-5  # a stored weight keeps 9 bits, and sums are in single precision
 _LEAST_BOOST = 1e-20  # of the greatest; anything less could underflow in the engine
@@ -61,14 +65,13 @@ class Ranker:
 
         scale = float(boosts.max()) or 1.0
         sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0).tolist()
-        query = queries.weighted(
-            self._remote.layout.engine, scheme, dict(zip(terms, sent, strict=True)), where, exclude
-        )
+        query = queries.weighted(self._remote.layout.engine, scheme, dict(zip(terms, sent, strict=True)), where)
+        ask: Ask = partial(self._remote.hits, **queries.leaving_out(exclude))
         drift = Drift()
-        for page, more, by_id in self._pages(query, scheme, k):
+        for page, more, by_id in self._pages(partial(ask, query), scheme, k):
             rows = self._rows.of_hits(page)
             leaders.offer(rows, scores(rows.values()))
-            leaders.with_documents += [hit for hit in page if fields.DOCUMENT in hit["fields"]]
+            leaders.with_documents += filter(texts.came_with, page)
             if not more:
                 return leaders
             last = page[-1]["_score"]
@@ -79,24 +82,24 @@ class Ranker:
                 break
         if drift.outliers and (rivals := leaders.rivals(list(drift.outliers), scores(drift.outliers.values()))):
             # Only the engine knows whether they pass the filter.
-            page = self._remote.hits(queries.within(query, queries.any_of(fields.ID, rivals)), len(rivals))
+            page = ask(queries.within(query, queries.any_of(fields.ID, rivals)), len(rivals))
             passing = list(map(fields.id_of, page))
             leaders.offer(passing, np.array([rivals[id] for id in passing]))
         return leaders
 
-    def _pages(self, query: Json, scheme: str, k: int) -> Iterator[tuple[list[Json], bool, bool]]:
+    def _pages(self, ask: Ask, scheme: str, k: int) -> Iterator[tuple[list[Json], bool, bool]]:
         """Hits, whether there may be more, and whether their ties are ordered by id. Pages may overlap."""
         slack = self._drift_of(scheme).slack if scheme == "bm25" or not self._census.changes else _USUAL_SLACK
         size = min(k + 4 + k // 16 + int(k * min(1, 12 * (slack - 1))), limits.K)
         # The large pools of successive rounds overlap, and then it is quicker to ask only for the counts not held.
         values = [] if _MANY_HITS < size <= 2 * len(self._rows) else [fields.COUNTS]
         # Unsorted, the engine can skip documents that cannot compete. This page is nearly always enough.
-        page = self._remote.hits(query, size, [*values, fields.DOCUMENT] if k <= _WITH_DOCUMENTS else values)
+        page = ask(size, values, documents=k <= _WITH_DOCUMENTS)
         yield page, len(page) == size, False
         after: Json = {}
         while True:
             size = min(max(4 * size, 100), max(self._census.page, 2 * k), limits.K)
-            page = self._remote.hits(query, size, values, sort=_BY_SCORE, **after)
+            page = ask(size, values, sort=_BY_SCORE, **after)
             yield page, len(page) == size, True
             after = {"search_after": page[-1]["sort"]}
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esir import weighting
-from esir.backends.cluster import fields
+from esir.backends.cluster import fields, texts
 from esir.backends.cluster.bulk import Action, action
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.spool import Part
@@ -36,26 +36,28 @@ class Weigher:
         ltc = _millionths(weighting.log_tf(counts.tf) / counts.per_cell(norms))
         bm25 = _millionths(weighting.bm25_saturation(counts.tf, counts.per_cell(lengths), average))
         rarities = _rarities(counts, idf)
-        terms, features, spaced = (names[counts.columns].tolist() for names in self._spellings)
-        tf = counts.tf.tolist()
-        for row, (start, end) in enumerate(pairwise(counts.indptr.tolist())):
+        spelled, stamps = self._spellings, fields.stamps(len(counts))
+        for row, cells in enumerate(starmap(slice, pairwise(counts.indptr.tolist()))):
+            # Lists are made a document at a time, so that they stay in the processor's cache.
+            tf = counts.tf[cells]
+            terms, features, spaced = spelled.take(counts.columns[cells], axis=0).T.tolist()
             own: Json = {
                 "id": part.ids[row],
-                "document": fields.pack_document(part.sources[row]),
+                "checksum": texts.checksum(part.sources[row]),
                 "filters": part.filters[row],
-                "counts": fields.pack_counts(terms[start:end], counts.tf[start:end], norms[row]),
-                "vocabulary": terms[start:end],
-                "ltc": dict(zip(features[start:end], ltc[start:end], strict=True)),
-                "bm25": dict(zip(features[start:end], bm25[start:end], strict=True)),
+                "counts": fields.pack_counts(terms, tf, norms[row]),
+                "vocabulary": terms,
+                "ltc": dict(zip(features, ltc[cells].tolist(), strict=True)),
+                "bm25": dict(zip(features, bm25[cells].tolist(), strict=True)),
                 "length": int(lengths[row]),
-                "stamp": fields.stamp(),
+                "stamp": stamps[row],
                 "generation": self.generation,
             }
-            if end > start:
+            if terms:
                 own |= {"average_length": average, "rarity": rarities[row]}
             if self.model and part.vectors is not None:
                 own |= self._dense(part.vectors[row])
-            record = {**part.sources[row], "terms": "".join(map(mul, spaced[start:end], tf[start:end])), "esir": own}
+            record = {**part.sources[row], "terms": "".join(map(mul, spaced, tf.tolist())), "esir": own}
             yield action("index", part.ids[row], record, part.conditions[row])
 
     @cached_property
@@ -63,10 +65,10 @@ class Weigher:
         return weighting.idf("ltc", self.df, self.statistics.documents)
 
     @cached_property
-    def _spellings(self) -> list[NDArray[np.object_]]:
+    def _spellings(self) -> NDArray[np.object_]:
         """Each term as itself, as a feature, and as a token with the space that follows it."""
         tokens = [f"{token} " for token in map(fields.token, self.terms)]
-        return [np.array(names, object) for names in (self.terms, list(map(fields.feature, self.terms)), tokens)]
+        return np.array([self.terms, list(map(fields.feature, self.terms)), tokens], object).T.copy()
 
     def _dense(self, vector: Floats) -> Json:
         own: Json = {"embedded_by": self.model, "vector": fields.pack_vector(vector)}
@@ -75,8 +77,8 @@ class Weigher:
         return own
 
 
-def _millionths(weights: Floats) -> list[int]:
-    rounded: list[int] = np.ceil(weights * fields.WEIGHT_SCALE).astype(np.int64).tolist()
+def _millionths(weights: Floats) -> Ints:
+    rounded: Ints = np.ceil(weights * fields.WEIGHT_SCALE).astype(np.int64)
     return rounded
 
 

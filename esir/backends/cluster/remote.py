@@ -7,7 +7,7 @@ from uuid import uuid4
 from more_itertools import chunked
 
 from esir import limits
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.connection import Connection, ResponseError, quote
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.layout import Layout
@@ -56,14 +56,16 @@ class RemoteIndex:
         answer: Json = self.search(body)["aggregations"]
         return answer
 
-    def hits(self, query: Json, size: int, values: Sequence[str] = (), **more: Any) -> list[Json]:
-        """The query's first hits, each with its id and the doc values named."""
+    def hits(
+        self, query: Json, size: int, values: Sequence[str] = (), *, documents: bool = False, **more: Any
+    ) -> list[Json]:
+        """The query's first hits, each with its id and the doc values named, and with its document if asked."""
         body = {
             "query": query,
             "size": size,
             "track_total_hits": False,
-            "stored_fields": "_none_",
-            "docvalue_fields": [fields.ID, *values],
+            "stored_fields": texts.STORED if documents else "_none_",
+            "docvalue_fields": [fields.ID, *values, *([texts.CHECKSUM] if documents else [])],
             **more,
         }
         hits: list[Json] = self.search(body)["hits"]["hits"]
@@ -87,7 +89,9 @@ class RemoteIndex:
             found.update(hit["_id"] for hit in self.search(body)["hits"]["hits"])
         return found
 
-    def fetch(self, ids: Sequence[str], values: Sequence[str] = (), *, size: int = limits.K) -> Iterator[list[Json]]:
+    def fetch(
+        self, ids: Sequence[str], values: Sequence[str] = (), *, size: int = limits.K, **more: Any
+    ) -> Iterator[list[Json]]:
         """Pages of hits for those of the ids that exist."""
         for wanted in chunked(ids, size):
-            yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values)
+            yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values, **more)

@@ -82,11 +82,13 @@ class Rows:
         )
         return Block(counts, np.array([row.norm for row in rows]))
 
-    def counts(self, ids: Sequence[str]) -> TermCounts:
-        """The documents' counts over their own sorted terms."""
+    def counts(self, ids: Sequence[str]) -> tuple[TermCounts, Ints]:
+        """The documents' counts over their own sorted terms, and those terms' numbers in the vocabulary."""
         counts = self.block(self.of_ids(ids)).counts
         terms, columns = sort_terms(counts.terms, counts.columns)
-        return TermCounts(terms, counts.indptr, columns, counts.tf)
+        numbers = np.empty(len(terms), np.int32)
+        numbers[columns] = counts.columns
+        return TermCounts(terms, counts.indptr, columns, counts.tf), numbers
 
     def norms(self, block: Block) -> Floats:
         """The documents' ltc norms under this revision's df."""

@@ -1,10 +1,12 @@
 """One revision of an index in a cluster."""
 
+import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.census import Census
+from esir.backends.cluster.fields import Json
 from esir.backends.cluster.nearest import Neighbours
 from esir.backends.cluster.ranking import Ranker
 from esir.backends.cluster.remote import RemoteIndex
@@ -33,6 +35,7 @@ class ClusterSnapshot:
         self._ranker = Ranker(remote, census, self.vocabulary, self._rows)
         dimensions = census.dense_model.dimensions if census.dense_model else 0
         self._neighbours = Neighbours(remote, census.statistics.documents, dimensions)
+        self._told_of_edits = False
 
     def df(self, terms: Sequence[str]) -> Ints:
         return self.vocabulary.df(self.vocabulary.numbers(terms))
@@ -42,25 +45,29 @@ class ClusterSnapshot:
         brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
-            found = {id: fields.document_of(brought[id]) for id in ids if id in brought}
+            found = {id: self._document_of(brought[id]) for id in ids if id in brought}
             return found | self.documents([id for id in ids if id not in found])
 
         return Hits.deferred(leaders.ids, leaders.scores, load)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
-        return self._rows.counts(ids)
+        return self._rows.counts(ids)[0]
+
+    def counts_and_df(self, ids: Sequence[str]) -> tuple[TermCounts, Ints]:
+        counts, numbers = self._rows.counts(ids)
+        return counts, self.vocabulary.df(numbers)
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        pages = self._remote.fetch(ids, [fields.DOCUMENT], size=self.census.page)
-        found = {fields.id_of(hit): fields.document_of(hit) for page in pages for hit in page}
+        pages = self._remote.fetch(ids, size=self.census.page, documents=True)
+        found = {fields.id_of(hit): self._document_of(hit) for page in pages for hit in page}
         return {id: found[id] for id in ids if id in found}
 
     def ids(self, where: Filter) -> list[str]:
         return [fields.id_of(hit) for page in self._remote.pages(queries.passing(where)) for hit in page]
 
     def scan(self, where: Filter) -> Iterator[Document]:
-        for page in self._remote.pages(queries.passing(where), [fields.DOCUMENT], size=self.census.page):
-            yield from map(fields.document_of, page)
+        for page in self._remote.pages(queries.passing(where), size=self.census.page, documents=True):
+            yield from map(self._document_of, page)
 
     def values(self, key: str, limit: int) -> dict[str, int]:
         prefix = fields.filter_prefix(key)
@@ -83,12 +90,24 @@ class ClusterSnapshot:
     def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
         terms, _, boosts = self._ranker.boosts(weights, scheme)
         by_term = dict(zip(terms, boosts.tolist(), strict=True))
-        return queries.weighted(self._remote.layout.engine, scheme, by_term, where, ())
+        return queries.weighted(self._remote.layout.engine, scheme, by_term, where)
+
+    def _document_of(self, hit: Json) -> Document:
+        document, edited = texts.read(hit)
+        if edited and not self._told_of_edits:
+            self._told_of_edits = True
+            logging.getLogger("esir").warning(
+                "another program has edited %r in %s, and perhaps more documents. Each is ranked and filtered as it "
+                "was before, until it is added through esir.",
+                document.id,
+                self._remote.location,
+            )
+        return document
 
     def _value(self, key: str, prefix: str, token: str) -> str:
         """The text of a filter token. A long one was hashed, so it is read from a document that has it."""
         if token.startswith(f"{prefix}="):
             return token.removeprefix(f"{prefix}=")
-        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, [fields.DOCUMENT])
-        texts = (text for hit in hits for text in filter_values(fields.document_of(hit).metadata.get(key)))
-        return next((text for text in texts if fields.filter_token(key, text) == token), token)
+        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, documents=True)
+        values = (text for hit in hits for text in filter_values(self._document_of(hit).metadata.get(key)))
+        return next((text for text in values if fields.filter_token(key, text) == token), token)

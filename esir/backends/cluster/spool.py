@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
-from esir.backends.cluster import fields
+from esir.backends.cluster import fields, texts
 from esir.backends.cluster.fields import Json
 from esir.backends.protocol import Batch
 from esir.errors import StorageError
@@ -49,7 +49,7 @@ class Spool:
         """Keep a batch. A document with a condition is written only if that still holds."""
         ids = [document.id for document in batch.documents]
         stored: list[Sequence[Any]] = [
-            [fields.source(document) for document in batch.documents],
+            [texts.source(document) for document in batch.documents],
             [fields.filter_tokens(document.metadata) for document in batch.documents],
             [None] * len(ids) if conditions is None else conditions,
         ]

@@ -9,7 +9,7 @@ from tempfile import SpooledTemporaryFile
 from more_itertools import chunked
 
 from esir import limits
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.bulk import Action, Bulk, action
 from esir.backends.cluster.census import Census, Generation
 from esir.backends.cluster.fields import Json
@@ -21,7 +21,8 @@ from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.protocol import Batch, DenseModel, Progress, tombstone
 from esir.errors import ServerError
 from esir.records import Document
-from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.counts import Floats, Ints
+from esir.text import get_analyzer
 from esir.weighting import Statistics
 
 Encode = Callable[[Sequence[Document]], Floats]
@@ -186,17 +187,23 @@ class Writer:
         self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
     ) -> None:
         """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""
-        values = [fields.DOCUMENT, fields.COUNTS, *([fields.VECTOR] if model and not encode else [])]
+        values = [fields.VECTOR] if model and not encode else []
+        analyzer = get_analyzer(self._remote.layout.analyzer, self._remote.layout.analyzer_version)
         size = min(census.page, _PAGE)
-        for page in self._remote.pages(query, values, size=size, seq_no_primary_term=True):
-            if hits := [hit for hit in page if fields.id_of(hit) not in spool]:
-                documents = list(map(fields.document_of, hits))
-                rows = (dict(zip(row.terms, row.tf.tolist(), strict=True)) for row in map(fields.counts_of, hits))
+        for page in self._remote.pages(query, values, size=size, documents=True, seq_no_primary_term=True):
+            hits, documents = [], []
+            for hit in page:
+                document, edited = texts.read(hit)
+                # An edit is taken up, unless that would pass the earlier text's vector off as its own.
+                if document.id not in spool and not (edited and values):
+                    hits.append(hit)
+                    documents.append(document)
+            if hits:
                 vectors = None
                 if model:
                     vectors = encode(documents) if encode else fields.vectors_of(hits, model.dimensions)
                 conditions = [{"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]} for hit in hits]
-                spool.append(Batch(documents, TermCounts.from_rows(rows), vectors), conditions)
+                spool.append(Batch(documents, analyzer.count([it.content for it in documents]), vectors), conditions)
 
     def _buried(self, ids: Iterable[str]) -> list[str]:
         """Those of the ids that have a tombstone."""
@@ -223,7 +230,7 @@ def _large(written: int, census: Census) -> bool:
 
 
 def _marker(kind: str, id: str, values: Json) -> Action:
-    return action(kind, id, {"esir": {"stamp": fields.stamp(), **values}})
+    return action(kind, id, {"esir": {"stamp": fields.stamps(1)[0], **values}})
 
 
 @contextmanager

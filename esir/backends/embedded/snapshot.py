@@ -50,10 +50,12 @@ class EmbeddedSnapshot:
         return self._best(scores, -np.inf, k, where, exclude)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
-        groups, order = self._locate(ids)
-        taken = [part.segment.counts.take(rows) for part, rows in groups]
-        counts = taken[0] if len(taken) == 1 else TermCounts.stack(taken).take(order)
-        return replace(counts, tf=counts.tf.astype(np.int32))
+        return self._counts(ids)[0]
+
+    def counts_and_df(self, ids: Sequence[str]) -> tuple[TermCounts, Ints]:
+        counts, columns = self._counts(ids)
+        held = [columns[part] if part in columns else part.segment.columns(counts.terms) for part in self._parts]
+        return counts, self._df(held, len(counts.terms))
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         groups, order = self._locate(ids)
@@ -79,6 +81,18 @@ class EmbeddedSnapshot:
 
     def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
         raise UnsupportedError("an embedded index has no engine to write a query for. Use an index in a cluster.")
+
+    def _counts(self, ids: Sequence[str]) -> tuple[TermCounts, dict[Part, Ints]]:
+        """The counts and, if they all come from one part, their terms' columns in it."""
+        groups, order = self._locate(ids)
+        if len(groups) == 1:
+            ((part, rows),) = groups
+            counts, used = part.segment.counts.take_with_columns(rows)
+            columns = {part: used}
+        else:
+            counts = TermCounts.stack([part.segment.counts.take(rows) for part, rows in groups]).take(order)
+            columns = {}
+        return replace(counts, tf=counts.tf.astype(np.int32)), columns
 
     def _df(self, columns: Sequence[Ints], size: int) -> Ints:
         if len(columns) == 1:

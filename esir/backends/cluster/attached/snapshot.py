@@ -96,6 +96,11 @@ class AttachedSnapshot:
             self.frequencies.count_from(counts)
         return counts
 
+    def counts_and_df(self, ids: Sequence[str]) -> tuple[TermCounts, Ints]:
+        """`counts`, and the df of their terms."""
+        counts = self.counts(ids)
+        return counts, self.df(counts.terms)
+
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""
         hits = self._by_id(ids, {"_source": self.layout.source, "seq_no_primary_term": True})

@@ -1,9 +1,28 @@
 """What the tests of esir's own indexes share."""
 
 import json
+from zlib import crc32
 
+import numpy as np
+
+from esir.backends.protocol import Batch, DenseModel
 from tests.corpora import bags_of
 from tests.oracle import SCHEMES, Oracle, assert_same
+
+MODEL = DenseModel("random:eight", 8)
+
+
+def encode(documents, dimensions=8):
+    rows = np.array([np.random.default_rng(crc32(it.text.encode())).normal(size=dimensions) for it in documents])
+    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return (unit * [[bool(it.text)] for it in documents]).astype(np.float32)
+
+
+def add(backend, documents):
+    counts = backend.analyzer.count([it.content for it in documents])
+    backend.add(
+        [Batch(documents, counts, encode(documents) if backend.snapshot().dense_model else None)], restore=False
+    )
 
 
 def assert_exact(index, documents, queries=("waa wac wbb wca",), ks=(8,), schemes=SCHEMES):

@@ -1,32 +1,16 @@
 """Dense vectors in the index, with the engine's nearest-neighbour search and without."""
 
-from zlib import crc32
-
 import numpy as np
 import pytest
 
 import esir
 from esir import Document
 from esir.backends.cluster import ClusterBackend, nearest
-from esir.backends.protocol import Batch, DenseModel
-from tests.backends.cluster.own.checks import reindex
+from esir.backends.protocol import DenseModel
+from tests.backends.cluster.own.checks import MODEL, add, encode, reindex
 from tests.corpora import random_documents
 
-MODEL = DenseModel("random:eight", 8)
 DOCUMENTS = [Document(it.id, f"{it.text} {it.id}", metadata=it.metadata) for it in random_documents(0, 150)]
-
-
-def encode(documents, dimensions=8):
-    rows = np.array([np.random.default_rng(crc32(it.text.encode())).normal(size=dimensions) for it in documents])
-    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    return (unit * [[bool(it.text)] for it in documents]).astype(np.float32)
-
-
-def add(backend, documents):
-    counts = backend.analyzer.count([it.content for it in documents])
-    backend.add(
-        [Batch(documents, counts, encode(documents) if backend.snapshot().dense_model else None)], restore=False
-    )
 
 
 @pytest.fixture
