@@ -79,10 +79,14 @@ def _hand_over(review: Review, export: Path | None, as_json: bool) -> None:
     with suppress(EsirError):
         found = review.corpus().documents([mark.id for mark in marks])
     rows = [(it.id, it.verdict, it.round, found[it.id].title if it.id in found else "", it.note) for it in marks]
-    if as_json:
-        print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
-    elif rows:
-        click.echo(text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows]))
-    if export and (rows or not export.exists()):
-        write_table(export, _HEADER, rows)
-        say(f"Wrote {export}.")
+    try:
+        if export and (rows or not export.exists()):
+            write_table(export, _HEADER, rows)
+            say(f"Wrote {export}.")
+    finally:  # either may fail, and the other must still be done
+        if as_json:
+            print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
+        elif rows:
+            click.echo(
+                text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows])
+            )

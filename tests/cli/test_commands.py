@@ -174,3 +174,13 @@ def test_piped_answers_stop_when_a_mark_cannot_be_saved(run_cli, news, monkeypat
     monkeypatch.setattr(ReviewLog, "mark", full)
     ran = run_cli("review", news, "shuttle", "--rounds", 2, "-k", 3, input="1\n2\n")
     assert ran.code == 1 and ran.err.count("the disk is full") == 1
+
+
+def test_review_exports_its_marks_though_nobody_reads_its_output(news, tmp_path):
+    options = ["--rounds", "1", "-k", "2", "--strategy", "rocchio", "--export", tmp_path / "marks.csv"]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-m", "esir", "review", news, "shuttle", *options], **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(b"1\n")
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == ["relevant", "nonrelevant"]
