@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 from uuid import uuid4
 
+from esir.backends.cluster import texts
 from esir.backends.cluster.connection import Connection, ResponseError, quote
 from esir.errors import IndexNotFoundError, InputError, require_version
 from esir.text.protocol import Analyzer
@@ -26,6 +27,8 @@ class Layout:
     """Whether the engine can search this index by nearest neighbours."""
     own_fields: frozenset[str] = field(compare=False)
     """Those under `esir`. A nearest-neighbour field joins them only when the index is embedded."""
+    extended: bool = field(compare=False)
+    """Whether another program has mapped fields of its own."""
 
     @classmethod
     def read(cls, connection: Connection, name: str) -> "Layout":
@@ -45,11 +48,12 @@ class Layout:
             # Through it, statistics, tombstones and `drop` would each cover another set of documents.
             raise InputError(f"{where} is an alias with a filter or routing. Open {index} and use `where`.")
         require_version(where, mark.get("format"), FORMAT)
-        own_fields = frozenset(found[index]["mappings"]["properties"]["esir"]["properties"])
+        mapped = found[index]["mappings"]["properties"]
+        own_fields = frozenset(mapped["esir"]["properties"])
         if lacking := _load("index")["mappings"]["properties"]["esir"]["properties"].keys() - own_fields:
             raise InputError(f"{where} has no field esir.{min(lacking)}. Load its documents into a new index.")
         said = {key: mark[key] for key in ("identity", "engine", "analyzer", "analyzer_version", "knn")}
-        return cls(index, own_fields=own_fields, **said)
+        return cls(index, own_fields=own_fields, extended=bool(mapped.keys() - texts.OWN), **said)
 
     def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
         """The mapping that adds a nearest-neighbour field."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esir import weighting
-from esir.backends.cluster import fields, texts
+from esir.backends.cluster import fields
 from esir.backends.cluster.bulk import Action, action
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.spool import Part
@@ -39,11 +39,11 @@ class Weigher:
         spelled, stamps = self._spellings, fields.stamps(len(counts))
         for row, cells in enumerate(starmap(slice, pairwise(counts.indptr.tolist()))):
             # Lists are made a document at a time, so that they stay in the processor's cache.
-            tf = counts.tf[cells]
+            tf, (source, checksum, condition) = counts.tf[cells], part.drafts[row]
             terms, features, spaced = spelled.take(counts.columns[cells], axis=0).T.tolist()
             own: Json = {
                 "id": part.ids[row],
-                "checksum": texts.checksum(part.sources[row]),
+                "checksum": checksum,
                 "filters": part.filters[row],
                 "counts": fields.pack_counts(terms, tf, norms[row]),
                 "vocabulary": terms,
@@ -57,8 +57,8 @@ class Weigher:
                 own |= {"average_length": average, "rarity": rarities[row]}
             if self.model and part.vectors is not None:
                 own |= self._dense(part.vectors[row])
-            record = {**part.sources[row], "terms": "".join(map(mul, spaced, tf.tolist())), "esir": own}
-            yield action("index", part.ids[row], record, part.conditions[row])
+            record = {**source, "terms": "".join(map(mul, spaced, tf.tolist())), "esir": own}
+            yield action("index", part.ids[row], record, condition)
 
     @cached_property
     def _idf(self) -> Floats:

@@ -81,6 +81,14 @@ class RemoteIndex:
                 return
             more["search_after"] = page[-1]["sort"]
 
+    def foreign_source(self) -> Json:
+        """The `_source` filter for all that other programs have added to a record."""
+        wanted: Json = {"excludes": texts.OWN}
+        # Learning the version takes a cluster privilege, so it is asked for only where a vector field may be hidden.
+        if self.layout.extended and self.layout.engine == "elasticsearch" and self.connection.engine.version >= (9, 2):
+            wanted["exclude_vectors"] = False
+        return wanted
+
     def existing(self, ids: Sequence[str]) -> set[str]:
         """The records that have these ids, also those that another program wrote."""
         found: set[str] = set()

@@ -93,16 +93,15 @@ class ClusterSnapshot:
         return queries.weighted(self._remote.layout.engine, scheme, by_term, where)
 
     def _document_of(self, hit: Json) -> Document:
-        document, edited = texts.read(hit)
-        if edited and not self._told_of_edits:
+        if not self._told_of_edits and texts.edited(hit):
             self._told_of_edits = True
             logging.getLogger("esir").warning(
-                "another program has edited %r in %s, and perhaps more documents. Each is ranked and filtered as it "
-                "was before, until it is added through esir.",
-                document.id,
+                "another program has edited %r in %s, and perhaps more documents. Each may be ranked and filtered "
+                "as it was before, until it is added through esir.",
+                fields.id_of(hit),
                 self._remote.location,
             )
-        return document
+        return texts.document_of(hit)
 
     def _value(self, key: str, prefix: str, token: str) -> str:
         """The text of a filter token. A long one was hashed, so it is read from a document that has it."""

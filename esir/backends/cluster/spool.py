@@ -11,7 +11,11 @@ from esir.backends.cluster import fields, texts
 from esir.backends.cluster.fields import Json
 from esir.backends.protocol import Batch
 from esir.errors import StorageError
+from esir.records import Document
 from esir.records.counts import Floats, Ints, Numbering, TermCounts
+
+Draft = tuple[Json, int, Json | None]
+"""A record's fields beside esir's own, its checksum, and the condition under which it is written."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,9 +23,8 @@ class Part:
     """Some documents in the form that they are stored in, all but their weights."""
 
     ids: list[str]
-    sources: list[Json]
     filters: list[list[str]]
-    conditions: list[Json | None]
+    drafts: list[Draft]
     counts: TermCounts
     vectors: Floats | None
 
@@ -45,14 +48,11 @@ class Spool:
     def __iter__(self) -> Iterator[str]:
         return iter(self._part_of)
 
-    def append(self, batch: Batch, conditions: Sequence[Json] | None = None) -> None:
-        """Keep a batch. A document with a condition is written only if that still holds."""
+    def append(self, batch: Batch, hits: Sequence[Json] = ()) -> None:
+        """Keep a batch. Where its documents are already stored, `hits` are those that they came with."""
         ids = [document.id for document in batch.documents]
-        stored: list[Sequence[Any]] = [
-            [texts.source(document) for document in batch.documents],
-            [fields.filter_tokens(document.metadata) for document in batch.documents],
-            [None] * len(ids) if conditions is None else conditions,
-        ]
+        filters = [fields.filter_tokens(document.metadata) for document in batch.documents]
+        drafts = list(map(_redraft, hits) if hits else map(_draft, batch.documents))
         counts = batch.counts
         vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
         arrays = [
@@ -60,7 +60,7 @@ class Spool:
             counts.indptr,
             self.vocabulary.numbers(counts.terms)[counts.columns],
             counts.tf,
-            _packed(stored),
+            _packed([filters, drafts]),
             vectors,
         ]
         try:
@@ -94,9 +94,9 @@ class Spool:
         """The documents, batch by batch."""
         for number in range(len(self._starts)):
             ids, rows, counts = self._head(number)
-            sources, filters, conditions = ([column[row] for row in rows] for column in self._unpacked())
+            filters, drafts = ([column[row] for row in rows] for column in self._unpacked())
             vectors = np.load(self._file)[rows]
-            yield Part(ids, sources, filters, conditions, counts, vectors if vectors.shape[1] else None)
+            yield Part(ids, filters, drafts, counts, vectors if vectors.shape[1] else None)
 
     def _head(self, number: int) -> tuple[list[str], list[int], TermCounts]:
         self._file.seek(self._starts[number])
@@ -110,6 +110,19 @@ class Spool:
 
     def _unpacked(self) -> Any:
         return orjson.loads(np.load(self._file).data)
+
+
+def _draft(document: Document) -> Draft:
+    source = texts.source(document)
+    return source, texts.checksum(source), None
+
+
+def _redraft(hit: Json) -> Draft:
+    """A stored record as it is, with what other programs did to it. It yields to any later write."""
+    source = texts.stored(hit) | hit.get("_source", {})
+    # A vector that is carried over may be that of a text since edited, so such an edit must stay known.
+    checksum = texts.stored_checksum(hit) if fields.VECTOR in hit["fields"] else texts.checksum(source)
+    return source, checksum, {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
 
 
 def _packed(value: object) -> Any:

@@ -12,6 +12,8 @@ from esir.records import Document
 STORED = ("title", "text", "metadata")
 """Stored fields, which the engine reads far quicker than it picks them out of a `_source`."""
 CHECKSUM = "esir.checksum"
+OWN = (*STORED, "terms", "esir")
+"""All that esir writes into a record."""
 
 
 def source(document: Document) -> Json:
@@ -21,7 +23,7 @@ def source(document: Document) -> Json:
 
 def checksum(source: Json) -> int:
     """The value of `esir.checksum`."""
-    return crc32("\0".join(source.values()).encode())
+    return crc32("\0".join(map(source.__getitem__, STORED)).encode())
 
 
 def came_with(hit: Json) -> bool:
@@ -29,15 +31,30 @@ def came_with(hit: Json) -> bool:
     return CHECKSUM in hit["fields"]
 
 
-def read(hit: Json) -> tuple[Document, bool]:
-    """The document of a hit that came with it, and whether another program has edited that since it was analysed."""
-    found = hit["fields"]
-    # An edit can leave a field with no value or several, and metadata that is no JSON object.
-    held = {name: "\n".join(found.get(name, ())) for name in STORED}
-    metadata = None
+def stored(hit: Json) -> Json:
+    """The fields of a hit that came with its document. An edit can leave one with no value, or with several."""
+    return {name: "\n".join(hit["fields"].get(name, ())) for name in STORED}
+
+
+def stored_checksum(hit: Json) -> int:
+    """The checksum of what esir wrote."""
+    value: int = hit["fields"][CHECKSUM][0]
+    return value
+
+
+def document_of(hit: Json) -> Document:
+    """The document of a hit that came with it."""
+    title, text, metadata = stored(hit).values()
+    return Document.stored(fields.id_of(hit), text, title, _metadata(metadata))
+
+
+def edited(hit: Json) -> bool:
+    """Whether another program has changed the document that came with a hit."""
+    return checksum(stored(hit)) != stored_checksum(hit)
+
+
+def _metadata(text: str) -> Json:
     with suppress(orjson.JSONDecodeError):
-        metadata = orjson.loads(held["metadata"])
-    document = Document.stored(
-        fields.id_of(hit), held["text"], held["title"], metadata if type(metadata) is dict else {}
-    )
-    return document, checksum(held) != found[CHECKSUM][0]
+        if isinstance(parsed := orjson.loads(text), dict):
+            return parsed
+    return {"metadata": text} if text else {}  # only after an edit

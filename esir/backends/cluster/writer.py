@@ -99,12 +99,12 @@ class Writer:
         """Rewrite every document with its vector. Nothing changes until all of them are encoded."""
         name = fields.model_name(model)
         lacking = queries.documents_but({"term": {"esir.embedded_by": name}})
-        if self._remote.layout.knn:
-            self._remote.request("PUT", "_mapping", body=self._remote.layout.nearest_mapping(model.dimensions))
         self._remote.refresh()
         with _spool() as spool:
             census = Census.take(self._remote)
             self._pull(spool, queries.DOCUMENTS, census, model, encode)
+            if self._remote.layout.knn:
+                self._remote.request("PUT", "_mapping", body=self._remote.layout.nearest_mapping(model.dimensions))
             if census.dense_model not in (None, model):
                 # Half of one model's vectors and half of another's would rank nonsense.
                 self._commit([_marker("index", _MODEL_RECORD, {})])
@@ -189,21 +189,14 @@ class Writer:
         """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""
         values = [fields.VECTOR] if model and not encode else []
         analyzer = get_analyzer(self._remote.layout.analyzer, self._remote.layout.analyzer_version)
-        size = min(census.page, _PAGE)
-        for page in self._remote.pages(query, values, size=size, documents=True, seq_no_primary_term=True):
-            hits, documents = [], []
-            for hit in page:
-                document, edited = texts.read(hit)
-                # An edit is taken up, unless that would pass the earlier text's vector off as its own.
-                if document.id not in spool and not (edited and values):
-                    hits.append(hit)
-                    documents.append(document)
-            if hits:
+        asked: Json = {"documents": True, "_source": self._remote.foreign_source(), "seq_no_primary_term": True}
+        for page in self._remote.pages(query, values, size=min(census.page, _PAGE), **asked):
+            if hits := [hit for hit in page if fields.id_of(hit) not in spool]:
+                documents = list(map(texts.document_of, hits))
                 vectors = None
                 if model:
                     vectors = encode(documents) if encode else fields.vectors_of(hits, model.dimensions)
-                conditions = [{"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]} for hit in hits]
-                spool.append(Batch(documents, analyzer.count([it.content for it in documents]), vectors), conditions)
+                spool.append(Batch(documents, analyzer.count([it.content for it in documents]), vectors), hits)
 
     def _buried(self, ids: Iterable[str]) -> list[str]:
         """Those of the ids that have a tombstone."""
