@@ -16,7 +16,7 @@ from esir.errors import ServerError
 from esir.records.table import printable
 
 _REQUEST_BYTES = 4 << 20  # small hosted nodes take 10 MiB
-_IN_FLIGHT = 3
+_IN_FLIGHT = 4
 _BUSY = (429, 503)
 _CONFLICT = 409
 
