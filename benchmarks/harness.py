@@ -15,14 +15,14 @@ CACHE = ROOT / ".cache"
 
 
 def unpacked(name: str) -> Path:
-    """The folder that `DATA/name.tar.gz` holds, unpacked once."""
+    """The one folder that `DATA/name.tar.gz` holds, unpacked once."""
     if not (CACHE / name).exists():
         CACHE.mkdir(exist_ok=True)
         draft = Path(mkdtemp(dir=CACHE))
         with tarfile.open(DATA / f"{name}.tar.gz") as archive:
             archive.extractall(draft, filter="data")
         if not (CACHE / name).exists():  # another process may have been quicker
-            (draft / name).rename(CACHE / name)
+            next(draft.iterdir()).rename(CACHE / name)
     return CACHE / name
 
 

@@ -1,19 +1,17 @@
-"""What every back end provides. `tests/contract` holds each of them to it."""
+"""What every back end provides for reading. `tests/contract` holds each of them to it."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-from esir.records import Document, Filter, Hits
+from esir.records import Document, Hits, Scope
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.dsl import Dsl
 from esir.text.protocol import Analyzer
 from esir.weighting import Statistics
 
 T = TypeVar("T")
-Progress = Callable[[int, int], object]
-"""Is told how many documents are done, and of how many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,37 +20,6 @@ class DenseModel:
 
     name: str
     dimensions: int
-
-
-@dataclass(frozen=True, slots=True)
-class Batch:
-    """Checked documents with distinct ids, their counts, and their unit vectors if the index has a dense model."""
-
-    documents: Sequence[Document]
-    counts: TermCounts
-    vectors: Floats | None = None
-
-    def take(self, rows: Sequence[int]) -> "Batch":
-        """Only these rows."""
-        vectors = None if self.vectors is None else self.vectors[list(rows)]
-        return Batch([self.documents[row] for row in rows], self.counts.take(rows), vectors)
-
-
-@dataclass(frozen=True, slots=True)
-class Erasure:
-    """What a back end did to forget documents."""
-
-    removed: Sequence[str]
-    """The ids that were searchable, and no longer are."""
-    purged: bool
-    """True only when the back end has checked that their bytes left its files."""
-    out_of_reach: Sequence[str]
-    """In plain words, the places where copies may remain."""
-
-
-def tombstone(id: str) -> str:
-    """What is kept of a forgotten id: enough to recognise it, and not the id itself."""
-    return sha256(f"esir tombstone\0{id}".encode(errors="replace")).hexdigest()
 
 
 class Snapshot(Protocol):
@@ -73,7 +40,7 @@ class Snapshot(Protocol):
     def df(self, terms: Sequence[str]) -> Ints:
         """How many live documents hold each term."""
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
         """The k best of the documents that hold a term, in the order of `weighting.best`."""
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
@@ -85,23 +52,36 @@ class Snapshot(Protocol):
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""
 
-    def ids(self, where: Filter) -> list[str]:
-        """The sorted ids of all documents that pass."""
+    def ids(self, scope: Scope) -> list[str]:
+        """The sorted ids of all documents in scope."""
 
-    def scan(self, where: Filter) -> Iterator[Document]:
-        """Stream all documents that pass, in no stated order."""
+    def scan(self, scope: Scope) -> Iterator[Document]:
+        """Stream all documents in scope, in no stated order."""
 
-    def values(self, key: str, limit: int) -> dict[str, int]:
+    def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         """The commonest `filter_values` of a metadata key, with the number of documents that have each."""
 
-    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> Hits:
-        """The k documents nearest to a unit vector, scored by cosine. Only called when there is a dense model."""
+
+@runtime_checkable
+class VectorSnapshot(Protocol):
+    """A snapshot that can hold dense vectors. Its methods are only called when there is a `dense_model`."""
+
+    def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
+        """The k documents nearest to a unit vector, scored by cosine."""
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         """One float32 unit vector an id. Raises `UnknownDocumentError` for an id that is not there."""
 
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
-        """The weighted bool query for this index's engine, or `UnsupportedError` where there is no engine."""
+
+@runtime_checkable
+class EngineSnapshot(Protocol):
+    """A snapshot of an index in a cluster, whose engine runs query DSL."""
+
+    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
+        """The terms as a weighted bool query."""
+
+    def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
+        """The k best matches of a user's own query, with the engine's scores. A bad query raises `InputError`."""
 
 
 @runtime_checkable
@@ -121,7 +101,7 @@ class Estimating(Protocol):
 
 
 class Backend(Protocol):
-    """Where an index lives. Safe to share between threads. A write is searchable when it returns."""
+    """Where an index lives. Safe to share between threads."""
 
     @property
     def location(self) -> str:
@@ -151,25 +131,6 @@ class Backend(Protocol):
 
     def read(self, work: Callable[[Snapshot], T]) -> T:
         """What `work(snapshot())` gives. It may first be tried on an older snapshot, so it must change nothing."""
-
-    def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
-        """Store documents; a later one replaces an earlier one of the same id.
-
-        Returns the ids that were left out because they are forgotten. `restore` lifts their tombstones instead.
-        `progress` follows any long work that comes after the last batch was taken.
-        """
-
-    def delete(self, ids: Sequence[str]) -> list[str]:
-        """Remove documents, and return the ids that were there."""
-
-    def forget(self, ids: Sequence[str]) -> Erasure:
-        """Remove documents, leave a tombstone for every id, and purge the bytes of all their versions."""
-
-    def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> None:
-        """Give every document a vector, and then make `model` the index's own."""
-
-    def drop(self) -> None:
-        """Remove the index: all that esir made, the journal too, and nothing else."""
 
     def close(self) -> None:
         """Release files and connections that the back end opened itself."""

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from esir.backends.protocol import Backend, Snapshot
 from esir.corpus.view import Corpus
-from esir.records import Filter
+from esir.records import Scope
 
 T = TypeVar("T")
 
@@ -17,13 +17,13 @@ class LiveCorpus:
         self._backend = backend
         self._held: Corpus | None = None
 
-    def now(self, where: Filter) -> Corpus:
+    def now(self, scope: Scope) -> Corpus:
         """The corpus that reflects every write that has returned."""
-        return self._of(self._backend.snapshot()).within(where)
+        return self._of(self._backend.snapshot()).within(scope)
 
-    def read(self, where: Filter, work: Callable[[Corpus], T]) -> T:
-        """`work(now(where))`, and quicker on a cluster. The work must change nothing, since it may be done twice."""
-        return self._backend.read(lambda snapshot: work(self._of(snapshot).within(where)))
+    def read(self, scope: Scope, work: Callable[[Corpus], T]) -> T:
+        """`work(now(scope))`, and quicker on a cluster. The work must change nothing, since it may be done twice."""
+        return self._backend.read(lambda snapshot: work(self._of(snapshot).within(scope)))
 
     def release(self) -> None:
         """Let go of the caches."""

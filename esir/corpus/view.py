@@ -1,19 +1,20 @@
-"""One revision of an index, with a filter and with the documents to leave out."""
+"""One revision of an index, within a scope."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from esir import limits, weighting
-from esir.backends.protocol import Estimating, Snapshot
+from esir.backends.protocol import EngineSnapshot, Estimating, Snapshot, VectorSnapshot
 from esir.corpus.memo import Memo
 from esir.errors import InputError, LimitError, UnknownDocumentError, UnsupportedError
-from esir.records import Document, Filter, Hits, Query
+from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, sought_words
 from esir.text.protocol import Analyzer
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FUSION_DEPTH = 200
+_NO_VECTORS = "this index has no dense vectors. To one that esir made, `esir index --dense` adds them."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,13 +44,12 @@ class Vectors:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Corpus:
-    """What a strategy ranks. Searches honour `where` and `excluded`; look-ups by id and statistics do not."""
+    """What a strategy ranks. Searches honour `scope`; look-ups by id and statistics do not."""
 
     snapshot: Snapshot
     analyzer: Analyzer
     default_scheme: str
-    where: Filter = field(default_factory=dict)
-    excluded: Collection[str] = frozenset()
+    scope: Scope = field(default_factory=Scope)
     known: set[str] = field(default_factory=set)
     """Ids that were seen to be in this revision, which saves asking the back end about them again."""
     _memo: Memo = field(default_factory=Memo)
@@ -56,13 +57,33 @@ class Corpus:
     def __len__(self) -> int:
         return self.snapshot.statistics.documents
 
-    def within(self, where: Filter) -> "Corpus":
-        """The same corpus under another filter."""
-        return replace(self, where=where) if where != self.where else self
+    @property
+    def revision(self) -> Hashable:
+        """Differs after any write, by any process."""
+        return self.snapshot.revision
+
+    @property
+    def statistics(self) -> weighting.Statistics:
+        """N and the average length."""
+        return self.snapshot.statistics
+
+    @property
+    def excluded(self) -> frozenset[str]:
+        """The ids that searches leave out."""
+        return self.scope.excluded
+
+    @property
+    def where(self) -> Scope:
+        """The scope, but for `excluded`."""
+        return self.scope.without(()) if self.excluded else self.scope
+
+    def within(self, scope: Scope) -> "Corpus":
+        """The same corpus within another scope."""
+        return replace(self, scope=scope) if scope != self.scope else self
 
     def without(self, ids: Collection[str]) -> "Corpus":
         """The same corpus with these documents, and no others, left out of searches."""
-        return replace(self, excluded=frozenset(ids))
+        return replace(self, scope=self.scope.without(ids))
 
     def estimated(self) -> "Corpus":
         """The same corpus with rough df where that is cheaper: to weigh many terms, never to show."""
@@ -73,12 +94,16 @@ class Corpus:
 
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something once for this filter. Any write discards it, so nothing outlives `forget`."""
-        return self._memo.get((key, tuple(self.where.items())), build)
+        return self._memo.get((key, self.where), build)
 
-    def query(self, text: str, scheme: str | None = None, mode: str = "terms") -> Query:
-        """Analyse and weight what a person typed."""
+    def query(self, text: str | Dsl, scheme: str | None = None, mode: str = "terms") -> Query:
+        """Analyse and weight what a person typed, or the words that their own query DSL looks for."""
+        if isinstance(text, Mapping) or hasattr(text, "to_dict"):
+            dsl = checked_dsl(text)
+            self.engine  # noqa: B018 - refuses an index that has none
+            return replace(self.query(sought_words(dsl), scheme or "bm25", mode), dsl=dsl)
         if not isinstance(text, str):
-            raise InputError(f"a query must be a string or an esir.Query, not {type(text).__name__}.")
+            raise InputError(f"a query must be a string, query DSL or an esir.Query, not {type(text).__name__}.")
         if len(text) > limits.QUERY_CHARACTERS:
             raise LimitError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}.")
         scheme = scheme or self.default_scheme
@@ -100,10 +125,34 @@ class Corpus:
 
     def search(self, query: Query, k: int) -> Hits:
         """The top k in the query's own mode and scheme."""
+        if query.dsl is not None and query.mode != "terms":
+            return self.within(self.scope & Scope.matching(query.dsl)).search(replace(query, dsl=None), k)
+        if query.dsl is not None:
+            return self.engine.run(self.to_dsl(query, query.dsl) if query.is_expanded else query.dsl, k, self.scope)
         if query.mode == "terms":
-            return self.snapshot.top(query.terms, query.scheme, k, self.where, self.excluded)
+            return self.snapshot.top(query.terms, query.scheme, k, self.scope)
         vector = self.query_vector(query)
         return self.nearest(vector, k) if query.mode == "dense" else self._hybrid(query, vector, k)
+
+    def to_dsl(self, query: Query, base: Dsl, weight: float = 1.0) -> dict[str, Any]:
+        """A query that matches what `base` does, and adds the terms' score to its own."""
+        feedback = self.engine.to_dsl(query.terms, query.scheme, Scope())
+        own = self.engine.run(base, 1, self.where).scores
+        added = self.engine.run(feedback, 1, self.where & Scope.matching(base)).scores
+        scale = (sum(own) or 1.0) / (sum(added) or 1.0)
+        return {"bool": {"must": base, "should": {"bool": {"must": feedback, "boost": weight * scale}}}}
+
+    def df(self, terms: Sequence[str]) -> Ints:
+        """How many documents hold each term."""
+        return self.snapshot.df(terms)
+
+    def counts(self, ids: Sequence[str]) -> TermCounts:
+        """The documents' term counts, one row an id."""
+        return self.snapshot.counts(ids)
+
+    def values(self, key: str, limit: int) -> dict[str, int]:
+        """The commonest values of a metadata key, with the number of documents in scope that have each."""
+        return self.snapshot.values(key, limit, self.where)
 
     def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
         """The documents' weighted term vectors."""
@@ -143,6 +192,13 @@ class Corpus:
         return self.snapshot.scan(self.where)
 
     @property
+    def engine(self) -> EngineSnapshot:
+        """What runs query DSL."""
+        if not hasattr(self.snapshot, "run"):
+            raise UnsupportedError(NO_ENGINE)
+        return cast(EngineSnapshot, self.snapshot)
+
+    @property
     def has_dense(self) -> bool:
         """Whether the documents have dense vectors."""
         return self.snapshot.dense_model is not None
@@ -153,9 +209,7 @@ class Corpus:
         from esir.dense import load_encoder
 
         if self.snapshot.dense_model is None:
-            raise UnsupportedError(
-                "this index has no dense vectors. To one that esir made, `esir index --dense` adds them."
-            )
+            raise UnsupportedError(_NO_VECTORS)
         return load_encoder(self.snapshot.dense_model.name)
 
     def query_vector(self, query: Query) -> Floats:
@@ -169,11 +223,17 @@ class Corpus:
 
     def embeddings(self, ids: Sequence[str]) -> Floats:
         """The documents' dense unit vectors."""
-        return self.snapshot.vectors(ids)
+        return self._dense.vectors(ids)
 
     def nearest(self, vector: Floats, k: int) -> Hits:
         """The k documents nearest to a unit vector. An empty query has the zero vector, which finds nothing."""
-        return self.snapshot.nearest(vector, k, self.where, self.excluded) if vector.any() else Hits()
+        return self._dense.nearest(vector, k, self.scope) if vector.any() else Hits()
+
+    @property
+    def _dense(self) -> VectorSnapshot:
+        if not self.has_dense:
+            raise UnsupportedError(_NO_VECTORS)
+        return cast(VectorSnapshot, self.snapshot)
 
     def _hybrid(self, query: Query, vector: Floats, k: int) -> Hits:
         """Score the best of both rankings in both ways, and add the two scores on a common scale."""

@@ -10,7 +10,7 @@ from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.formats import read_qrels, read_topics
 from esir.formats.files import FilePath
-from esir.records import Topic, as_filter
+from esir.records import Scope, Topic
 
 Grades = Mapping[str, Mapping[str, int]]
 TopicsLike = FilePath | Iterable[Topic] | Mapping[str, str]
@@ -67,10 +67,10 @@ def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:
     labels = list(dict.fromkeys(topic.label for topic in topics if topic.label is not None))
     if not labels:
         raise InputError("nothing says what is relevant: give qrels (--qrels), or give the topics a 'label' column.")
-    members = {label: dict.fromkeys(corpus.within(as_filter({key: label})).ids(), 1) for label in labels}
+    members = {label: dict.fromkeys(corpus.within(Scope.of({key: label})).ids(), 1) for label in labels}
     grades = {topic.id: members[topic.label] for topic in topics if topic.label is not None and members[topic.label]}
     if not grades:
-        held = list(corpus.snapshot.values(key, 4))
+        held = list(corpus.values(key, 4))
         instead = f"the documents have {_some(held)}" if held else "no document has that field (--label names another)"
         raise InputError(f"no document's {key!r} is a topic's label: the topics have {labels[0]!r}, and {instead}.")
     return grades

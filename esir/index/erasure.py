@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from esir.backends.protocol import Backend, Erasure
+from esir.backends.protocol import Backend
+from esir.backends.writing import Erasure, Writable
 from esir.corpus import Corpus
 from esir.errors import UnsupportedError
 from esir.journal import History, Journal, Reviews
@@ -46,7 +47,7 @@ def forget(
     backend: Backend, corpus: Callable[[], Corpus], journals: Sequence[Journal], ids: list[str], users: list[str]
 ) -> Receipt:
     """Erase documents and users. The first journal is the one on disk. Running it again finishes a broken run."""
-    if ids and backend.kind == "attached" and (held := list(corpus().documents(ids))):
+    if ids and not isinstance(backend, Writable) and (held := list(corpus().documents(ids))):
         raise UnsupportedError(
             f"esir never writes to an attached index, and {held[0]!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
@@ -57,7 +58,7 @@ def forget(
     reviews = sum(Reviews(journal).erase_users(users) for journal in journals)
     marks, erasure = 0, Erasure([], True, [])
     if ids:
-        if backend.kind == "attached":
+        if not isinstance(backend, Writable):
             erasure = Erasure([], False, ["the attached index's own files, which esir never changes"])
         else:
             erasure = backend.forget(ids)

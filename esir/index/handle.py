@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from esir import limits
-from esir.backends.protocol import Backend, DenseModel, Progress
+from esir.backends.protocol import Backend, DenseModel
+from esir.backends.writing import Progress, Writable
 from esir.corpus import Corpus, Explanation, LiveCorpus, explain
 from esir.errors import InputError, UnsupportedError
-from esir.records import Document, Hits, Judgments, Query, Where, as_filter, as_ids
+from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
 from esir.records.counts import Floats
+from esir.records.dsl import Dsl
 
 # A process that only searches imports none of these.
 if TYPE_CHECKING:
@@ -50,13 +52,13 @@ class Index:
 
         if isinstance(documents, (str, Path)) or not isinstance(documents, (Document, Iterable)):
             raise InputError(f"add takes documents, not {documents!r:.60}. For a file, use add(esir.read(path)).")
-        model = self._backend.snapshot().dense_model
+        writable, model = self._writable("add documents to"), self._backend.snapshot().dense_model
         listed = [documents] if isinstance(documents, Document) else documents
-        return load(self._backend, listed, _encoding(model.name) if model else None, restore, progress)
+        return load(writable, listed, _encoding(model.name) if model else None, restore, progress)
 
     def delete(self, ids: Ids) -> list[str]:
         """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
-        return self._backend.delete(as_ids(ids))
+        return self._writable("delete documents from").delete(as_ids(ids))
 
     def get(self, id: str) -> Document | None:
         """The document with this id, or None."""
@@ -64,12 +66,12 @@ class Index:
 
     def search(
         self,
-        query: str | Query,
+        query: str | Query | Dsl,
         *,
         k: int = 10,
         scheme: str | None = None,
         mode: str | None = None,
-        where: Where | None = None,
+        where: Where | Scope | None = None,
         pseudo: bool | int = False,
         diversity: float = 0.0,
         user: str | None = None,
@@ -98,14 +100,14 @@ class Index:
             hits.query, hits.personal = searched, personal
             return hits, corpus, asked
 
-        hits, corpus, asked = self._live.read(as_filter(where), find)
+        hits, corpus, asked = self._live.read(Scope.of(where), find)
         if reader and record:
             reader.searched(corpus, asked)
         return hits.loaded()
 
     def expand(
         self,
-        query: str | Query,
+        query: str | Query | Dsl,
         *,
         relevant: Ids = (),
         nonrelevant: Ids = (),
@@ -142,32 +144,34 @@ class Index:
         # Finding the words costs more than the expansion, and lemmas can be read as they are.
         return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
 
-    def explain(self, query: str | Query, id: str, *, scheme: str | None = None) -> Explanation:
+    def explain(self, query: str | Query | Dsl, id: str, *, scheme: str | None = None) -> Explanation:
         """Each query term's tf, df, idf, weight and share in a document's score by terms."""
         corpus = self.corpus()
         return explain(corpus, _as_query(corpus, query, scheme), *as_ids([id]))
 
-    def to_dsl(self, query: str | Query, *, scheme: str | None = None, where: Where | None = None) -> dict[str, Any]:
+    def to_dsl(
+        self, query: str | Query | Dsl, *, scheme: str | None = None, where: Where | Scope | None = None
+    ) -> dict[str, Any]:
         """The query's terms as a weighted bool query that this index's engine runs as it is."""
         corpus = self.corpus(where)
         made = _as_query(corpus, query, scheme)
-        return corpus.snapshot.to_dsl(made.terms, made.scheme, corpus.where)
+        return corpus.engine.to_dsl(made.terms, made.scheme, corpus.where)
 
     def review(
         self,
-        query: str | Query | None = None,
+        query: str | Query | Dsl | None = None,
         *,
         strategy: "str | Strategy | None" = None,
         name: str | None = None,
         scheme: str | None = None,
         mode: str | None = None,
-        where: Where | None = None,
+        where: Where | Scope | None = None,
         user: str | None = None,
     ) -> "Review":
         """Start a review, with the auto strategy by default. A name makes it durable, and resumes it later."""
         first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
         insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
-        return self._memory.review(name, first, strategy, as_filter(where), user, insisted)
+        return self._memory.review(name, first, strategy, Scope.of(where), user, insisted)
 
     def reviews(self) -> "list[ReviewSummary]":
         """The named reviews, the last one worked on first."""
@@ -202,15 +206,15 @@ class Index:
         """
         from esir.dense import DEFAULT_MODEL, load_encoder
 
-        current = self._backend.snapshot().dense_model
+        writable, current = self._writable("add vectors to"), self._backend.snapshot().dense_model
         encoder = load_encoder(str(model or (current.name if current else DEFAULT_MODEL)))
         if (wanted := DenseModel(encoder.name, encoder.dimensions)) != current:
-            self._backend.embed(wanted, _encoding(encoder.name, progress))
+            writable.embed(wanted, _encoding(encoder.name, progress))
 
     def values(self, key: str, limit: int = 100) -> dict[str, int]:
         """The commonest values of a metadata key, with the number of documents that have each."""
         limits.check_k(limit, "limit")
-        return self._backend.snapshot().values(key, limit)
+        return self.corpus().values(key, limit)
 
     def info(self) -> dict[str, Any]:
         """Facts about the index, as plain JSON."""
@@ -226,14 +230,15 @@ class Index:
             "journal": str(self._backend.journal_path),
         }
 
-    def corpus(self, where: Where | None = None) -> Corpus:
+    def corpus(self, where: Where | Scope | None = None) -> Corpus:
         """The index as it is now, in the form that strategies take."""
-        return self._live.now(as_filter(where))
+        return self._live.now(Scope.of(where))
 
     def drop(self) -> None:
         """Remove the index and its journal, and nothing that esir did not make."""
+        writable = self._writable("drop")
         self._memory.journal.check_version()
-        self._backend.drop()
+        writable.drop()
         self.close()
 
     def close(self) -> None:
@@ -261,6 +266,11 @@ class Index:
     def __repr__(self) -> str:
         return f"Index({self.location!r})"
 
+    def _writable(self, action: str) -> Writable:
+        if not isinstance(self._backend, Writable):
+            raise UnsupportedError(f"{self.location} is read-only here: esir does not {action} it.")
+        return self._backend
+
     @cached_property
     def _memory(self) -> "Memory":
         from esir.index.memory import Memory
@@ -269,7 +279,7 @@ class Index:
 
 
 def _as_query(
-    corpus: Corpus, query: str | Query, scheme: str | None, mode: str | None = None, pseudo: bool = False
+    corpus: Corpus, query: str | Query | Dsl, scheme: str | None, mode: str | None = None, pseudo: bool = False
 ) -> Query:
     if not isinstance(query, Query):
         return corpus.query(query, scheme or ("bm25" if pseudo else None), mode or "terms")

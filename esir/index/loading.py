@@ -10,7 +10,7 @@ import orjson
 from more_itertools import constrained_batches
 
 from esir import limits
-from esir.backends.protocol import Backend, Batch, Progress
+from esir.backends.writing import Batch, Progress, Writable
 from esir.errors import InputError, LimitError
 from esir.records import Document, as_ids
 from esir.records.counts import Floats, TermCounts
@@ -38,7 +38,7 @@ class Loaded:
 
 
 def load(
-    backend: Backend, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
+    backend: Writable, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
 ) -> Loaded:
     """Stream documents through analysis into the back end."""
     seen: set[str] = set()

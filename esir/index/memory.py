@@ -8,7 +8,7 @@ from esir.backends.protocol import Backend
 from esir.corpus import LiveCorpus
 from esir.errors import InputError
 from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
-from esir.records import Filter, Query
+from esir.records import Query, Scope
 from esir.review import Review
 from esir.review.reader import Reader
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
@@ -42,7 +42,7 @@ class Memory:
         name: str | None,
         query: Query | None,
         strategy: str | Strategy | None,
-        where: Filter,
+        scope: Scope,
         user: str | None,
         insisted: Mapping[str, object],
     ) -> Review:
@@ -54,16 +54,16 @@ class Memory:
         found = reviews.find(name or "")
         if found is None and query is not None:
             chosen = get_strategy(strategy or _DEFAULT_STRATEGY)
-            corpus = self._live.now({})
+            corpus = self._live.now(Scope())
             held = corpus.held(query.terms.keys() - corpus.analyzer.terms(query.text))
-            reviews.start(SavedReview(name or "", query, name_of(chosen), settings_of(chosen), where, user), held)
+            reviews.start(SavedReview(name or "", query, name_of(chosen), settings_of(chosen), scope, user), held)
             found = reviews.find(name or "")
         if found is None:
             names = ", ".join(summary.name for summary in self.reviews.summaries()) or "none"
             raise InputError(f"give a query to start a review, or the name of one to resume (saved: {names}).")
 
         number, saved = found
-        _refuse_conflict(saved, query, where, user)
+        _refuse_conflict(saved, query, scope, user)
         for field, value in insisted.items():
             if value is not None and value != getattr(saved.query, field):
                 raise InputError(f"the review {name!r} differs in its {field}. Give the name alone, or another name.")
@@ -71,9 +71,9 @@ class Memory:
         if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.settings):
             reviews.set_strategy(saved.name, name_of(chosen), settings_of(chosen))
         if reader and query is not None:
-            reader.searched(self._live.now({}), query)
+            reader.searched(self._live.now(Scope()), query)
         log = ReviewLog(reviews.journal, number)
-        return Review(self._location, name, chosen, self._live, saved.where, log, reader)
+        return Review(self._location, name, chosen, self._live, saved.scope, log, reader)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)
@@ -82,7 +82,7 @@ class Memory:
         return Reviews(journal)
 
 
-def _refuse_conflict(saved: SavedReview, query: Query | None, where: Filter, user: str | None) -> None:
+def _refuse_conflict(saved: SavedReview, query: Query | None, scope: Scope, user: str | None) -> None:
     """Judgments answer one need, so a name that is taken cannot be used for another."""
     if user is not None and user != saved.user:
         raise InputError(f"the review {saved.name!r} was not started by {user!r}. Choose another name.")
@@ -91,12 +91,8 @@ def _refuse_conflict(saved: SavedReview, query: Query | None, where: Filter, use
             f"the review {saved.name!r} is about {saved.query.text!r}. Leave out the query to resume it, "
             "or choose another name."
         )
-    if where and _as_sets(where) != _as_sets(saved.where):
+    if scope and scope != saved.scope:
         raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
-
-
-def _as_sets(where: Filter) -> dict[str, set[str]]:
-    return {key: set(values) for key, values in where.items()}
 
 
 def _strategy_for(saved: SavedReview, asked: str | Strategy | None) -> Strategy:

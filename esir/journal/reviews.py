@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from esir.journal.database import Gone, Journal
-from esir.records import Filter, Query
+from esir.records import Query, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class SavedReview:
     query: Query
     strategy: str
     settings: str | None
-    where: Filter
+    scope: Scope
     user: str | None
 
 
@@ -45,8 +45,9 @@ class Reviews:
         """A review's number and what it was started with."""
         sql = "SELECT id, query, strategy, settings, filter, user FROM reviews WHERE name = ?"
         for number, query, strategy, settings, where, user in self.journal.read(sql, (name,)):
-            as_filter = {key: tuple(values) for key, values in json.loads(where).items()}
-            return number, SavedReview(name, Query.from_json(query), strategy, settings, as_filter, user)
+            stored = json.loads(where)
+            scope = Scope.from_json(where) if stored.keys() == {"conditions", "dsl"} else Scope.of(stored)
+            return number, SavedReview(name, Query.from_json(query), strategy, settings, scope, user)
         return None
 
     def start(self, review: SavedReview, held: Sequence[str]) -> None:
@@ -57,7 +58,7 @@ class Reviews:
             database.execute(
                 "INSERT OR IGNORE INTO reviews (id, name, query, held, strategy, settings, filter, user, updated) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*named, review.strategy, review.settings, json.dumps(review.where), review.user, time.time()),
+                (*named, review.strategy, review.settings, review.scope.to_json(), review.user, time.time()),
             )
 
     def set_strategy(self, name: str, strategy: str, settings: str | None) -> None:

@@ -11,6 +11,12 @@ class Judgments:
     labels: Mapping[str, bool] = field(default_factory=dict)
     steering: Mapping[str, float | None] = field(default_factory=dict)
     """Term to weight, as `Query.steered` takes it: 0 bans the term and None pins it."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """How much a label counts beside the others, as for clicks or a model's scores. One that is not here counts 1."""
+
+    def weight(self, id: str) -> float:
+        """How much a document's label counts."""
+        return self.weights.get(id, 1.0)
 
     @property
     def relevant(self) -> list[str]:

@@ -9,11 +9,13 @@ from typing import Any
 
 from esir import limits
 from esir.errors import InputError, LimitError, require_version
+from esir.records.dsl import Dsl
 from esir.records.table import html_table, text_table
 
 SCHEMES = ("ltc.lnn", "ltc.ltc", "bm25")
 MODES = ("terms", "dense", "hybrid")
-_FORMAT = 1
+_FORMAT = 2
+_AS_GIVEN: Mapping[str, float] = MappingProxyType({})
 
 
 def checked_weight(weight: Any, owner: str) -> float:
@@ -36,6 +38,10 @@ class Query:
     mode: str = field(default="terms", kw_only=True)
     vector: tuple[float, ...] | None = field(default=None, kw_only=True)
     """The query's place in the dense space, in the modes that use it."""
+    asked: Mapping[str, float] = field(default_factory=lambda: _AS_GIVEN, kw_only=True, compare=False)
+    """The terms that the query was made with, before feedback, history or steering changed `terms`."""
+    dsl: Dsl | None = field(default=None, kw_only=True)
+    """The user's own query for the engine. It decides what matches, and the terms only add to its score."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.terms, Mapping):
@@ -55,7 +61,13 @@ class Query:
         if not set(map(type, terms)) <= {str}:
             terms = {str(term): weight for term, weight in terms.items()}
         object.__setattr__(self, "terms", MappingProxyType(terms))
+        object.__setattr__(self, "asked", self.terms if self.asked is _AS_GIVEN else MappingProxyType(dict(self.asked)))
         object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
+
+    @property
+    def is_expanded(self) -> bool:
+        """Whether anything has changed the terms since they were asked."""
+        return self.terms != self.asked
 
     def with_terms(self, terms: Mapping[str, float]) -> "Query":
         """A copy that has these terms in place of its own."""
@@ -80,9 +92,15 @@ class Query:
 
     def to_json(self) -> str:
         """The whole query as JSON, which `from_json` reads."""
-        fields = {"scheme": self.scheme, "mode": self.mode, "text": self.text, "terms": dict(self.strongest())}
+        fields: dict[str, Any] = {
+            "scheme": self.scheme,
+            "mode": self.mode,
+            "text": self.text,
+            "terms": dict(self.strongest()),
+        }
         words = {term: word for term, word in self.words.items() if term in self.terms}
-        return json.dumps({"version": _FORMAT, **fields, "words": words, "vector": self.vector}, ensure_ascii=False)
+        fields |= {"words": words, "vector": self.vector, "asked": dict(self.asked), "dsl": self.dsl}
+        return json.dumps({"version": _FORMAT, **fields}, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Query":

@@ -10,7 +10,7 @@ from esir.corpus import Corpus, LiveCorpus
 from esir.errors import InputError, UnsupportedError
 from esir.journal import VERDICTS, Mark, ReviewLog
 from esir.journal.log import State
-from esir.records import Filter, Hits, Judgments, Query, as_ids
+from esir.records import Hits, Judgments, Query, Scope, as_ids
 from esir.records.query import checked_weight
 from esir.review.progress import Progress
 from esir.review.reader import Reader
@@ -29,14 +29,14 @@ class Review:
         name: str | None,
         strategy: Strategy,
         live: LiveCorpus,
-        where: Filter,
+        scope: Scope,
         log: ReviewLog,
         reader: Reader | None,
     ) -> None:
         self.location = location
         self.name = name
         self.strategy = strategy
-        self._live, self._where = live, where
+        self._live, self._scope = live, scope
         self._log = log
         self._reader = reader
         self._lock = log.journal.lock
@@ -57,7 +57,7 @@ class Review:
 
     def corpus(self) -> Corpus:
         """The index as it is now, under the review's filter."""
-        return self._live.now(self._where)
+        return self._live.now(self._scope)
 
     def next(self, k: int = 10, *, fresh: bool = False) -> Hits:
         """The next k documents to judge: the same ones until they are marked, and then the best unmarked.
@@ -65,7 +65,7 @@ class Review:
         `fresh` ranks anew at once, without waiting for the rest of the page to be marked.
         """
         limits.check_k(k)
-        hits, steering, new_round = self._live.read(self._where, partial(self._choose, k, fresh))
+        hits, steering, new_round = self._live.read(self._scope, partial(self._choose, k, fresh))
         with self._lock:
             if new_round is not None:
                 self._page, self._round = {}, new_round

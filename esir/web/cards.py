@@ -6,7 +6,7 @@ from typing import Any
 
 from esir.index import Index
 from esir.journal import Mark
-from esir.records import Document, Query, Where
+from esir.records import Document, Query, Scope, Where
 from esir.records.table import printable
 from esir.screening import citation
 from esir.screening.references import KEY
@@ -57,7 +57,7 @@ def whole(analyzer: Analyzer, document: Document, terms: Terms) -> dict[str, Any
     }
 
 
-def engine_json(index: Index, query: Query, where: Where) -> dict[str, Any]:
+def engine_json(index: Index, query: Query, where: Where | Scope) -> dict[str, Any]:
     """A search body that the index's engine runs as it is."""
     return {
         "json": {"query": index.to_dsl(query, where=where)},

@@ -31,7 +31,7 @@ def facets(corpus: Corpus) -> list[Facet]:
     for key in _repeating_keys(corpus):
         # Someone else's mapping may not allow counting a field.
         with suppress(UnsupportedError):
-            counts = list(corpus.snapshot.values(key, _VALUES + 1).items())
+            counts = list(corpus.values(key, _VALUES + 1).items())
             if len(counts) > 1:
                 found.append(Facet(key, sorted(counts[:_VALUES]), len(counts) > _VALUES))
     return found[:_FIELDS]

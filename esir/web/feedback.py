@@ -110,7 +110,7 @@ def _page(shared: SharedReview, sheet: Sheet) -> Json:
     review, marks = shared.review, shared.marks()
     corpus = review.corpus()
     terms, found = cards.marked_terms(review.query_in_force(sheet.round)), corpus.documents(list(sheet.scores))
-    filters = [f"{key}: {' or '.join(values)}" for key, values in corpus.where.items()]
+    filters = list(map(str, corpus.scope.conditions))
     return {
         "round": sheet.round,
         "hits": [

@@ -36,7 +36,7 @@ def test_bad_query_json_is_refused(text):
 
 def test_a_newer_query_is_refused():
     with pytest.raises(esir.FormatVersionError):
-        Query.from_json('{"version": 2, "terms": {}}')
+        Query.from_json('{"version": 3, "terms": {}}')
 
 
 def test_hits_print_a_documents_text_as_text():

@@ -13,7 +13,8 @@ from esir.backends.cluster.connection import Connection, quote
 from esir.backends.cluster.errands import errand
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.snapshot import ClusterSnapshot
-from esir.backends.protocol import Batch, DenseModel, Erasure, Progress, Snapshot, T
+from esir.backends.protocol import DenseModel, Snapshot, T
+from esir.backends.writing import Batch, Erasure, Progress
 from esir.errors import IndexExistsError
 from esir.records import Document
 from esir.records.counts import Floats

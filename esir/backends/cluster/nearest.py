@@ -1,6 +1,6 @@
 """Dense vectors: looking them up, and finding the nearest."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from threading import Lock
 
 import numpy as np
@@ -10,7 +10,7 @@ from esir.backends.cluster import fields, queries
 from esir.backends.cluster.layout import nearest_field
 from esir.backends.cluster.remote import RemoteIndex
 from esir.errors import UnknownDocumentError
-from esir.records import Filter
+from esir.records import Scope
 from esir.records.counts import Floats
 
 _CACHE_BYTES = 256 << 20
@@ -42,24 +42,24 @@ class Neighbours:
                 raise UnknownDocumentError(f"the index has no document {id!r}.")
         return self._stack([found[id] for id in ids])
 
-    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> tuple[list[str], list[float]]:
+    def nearest(self, vector: Floats, k: int, scope: Scope) -> tuple[list[str], list[float]]:
         """The ids and the exact cosines of the k nearest."""
         if not self.exact:
-            found = self._look_up(self._ask_engine(vector, k, where, exclude))
+            found = self._look_up(self._ask_engine(vector, k, scope))
             return weighting.best(list(found), _cosines(self._stack(list(found.values())), vector), k)
         leaders: tuple[list[str], list[float]] = ([], [])
-        left_out = set(exclude)
-        for ids, vectors in self._blocks(where):
+        left_out = scope.excluded
+        for ids, vectors in self._blocks(scope.without(())):
             scores = _cosines(vectors, vector)
             near = [at for at in weighting.contenders(scores, k + len(left_out)).tolist() if ids[at] not in left_out]
             leaders = weighting.best(leaders[0] + [ids[at] for at in near], np.append(leaders[1], scores[near]), k)
         return leaders
 
-    def _ask_engine(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> list[str]:
+    def _ask_engine(self, vector: Floats, k: int, scope: Scope) -> list[str]:
         size = min(k + 10, limits.K)  # a few more, for ties at the cut
         candidates = min(max(2 * size, _LEAST_CANDIDATES), limits.K)
         field = f"esir.{nearest_field(self._dimensions)}"
-        only = {"filter": queries.passing(where, exclude)} if where or exclude else {}
+        only = {"filter": queries.passing(scope)} if scope else {}
         if self._remote.layout.engine == "opensearch":
             hits = self._remote.hits({"knn": {field: {"vector": vector.tolist(), "k": candidates, **only}}}, size)
         else:
@@ -80,23 +80,23 @@ class Neighbours:
             self._held.update(new)
         return found
 
-    def _blocks(self, where: Filter) -> Iterator[tuple[list[str], Floats]]:
+    def _blocks(self, scope: Scope) -> Iterator[tuple[list[str], Floats]]:
         """The vectors of all documents that pass: from memory if they all fit there, or else streamed."""
         if not self._all_fit:
-            yield from self._stream(where)
-        elif where:
-            for page in self._remote.pages(queries.passing(where)):
+            yield from self._stream(scope)
+        elif scope:
+            for page in self._remote.pages(queries.passing(scope)):
                 found = self._look_up(list(map(fields.id_of, page)))
                 yield list(found), self._stack(list(found.values()))
         else:
             with self._pulling:
                 if self._all is None:
-                    self._all = list(self._stream(where))
+                    self._all = list(self._stream(scope))
                     self._held = {id: row for ids, rows in self._all for id, row in zip(ids, rows, strict=True)}
             yield from self._all
 
-    def _stream(self, where: Filter) -> Iterator[tuple[list[str], Floats]]:
-        for page in self._remote.pages(queries.passing(where), [fields.VECTOR], size=_PAGE):
+    def _stream(self, scope: Scope) -> Iterator[tuple[list[str], Floats]]:
+        for page in self._remote.pages(queries.passing(scope), [fields.VECTOR], size=_PAGE):
             yield list(map(fields.id_of, page)), fields.vectors_of(page, self._dimensions)
 
     def _stack(self, rows: list[Floats]) -> Floats:

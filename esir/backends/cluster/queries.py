@@ -6,7 +6,8 @@ from more_itertools import chunked
 
 from esir.backends.cluster import fields
 from esir.backends.cluster.fields import Json
-from esir.records import Filter
+from esir.errors import UnsupportedError
+from esir.records import Scope
 
 DOCUMENTS: Json = {"exists": {"field": fields.ID}}
 """Leaves out tombstones, esir's two marker records, and whatever another program has put into the index."""
@@ -21,10 +22,10 @@ def any_of(field: str, values: Collection[str]) -> Json:
     return {"bool": {"should": [{"terms": {field: part}} for part in chunked(values, _MOST_VALUES)]}}
 
 
-def passing(where: Filter, exclude: Collection[str] = ()) -> Json:
+def passing(scope: Scope) -> Json:
     """Matches the documents that pass the filter and are not excluded."""
-    clauses = _restrictions(where, exclude)
-    return {"bool": {"filter": [DOCUMENTS], **clauses}} if clauses else DOCUMENTS
+    clauses = _restrictions(scope)
+    return {"bool": clauses | {"filter": [DOCUMENTS, *clauses.get("filter", ())]}} if clauses else DOCUMENTS
 
 
 def documents_but(query: Json) -> Json:
@@ -37,7 +38,7 @@ def within(query: Json, restriction: Json) -> Json:
     return {"bool": {"must": query, "filter": restriction}}
 
 
-def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filter) -> Json:
+def weighted(engine: str, scheme: str, boosts: Mapping[str, float], scope: Scope) -> Json:
     """Scores a document by the sum of boost × stored weight over the terms that it holds."""
     if not boosts:
         return {"match_none": {}}
@@ -49,22 +50,25 @@ def weighted(engine: str, scheme: str, boosts: Mapping[str, float], where: Filte
     else:
         should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": {}, "boost": b}} for name, b in scaled]
     # Beside a filter, `should` clauses would only add to the score.
-    required = {"minimum_should_match": 1} if where else {}
-    return {"bool": {"should": should, **required, **_restrictions(where)}}
+    required = {"minimum_should_match": 1} if scope else {}
+    return {"bool": {"should": should, **required, **_restrictions(scope)}}
 
 
 def leaving_out(ids: Collection[str]) -> Json:
     """The part of a search that drops these hits. A `must_not` would break the scoring of many clauses into pieces."""
-    return {"post_filter": {"bool": _restrictions({}, ids)}} if ids else {}
+    return {"post_filter": {"bool": _restrictions(Scope(excluded=frozenset(ids)))}} if ids else {}
 
 
-def _restrictions(where: Filter, exclude: Collection[str] = ()) -> Json:
-    clauses: Json = {}
-    if where:
-        clauses["filter"] = [
-            any_of("esir.filters", [fields.filter_token(key, value) for value in values])
-            for key, values in where.items()
-        ]
-    if exclude:
-        clauses["must_not"] = [any_of(fields.ID, exclude)]
-    return clauses
+def _restrictions(scope: Scope) -> Json:
+    wanted = scope.clauses
+    unwanted: list[Json] = []
+    for condition in scope.conditions:
+        if condition.values is None:
+            raise UnsupportedError("an index that esir made in a cluster cannot filter on a range.")
+        tokens = [fields.filter_token(condition.key, value) for value in condition.values]
+        (unwanted if condition.negated else wanted).append(any_of("esir.filters", tokens))
+    if scope.among is not None:
+        wanted.append(any_of(fields.ID, scope.among))
+    if scope.excluded:
+        unwanted.append(any_of(fields.ID, scope.excluded))
+    return {name: clauses for name, clauses in (("filter", wanted), ("must_not", unwanted)) if clauses}

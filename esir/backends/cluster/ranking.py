@@ -14,7 +14,7 @@ from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
-from esir.records import Filter
+from esir.records import Scope
 from esir.records.counts import Floats, Ints
 
 Ask = Callable[..., list[Json]]
@@ -51,9 +51,7 @@ class Ranker:
             boosts[held],
         )
 
-    def top(
-        self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]
-    ) -> "Leaders":
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> "Leaders":
         """The best documents and their exact scores."""
         leaders = Leaders(k)
         terms, numbers, boosts = self.boosts(weights, scheme)
@@ -65,8 +63,9 @@ class Ranker:
 
         scale = float(boosts.max()) or 1.0
         sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0).tolist()
-        query = queries.weighted(self._remote.layout.engine, scheme, dict(zip(terms, sent, strict=True)), where)
-        ask: Ask = partial(self._remote.hits, **queries.leaving_out(exclude))
+        by_term = dict(zip(terms, sent, strict=True))
+        query = queries.weighted(self._remote.layout.engine, scheme, by_term, scope.without(()))
+        ask: Ask = partial(self._remote.hits, **queries.leaving_out(scope.excluded))
         drift = Drift()
         for page, more, by_id in self._pages(partial(ask, query), scheme, k):
             rows = self._rows.of_hits(page)

@@ -1,9 +1,12 @@
 """One revision of an index in a cluster."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from esir import weighting
 from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.fields import Json
@@ -12,8 +15,9 @@ from esir.backends.cluster.ranking import Ranker
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.rows import Rows
 from esir.backends.cluster.vocabulary import Vocabulary
-from esir.records import Document, Filter, Hits, filter_values
+from esir.records import Document, Hits, Scope, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.dsl import Dsl
 
 _MOST_BUCKETS = 60_000
 
@@ -40,8 +44,8 @@ class ClusterSnapshot:
     def df(self, terms: Sequence[str]) -> Ints:
         return self.vocabulary.df(self.vocabulary.numbers(terms))
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
-        leaders = self._ranker.top(weights, scheme, k, where, exclude)
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
+        leaders = self._ranker.top(weights, scheme, k, scope)
         brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
@@ -62,14 +66,14 @@ class ClusterSnapshot:
         found = {fields.id_of(hit): self._document_of(hit) for page in pages for hit in page}
         return {id: found[id] for id in ids if id in found}
 
-    def ids(self, where: Filter) -> list[str]:
-        return [fields.id_of(hit) for page in self._remote.pages(queries.passing(where)) for hit in page]
+    def ids(self, scope: Scope) -> list[str]:
+        return [fields.id_of(hit) for page in self._remote.pages(queries.passing(scope)) for hit in page]
 
-    def scan(self, where: Filter) -> Iterator[Document]:
-        for page in self._remote.pages(queries.passing(where), size=self.census.page, documents=True):
+    def scan(self, scope: Scope) -> Iterator[Document]:
+        for page in self._remote.pages(queries.passing(scope), size=self.census.page, documents=True):
             yield from map(self._document_of, page)
 
-    def values(self, key: str, limit: int) -> dict[str, int]:
+    def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         prefix = fields.filter_prefix(key)
         terms = {
             "field": "esir.filters",
@@ -77,20 +81,25 @@ class ClusterSnapshot:
             "size": min(limit, _MOST_BUCKETS),
             "shard_size": _MOST_BUCKETS,
         }
-        buckets = self._remote.aggregate({"values": {"terms": terms}})["values"]["buckets"]
+        buckets = self._remote.aggregate({"values": {"terms": terms}}, queries.passing(scope))["values"]["buckets"]
         return {self._value(key, prefix, bucket["key"]): bucket["doc_count"] for bucket in buckets}
 
-    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> Hits:
-        ids, scores = self._neighbours.nearest(vector, k, where, exclude)
+    def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
+        ids, scores = self._neighbours.nearest(vector, k, scope)
         return Hits.deferred(ids, scores, self.documents, exact=self._neighbours.exact)
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         return self._neighbours.vectors(ids)
 
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
+    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
         terms, _, boosts = self._ranker.boosts(weights, scheme)
         by_term = dict(zip(terms, boosts.tolist(), strict=True))
-        return queries.weighted(self._remote.layout.engine, scheme, by_term, where)
+        return queries.weighted(self._remote.layout.engine, scheme, by_term, scope)
+
+    def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
+        hits = self._remote.hits(queries.within(dict(dsl), queries.passing(scope)), k)
+        ranked = weighting.best(list(map(fields.id_of, hits)), np.array([hit["_score"] for hit in hits]), k)
+        return Hits.deferred(*ranked, self.documents, exact=False)
 
     def _document_of(self, hit: Json) -> Document:
         if not self._told_of_edits and texts.edited(hit):

@@ -9,7 +9,7 @@ import orjson
 
 from esir.backends.cluster import fields, texts
 from esir.backends.cluster.fields import Json
-from esir.backends.protocol import Batch
+from esir.backends.writing import Batch
 from esir.errors import StorageError
 from esir.records import Document
 from esir.records.counts import Floats, Ints, Numbering, TermCounts

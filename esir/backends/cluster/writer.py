@@ -18,7 +18,8 @@ from esir.backends.cluster.records import Weigher
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.spool import Spool
 from esir.backends.cluster.vocabulary import Vocabulary
-from esir.backends.protocol import Batch, DenseModel, Progress, tombstone
+from esir.backends.protocol import DenseModel
+from esir.backends.writing import Batch, Progress, tombstone
 from esir.errors import ServerError
 from esir.records import Document
 from esir.records.counts import Floats, Ints

@@ -10,7 +10,8 @@ from esir.backends.embedded.folder import DRAFT, LOCK, Folder
 from esir.backends.embedded.manifest import Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
 from esir.backends.home import remove_journal
-from esir.backends.protocol import Batch, DenseModel, Erasure, Progress, Snapshot, T
+from esir.backends.protocol import DenseModel, Snapshot, T
+from esir.backends.writing import Batch, Erasure, Progress
 from esir.errors import IndexExistsError, InputError, StorageError
 from esir.records import Document
 from esir.records.counts import Floats

@@ -7,7 +7,7 @@ import orjson
 
 from esir import weighting
 from esir.backends.embedded.arrays import finish_arrays
-from esir.backends.protocol import Batch
+from esir.backends.writing import Batch
 from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, sort_terms
 
 # A segment's counts are inverted in memory, so these bound the memory of a load.

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esir.backends.embedded.segment import Segment
-from esir.backends.protocol import Batch
-from esir.records import Filter
+from esir.backends.writing import Batch
+from esir.errors import UnsupportedError
+from esir.records import Scope
 from esir.records.counts import Floats, Ints
+from esir.records.dsl import NO_ENGINE
 
 _ROWS_AT_ONCE = 2_000
 
@@ -41,22 +43,30 @@ class Part:
         row = self.segment.row_of.get(id)
         return row if row is not None and self.live[row] else None
 
-    def passing(self, where: Filter) -> NDArray[np.bool_]:
-        """Which rows are live and pass the filter."""
-        passing = self.live
-        for key, values in where.items():
-            facet, matching = self.segment.facet(key), np.zeros(len(passing), bool)
-            for value in facet.keys() & values:
+    def passing(self, scope: Scope) -> NDArray[np.bool_]:
+        """Which rows are live and in scope."""
+        if scope.dsl:
+            raise UnsupportedError(NO_ENGINE)
+        passing = self.live.copy()
+        for condition in scope.conditions:
+            facet, matching = self.segment.facet(condition.key), np.zeros(len(passing), bool)
+            for value in condition.admitted(facet):
                 matching[facet[value]] = True
-            passing = passing & matching
+            passing &= matching != condition.negated
+        if scope.among is not None:
+            listed = np.zeros(len(passing), bool)
+            listed[self._rows(scope.among)] = True
+            passing &= listed
+        passing[self._rows(scope.excluded)] = False
         return passing
 
-    def strike(self, scores: Floats, where: Filter, exclude: Collection[str]) -> None:
+    def strike(self, scores: Floats, scope: Scope) -> None:
         """Put the rows that a search must not return at minus infinity."""
-        if where or len(self.dead):
-            scores[~self.passing(where) if where else self.dead] = -np.inf
-        if exclude:
-            scores[[row for row in map(self.segment.row_of.get, exclude) if row is not None]] = -np.inf
+        if scope or len(self.dead):
+            scores[~self.passing(scope)] = -np.inf
+
+    def _rows(self, ids: Collection[str]) -> list[int]:
+        return [row for id in ids if (row := self.segment.row_of.get(id)) is not None]
 
     def batches(self) -> Iterator[Batch]:
         """The live rows, as they would be added again."""

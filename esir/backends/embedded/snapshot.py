@@ -1,11 +1,10 @@
 """Searching one revision of an embedded index."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from esir import weighting
 from esir.backends.embedded.norms import live_norms
 from esir.backends.embedded.part import Part
 from esir.backends.protocol import DenseModel
-from esir.errors import UnknownDocumentError, UnsupportedError
-from esir.records import Document, Filter, Hits
+from esir.errors import UnknownDocumentError
+from esir.records import Document, Hits, Scope
 from esir.records.counts import Floats, Ints, TermCounts
 
 # A term of weight 0 still makes a hit. This leaves a trace that rounds to 0.
@@ -35,19 +34,19 @@ class EmbeddedSnapshot:
     def df(self, terms: Sequence[str]) -> Ints:
         return self._df([part.segment.columns(terms) for part in self._parts], len(terms))
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
         terms = list(weights)
         columns = [part.segment.columns(terms) for part in self._parts]
         idf = weighting.idf(scheme, self._df(columns, len(terms)), self.statistics.documents)
         boosts = np.maximum(np.fromiter(weights.values(), float, len(terms)) * idf, _TRACE)
         scores = (self._scores(at, scheme, held[held >= 0], boosts[held >= 0]) for at, held in enumerate(columns))
-        return self._best(scores, 0.0, k, where, exclude)
+        return self._best(scores, 0.0, k, scope)
 
-    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+    def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
         # A BLAS product sums a row differently by where it lies, and equal vectors would not tie.
         narrow = vector.astype(np.float32)
         scores = (np.einsum("ij,j->i", part.vectors, narrow) for part in self._parts if part.vectors is not None)
-        return self._best(scores, -np.inf, k, where, exclude)
+        return self._best(scores, -np.inf, k, scope)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         return self._counts(ids)[0]
@@ -67,20 +66,18 @@ class EmbeddedSnapshot:
             id: part.segment.document(row) for id in ids for part in self._parts if (row := part.row(id)) is not None
         }
 
-    def ids(self, where: Filter) -> list[str]:
-        return sorted(part.segment.ids[row] for part, row in self._passing(where))
+    def ids(self, scope: Scope) -> list[str]:
+        return sorted(part.segment.ids[row] for part, row in self._passing(scope))
 
-    def scan(self, where: Filter) -> Iterator[Document]:
-        return (part.segment.document(row) for part, row in self._passing(where))
+    def scan(self, scope: Scope) -> Iterator[Document]:
+        return (part.segment.document(row) for part, row in self._passing(scope))
 
-    def values(self, key: str, limit: int) -> dict[str, int]:
+    def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         tally: Counter[str] = Counter()
         for part in self._parts:
-            tally.update({value: int(part.live[rows].sum()) for value, rows in part.segment.facet(key).items()})
+            passing = part.passing(scope)
+            tally.update({value: int(passing[rows].sum()) for value, rows in part.segment.facet(key).items()})
         return dict(sorted((+tally).items(), key=lambda item: (-item[1], item[0]))[:limit])
-
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> dict[str, Any]:
-        raise UnsupportedError("an embedded index has no engine to write a query for. Use an index in a cluster.")
 
     def _counts(self, ids: Sequence[str]) -> tuple[TermCounts, dict[Part, Ints]]:
         """The counts and, if they all come from one part, their terms' columns in it."""
@@ -125,12 +122,12 @@ class EmbeddedSnapshot:
             df[large][columns[shared]] += small.df[shared]
         return [live_norms(part.segment, df[part], self.statistics.documents) for part in self._parts]
 
-    def _best(self, scores: Iterable[Floats], floor: float, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+    def _best(self, scores: Iterable[Floats], floor: float, k: int, scope: Scope) -> Hits:
         """The top k of the rows that score above the floor, from one array of scores a part."""
         places: dict[str, tuple[Part, int]] = {}
         found: list[Floats] = [np.empty(0)]
         for part, part_scores in zip(self._parts, scores, strict=True):
-            part.strike(part_scores, where, exclude)
+            part.strike(part_scores, scope)
             rows = weighting.contenders(part_scores, k, above=floor)
             ids = part.segment.ids
             places.update({ids[row]: (part, row) for row in rows.tolist()})
@@ -141,8 +138,8 @@ class EmbeddedSnapshot:
 
         return Hits.deferred(*weighting.best(list(places), np.concatenate(found), k), load)
 
-    def _passing(self, where: Filter) -> Iterator[tuple[Part, int]]:
-        return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(where)).tolist())
+    def _passing(self, scope: Scope) -> Iterator[tuple[Part, int]]:
+        return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(scope)).tolist())
 
     def _locate(self, ids: Sequence[str]) -> tuple[list[tuple[Part, Ints]], Ints]:
         """The ids' rows by part, and the order that puts those rows back as the ids were."""

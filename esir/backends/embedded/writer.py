@@ -9,7 +9,8 @@ from esir.backends.embedded.arrays import finish_arrays
 from esir.backends.embedded.builder import SegmentBuilder
 from esir.backends.embedded.folder import Folder
 from esir.backends.embedded.manifest import Entry, Manifest
-from esir.backends.protocol import Batch, DenseModel, tombstone
+from esir.backends.protocol import DenseModel
+from esir.backends.writing import Batch, tombstone
 from esir.errors import StorageError
 from esir.records import Document
 from esir.records.counts import Floats

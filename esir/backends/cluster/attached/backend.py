@@ -1,26 +1,24 @@
 """The read-only back end over someone else's index."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
-from typing import Any, NoReturn
+from typing import Any
 
 from esir import limits
 from esir.backends import home
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.estimates import Estimates
 from esir.backends.cluster.attached.layout import Layout
-from esir.backends.cluster.attached.snapshot import NO_DENSE, AttachedSnapshot
+from esir.backends.cluster.attached.snapshot import AttachedSnapshot
 from esir.backends.cluster.attached.statistics import Frequencies
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import TermVectors
 from esir.backends.cluster.connection import Connection, quote
-from esir.backends.protocol import Batch, DenseModel, Snapshot, T
-from esir.errors import InputError, UnsupportedError
-from esir.records import Document
-from esir.records.counts import Floats
+from esir.backends.protocol import Snapshot, T
+from esir.errors import InputError
 
 DEPTH = 1_000
 # Looking for changes reads a number from every document, so a large index is left alone for a while after each look.
@@ -118,26 +116,6 @@ class AttachedBackend:
         """There is little to gain from a guess here, beside all the requests of the work."""
         return work(self.snapshot())
 
-    def add(self, batches: Iterable[Batch], *, restore: bool, progress: object = None) -> NoReturn:
-        """Refused."""
-        raise self._read_only("add documents to")
-
-    def delete(self, ids: Sequence[str]) -> NoReturn:
-        """Refused."""
-        raise self._read_only("delete documents from")
-
-    def forget(self, ids: Sequence[str]) -> NoReturn:
-        """Refused."""
-        raise self._read_only("erase documents from")
-
-    def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> NoReturn:
-        """Refused."""
-        raise UnsupportedError(NO_DENSE)
-
-    def drop(self) -> NoReturn:
-        """Refused."""
-        raise self._read_only("drop")
-
     def close(self) -> None:
         """Close the connection. A user's own client stays open."""
         self._target.connection.close()
@@ -174,9 +152,6 @@ class AttachedBackend:
             self._counted = (revision, Frequencies(self._target, self._layout), estimates)
         parts = (self._target, self._layout, self._analyzer, self._term_vectors, *self._counted[1:])
         return AttachedSnapshot(*parts, self._depth, revision, revision.documents)
-
-    def _read_only(self, action: str) -> UnsupportedError:
-        return UnsupportedError(f"{self.location} is attached and so read-only: esir does not {action} it.")
 
 
 def _names(text_fields: str | Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """The query DSL for an attached index's own fields."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from more_itertools import chunked
@@ -9,7 +9,7 @@ from more_itertools import chunked
 from esir.backends.cluster.attached.layout import Layout, TextField
 from esir.backends.cluster.attached.mapping import Field
 from esir.errors import UnsupportedError
-from esir.records import Filter
+from esir.records import Scope
 
 Dsl = dict[str, Any]
 Clause = tuple[TextField, str, float]
@@ -51,19 +51,19 @@ def holding(layout: Layout, terms: Sequence[str]) -> Dsl:
     return either[0] if len(either) == 1 else {"bool": {"should": either}}
 
 
-def narrowed(query: Dsl, layout: Layout, where: Filter, exclude: Collection[str] = ()) -> Dsl:
+def narrowed(query: Dsl, layout: Layout, scope: Scope) -> Dsl:
     """A bool query with a filter added, and without some documents."""
     parts = dict(query["bool"])
-    if where:
-        parts["filter"] = [_one_of(layout.exact_field(key), values) for key, values in where.items()]
-    if exclude:
-        parts["must_not"] = [{"ids": {"values": chunk}} for chunk in chunked(exclude, _VALUES)]
+    if scope.conditions:
+        parts["filter"] = [_one_of(layout.exact_field(it.key), it.values or ()) for it in scope.conditions]
+    if scope.excluded:
+        parts["must_not"] = [{"ids": {"values": chunk}} for chunk in chunked(scope.excluded, _VALUES)]
     return {"bool": parts}
 
 
-def passing(layout: Layout, where: Filter) -> Dsl:
+def passing(layout: Layout, scope: Scope) -> Dsl:
     """All documents that pass a filter."""
-    return narrowed({"bool": {}}, layout, where)
+    return narrowed({"bool": {}}, layout, scope)
 
 
 def _one_of(field: Field, values: Sequence[str]) -> Dsl:

@@ -1,10 +1,10 @@
 """Searches of an attached index: the engine's own BM25, and the ltc schemes over the best of that."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from more_itertools import chunked
@@ -19,8 +19,8 @@ from esir.backends.cluster.attached.statistics import Frequencies, average_lengt
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.backends.cluster.attached.vectors import Place, TermVectors
 from esir.errors import LimitError, UnknownDocumentError, UnsupportedError
-from esir.records import Document, Filter, Hits, filter_values
-from esir.records.counts import Floats, Ints, TermCounts
+from esir.records import Document, Hits, Scope, filter_values
+from esir.records.counts import Ints, TermCounts
 from esir.threads import threaded
 from esir.weighting import Statistics
 
@@ -28,7 +28,6 @@ _PAGE = 500
 _SPARE_HITS = 10
 _HELD_PLACES = 200_000
 _PLACES_ONLY = {"_source": False, "seq_no_primary_term": True}
-NO_DENSE = "an attached index has no dense vectors of esir's, and is never written to. Use the mode `terms`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +63,15 @@ class AttachedSnapshot:
     def _estimated(self) -> "AttachedSnapshot":
         return replace(self, frequencies=self.estimates)
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, where: Filter, exclude: Collection[str]) -> Hits:
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
         """The engine's k best, or under an ltc scheme the k best of its top `depth`."""
         if k > self.layout.window:
             window = f"{self.layout.name} has a max_result_window of {self.layout.window:,}"
             raise LimitError(f"{k:,} results are needed, and {window}.")
         if scheme == "bm25":
-            ids, scores = self._engine_top(weights, k, where, exclude)
+            ids, scores = self._engine_top(weights, k, scope)
         else:
-            ids, _ = self._engine_top(weights, min(max(k, self.depth), self.layout.window), where, exclude)
+            ids, _ = self._engine_top(weights, min(max(k, self.depth), self.layout.window), scope)
             counts = self.counts(ids)
             cells = weighting.document_weights(scheme, counts, self.df(counts.terms), self.statistics)
             by_term = np.array([weights.get(term, 0.0) for term in counts.terms])
@@ -106,18 +105,18 @@ class AttachedSnapshot:
         hits = self._by_id(ids, {"_source": self.layout.source, "seq_no_primary_term": True})
         return {hit["_id"]: self.layout.document(hit) for hit in hits}
 
-    def ids(self, where: Filter) -> list[str]:
+    def ids(self, scope: Scope) -> list[str]:
         """The sorted ids of all documents that pass."""
-        body = {"query": queries.passing(self.layout, where), "size": min(10_000, self.layout.window), **_PLACES_ONLY}
+        body = {"query": queries.passing(self.layout, scope), "size": min(10_000, self.layout.window), **_PLACES_ONLY}
         return sorted(hit["_id"] for hit in self._noted(self.target.scroll(body)))
 
-    def scan(self, where: Filter) -> Iterator[Document]:
+    def scan(self, scope: Scope) -> Iterator[Document]:
         """Stream all documents that pass."""
         size = min(_PAGE, self.layout.window)
-        body = {"query": queries.passing(self.layout, where), "size": size, "_source": self.layout.source}
+        body = {"query": queries.passing(self.layout, scope), "size": size, "_source": self.layout.source}
         return map(self.layout.document, self.target.scroll(body))
 
-    def values(self, key: str, limit: int) -> dict[str, int]:
+    def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         """The commonest values of a field, with the number of documents that have each."""
         exact = self.layout.exact_field(key)
         aggregation: Dsl = {"terms": {"field": exact.name, "size": limit, "shard_size": limit + 1000}}
@@ -131,17 +130,16 @@ class AttachedSnapshot:
         }
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
-    def nearest(self, vector: Floats, k: int, where: Filter, exclude: Collection[str]) -> NoReturn:
-        """Refused."""
-        raise UnsupportedError(NO_DENSE)
-
-    def vectors(self, ids: Sequence[str]) -> NoReturn:
-        """Refused."""
-        raise UnsupportedError(NO_DENSE)
-
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, where: Filter) -> Dsl:
+    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> Dsl:
         """The query that `top` retrieves with, which the engine scores by its BM25 whatever the scheme."""
-        return queries.narrowed(queries.weighted(self._clauses(weights)[: queries.CLAUSES]), self.layout, where)
+        return queries.narrowed(queries.weighted(self._clauses(weights)[: queries.CLAUSES]), self.layout, scope)
+
+    def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
+        """The k best matches of a user's own query."""
+        body = {"query": queries.narrowed({"bool": {"must": dsl}}, self.layout, scope), "size": k, **_PLACES_ONLY}
+        hits = list(self._noted(self.target.search(body, search_type=WHOLE_STATISTICS)["hits"]["hits"]))
+        ranked = weighting.best([hit["_id"] for hit in hits], np.array([hit["_score"] for hit in hits]), k)
+        return Hits.deferred(*ranked, self.documents, exact=False)
 
     def _clauses(self, weights: Mapping[str, float]) -> list[queries.Clause]:
         clauses = queries.clauses(self.layout, weights)
@@ -151,11 +149,9 @@ class AttachedSnapshot:
         held = {term: weights[term] for term, df in zip(weights, self.df(list(weights)), strict=True) if df}
         return queries.clauses(self.layout, held)
 
-    def _engine_top(
-        self, weights: Mapping[str, float], k: int, where: Filter, exclude: Collection[str]
-    ) -> tuple[list[str], list[float]]:
+    def _engine_top(self, weights: Mapping[str, float], k: int, scope: Scope) -> tuple[list[str], list[float]]:
         first, *others = list(chunked(self._clauses(weights), queries.CLAUSES)) or [[]]
-        query = queries.narrowed(queries.weighted(first), self.layout, where, exclude)
+        query = queries.narrowed(queries.weighted(first), self.layout, scope)
         most = min(2 * k + self.depth, self.layout.window)
         # Clauses past the engine's limit add their scores to the best of what the heavier ones find.
         rescore = [{"window_size": most, "query": {"rescore_query": queries.weighted(some)}} for some in others]

@@ -5,7 +5,8 @@ from zlib import crc32
 
 import numpy as np
 
-from esir.backends.protocol import Batch, DenseModel
+from esir.backends.protocol import DenseModel
+from esir.backends.writing import Batch
 from tests.corpora import bags_of
 from tests.oracle import SCHEMES, Oracle, assert_same
 

@@ -7,6 +7,7 @@ import esir
 from esir import Document
 from esir.backends.cluster import ClusterBackend, nearest
 from esir.backends.protocol import DenseModel
+from esir.records import Scope
 from tests.backends.cluster.own.checks import MODEL, add, encode, reindex
 from tests.corpora import random_documents
 
@@ -25,7 +26,7 @@ def backend(connection, index_name):
 def assert_nearest(snapshot, documents, where=None, exclude=(), dimensions=8):
     query = encode([Document("q", "query")], dimensions)[0]
     cosines = dict(zip((it.id for it in documents), (encode(documents, dimensions) @ query).tolist(), strict=True))
-    hits = snapshot.nearest(query, 7, where or {}, exclude)
+    hits = snapshot.nearest(query, 7, Scope.of(where).without(exclude))
     assert hits.ids == sorted(set(cosines) - set(exclude), key=cosines.get, reverse=True)[:7]
     np.testing.assert_allclose(hits.scores, [cosines[id] for id in hits.ids], atol=1e-6)
     return hits

@@ -1,0 +1,68 @@
+"""What a back end provides when esir made the index, and so may change it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Protocol, runtime_checkable
+
+from esir.backends.protocol import Backend, DenseModel
+from esir.records import Document
+from esir.records.counts import Floats, TermCounts
+
+Progress = Callable[[int, int], object]
+"""Is told how many documents are done, and of how many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Checked documents with distinct ids, their counts, and their unit vectors if the index has a dense model."""
+
+    documents: Sequence[Document]
+    counts: TermCounts
+    vectors: Floats | None = None
+
+    def take(self, rows: Sequence[int]) -> "Batch":
+        """Only these rows."""
+        vectors = None if self.vectors is None else self.vectors[list(rows)]
+        return Batch([self.documents[row] for row in rows], self.counts.take(rows), vectors)
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What a back end did to forget documents."""
+
+    removed: Sequence[str]
+    """The ids that were searchable, and no longer are."""
+    purged: bool
+    """True only when the back end has checked that their bytes left its files."""
+    out_of_reach: Sequence[str]
+    """In plain words, the places where copies may remain."""
+
+
+def tombstone(id: str) -> str:
+    """What is kept of a forgotten id: enough to recognise it, and not the id itself."""
+    return sha256(f"esir tombstone\0{id}".encode(errors="replace")).hexdigest()
+
+
+@runtime_checkable
+class Writable(Backend, Protocol):
+    """A write is searchable when it returns."""
+
+    def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
+        """Store documents; a later one replaces an earlier one of the same id.
+
+        Returns the ids that were left out because they are forgotten. `restore` lifts their tombstones instead.
+        `progress` follows any long work that comes after the last batch was taken.
+        """
+
+    def delete(self, ids: Sequence[str]) -> list[str]:
+        """Remove documents, and return the ids that were there."""
+
+    def forget(self, ids: Sequence[str]) -> Erasure:
+        """Remove documents, leave a tombstone for every id, and purge the bytes of all their versions."""
+
+    def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> None:
+        """Give every document a vector, and then make `model` the index's own."""
+
+    def drop(self) -> None:
+        """Remove the index: all that esir made, the journal too, and nothing else."""
