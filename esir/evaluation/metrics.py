@@ -9,7 +9,8 @@ from statistics import fmean
 import numpy as np
 
 from esir.errors import InputError
-from esir.records import Qrels, Run
+from esir.formats.runs import Ranking, ranked
+from esir.records import Qrels
 from esir.records.counts import Floats
 
 RECALL_LEVELS = tuple(step / 20 for step in range(21))
@@ -167,9 +168,12 @@ class RunScores:
         return fmean([scores[name] for scores in self.by_topic.values()] or [0.0])
 
 
-def score_run(run: Run, qrels: Qrels, *, measures: Iterable[str] = ("AP",)) -> RunScores:
-    """Score every topic of the qrels, as `trec_eval -c` does: one that the run lacks scores 0."""
-    names = list(map(measure_name, measures))
-    graded = {topic: Graded.of(run.get(topic, []), grades) for topic, grades in qrels.items() if grades}
+def score_run(run: Mapping[str, Ranking], qrels: Qrels, *, measures: str | Iterable[str] = ("AP",)) -> RunScores:
+    """Score every topic of the qrels, as `trec_eval -c` does: one that the run lacks scores 0.
+
+    A topic's ranking is its ids, best first, or a mapping of ids to scores.
+    """
+    names = list(map(measure_name, [measures] if isinstance(measures, str) else measures))
+    graded = {topic: Graded.of(ranked(topic, run.get(topic, [])), grades) for topic, grades in qrels.items() if grades}
     by_topic = {topic: {name: ranking.measure(name) for name in names} for topic, ranking in graded.items()}
     return RunScores(by_topic, [topic for topic in run if topic not in by_topic])

@@ -3,13 +3,14 @@
 from esir.formats.export import write_references
 from esir.formats.identifying import FORMATS
 from esir.formats.qrels import read_qrels, write_qrels
-from esir.formats.reading import read, read_references
+from esir.formats.reading import Reading, read, read_references
 from esir.formats.runs import read_run, write_run
 from esir.formats.tables import read_table, write_table
 from esir.formats.topics import read_topics
 
 __all__ = [
     "FORMATS",
+    "Reading",
     "read",
     "read_qrels",
     "read_references",

@@ -8,6 +8,7 @@ from esir.errors import InputError
 
 # Folded names, the likeliest first.
 ID = ("id", "docid", "documentid", "docno", "recordid", "pmid")
+TOPIC_ID = ("id", "qid", "queryid", "topicid", "topic", "num", "number")
 TITLE = ("title", "articletitle", "documenttitle", "primarytitle", "titleprimary", "ti", "t1", "headline", "subject")
 ABSTRACT = ("abstract", "abstractnote", "abstracttext", "notesabstract", "ab", "n2")
 BODY = ("text", "contents", "content", "body", "fulltext", "passage", "description")

@@ -2,19 +2,17 @@
 
 import codecs
 import io
-import logging
 from collections.abc import Iterator
 from itertools import chain
 
 from esir import limits
 from esir.errors import InputError, LimitError
-from esir.formats.sources import BLOCK_BYTES, Entry
+from esir.formats.sources import BLOCK_BYTES, Entry, log
 
 RECORD_CHARACTERS = 8 * limits.DOCUMENT_CHARACTERS  # room for JSON's escapes and for metadata
 
-log = logging.getLogger("esir.formats")
-
-_LEGACY = ["windows-1252", "latin-1"]
+# Telling legacy encodings apart is guesswork, so only the Western ones are considered.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "iso8859-1")
 
 
 class NotTextError(InputError):
@@ -29,12 +27,13 @@ def _checked(encoding: str) -> str:
     return encoding
 
 
-def _encoding_of(sample: bytes) -> str:
-    if sample.isascii():
-        return "utf-8"
-    from bs4.dammit import UnicodeDammit
+def _encoding_of(block: bytes) -> str:
+    import chardet
 
-    return UnicodeDammit(sample, user_encodings=["utf-8", *_LEGACY]).original_encoding or "utf-8"
+    found = chardet.detect(
+        block, max_bytes=len(block), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    return found["encoding"] or "cp1252"
 
 
 class Text:
@@ -42,40 +41,41 @@ class Text:
 
     def __init__(self, entry: Entry, encoding: str | None = None) -> None:
         self.name = entry.name
-        first = sample = next(entry.blocks, b"")
-        if len(first) == BLOCK_BYTES:  # end the sample between characters, in UTF-16 too
-            end = first.rfind(b" ")
-            sample = first[: end + end % 2]
-        self._encoding = _checked(encoding) if encoding else _encoding_of(sample)
-        self.guessed = not encoding and self._encoding in _LEGACY
+        first = next(entry.blocks, b"")
+        self.guessed = False  # known once the first block that is not ASCII has been read
         self.small = len(first) < BLOCK_BYTES  # all of it is in `head`, so it can be read again
         self._line = 1
-        self._rest = self._decode(chain([first], entry.blocks))
+        self._rest = self._decode(chain([first], entry.blocks), encoding and _checked(encoding))
         self.head = next(self._rest).lstrip("\ufeff")  # the first block, by which a format is told
         if "\0" in self.head[:200] and self.head.count("\0", 0, 200) > 1:
             raise NotTextError(
                 f"{self.name} is not a text file. If it is UTF-16 with no byte-order mark, pass --encoding utf-16-le."
             )
 
-    def _decode(self, blocks: Iterator[bytes]) -> Iterator[str]:
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self._encoding)(), translate=True)
+    def _decode(self, blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        decoder = codecs.getincrementaldecoder(encoding or "ascii")()
         try:
             for block in blocks:
-                yield decoder.decode(block)
-            yield decoder.decode(b"", final=True)
+                if not encoding and not block.isascii():
+                    encoding = _encoding_of(block)
+                    decoder, self.guessed = codecs.getincrementaldecoder(encoding)(), not encoding.startswith("utf")
+                yield newlines.decode(decoder.decode(block))
+            yield newlines.decode(decoder.decode(b"", final=True), final=True)
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             line = self._line + before.count(b"\n")
             raise NotTextError(
-                f"{self.name}, line {line}: this is not {self._encoding} text. Name the encoding with --encoding."
+                f"{self.name}, line {line}: this is not {encoding} text. Name the encoding with --encoding."
             ) from error
 
     def lines(self) -> Iterator[str]:
         """Each line, without its end."""
-        if self.guessed:
-            warn_of_guess(self.name)
-        unfinished = ""
+        unfinished, warned = "", False
         for piece in chain([self.head], self._rest):
+            if self.guessed and not warned:
+                warn_of_guess(self.name)
+                warned = True
             *finished, unfinished = (unfinished + piece).split("\n")
             self._line += len(finished)
             if len(unfinished) > RECORD_CHARACTERS:

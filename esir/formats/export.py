@@ -18,8 +18,11 @@ _NORMALISED = ("authors", "year", "doi")
 
 def write_references(
     path: FilePath, documents: Iterable[Document], extra: Mapping[str, Mapping[str, Any]] | None = None
-) -> None:
-    """Write RIS, CSV, TSV or XLSX, by the suffix, with all metadata and the `extra` columns of each id."""
+) -> int:
+    """Write RIS, CSV, TSV or XLSX, by the suffix, with all metadata and the `extra` columns of each id.
+
+    Returns the number of cells that were cut because they are too long for a workbook.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in EXPORT_SUFFIXES:
         raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(EXPORT_SUFFIXES)}.")
@@ -29,7 +32,7 @@ def write_references(
     if suffix == ".ris":
         with atomic_write(path) as file:
             file.writelines(format_ris(*record) for record in records)
-        return
+        return 0
     listed = list(records)
     present = dict.fromkeys(name for _, fields, _ in listed for name in fields)
     names = sorted(present, key=lambda name: name not in _NORMALISED)
@@ -37,7 +40,7 @@ def write_references(
         [document.id, document.title, document.text, *map(own.get, added), *map(fields.get, names)]
         for document, fields, own in listed
     )
-    write_table(path, [*_PARTS, *added, *names], rows)
+    return write_table(path, [*_PARTS, *added, *names], rows)
 
 
 def _originals(document: Document, added: list[str]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from esir.errors import InputError
 from esir.formats.columns import ABSTRACT, BODY, ID, TITLE, Columns, find, listing
-from esir.formats.decoding import Text, log
+from esir.formats.decoding import Text
 from esir.formats.documents import Record, from_fields
 from esir.formats.jsonl import json_objects
+from esir.formats.sources import log
 from esir.formats.tables import Table
 
 KEY_RECORDS = 10_000  # how many JSON objects are held back while a named key is looked for
@@ -26,7 +27,7 @@ def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterato
     for line, cells in table.rows:
         fields = {name: cell for name, cell in zip(header, cells, strict=True) if cell}
         record = from_fields(f"line {line}", fields, columns, references=references)
-        warned = warned or _warn_if_textless(table.name, record, columns, wanted)
+        warned = warned or warn_if_textless(table.name, record, columns, wanted)
         yield record
 
 
@@ -39,11 +40,12 @@ def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[R
             absent = [name for name in wanted.named if find(keys, [name]) is None]
             columns = wanted.within([*keys, *absent], f"{text.name}, {place}", references=references)
         record = from_fields(place, fields, columns, references=references)
-        warned = warned or _warn_if_textless(text.name, record, columns, wanted)
+        warned = warned or warn_if_textless(text.name, record, columns, wanted)
         yield record
 
 
-def _warn_if_textless(name: str, record: Record, columns: Columns, wanted: Columns) -> bool:
+def warn_if_textless(name: str, record: Record, columns: Columns, wanted: Columns) -> bool:
+    """Warn, and say so, if only the title is read while other fields may hold the text."""
     if columns.text or wanted.title or not (others := [key for key in record.fields if key != columns.id]):
         return False
     log.warning(

@@ -1,14 +1,14 @@
 """PubMed's tagged format (MEDLINE, .nbib)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
 from esir.formats.documents import Record
 
-START = re.compile(r"\s*PMID- *\d")
+START = re.compile(r"\s*(?:PMID- *\d|PMC *- *(?:PMC)?\d)")
 
 _LINE = re.compile(r"\ufeff?(?=.{4}[-–])([A-Z]{2,4})\s*[-–](.*)")
 # Names rather than tags, since RIS uses the same letters for other things: its IS is the issue.
@@ -32,18 +32,22 @@ _NAMES = {
 
 
 def pubmed_records(text: Text) -> Iterator[Record]:
-    """Each record, from one PMID line to the next."""
+    """Each record, from its PMID or PMC line to the next."""
     values: dict[str, list[list[str]]] = {}
     current: list[str] = []
-    start = size = 0
+    start = size = last = 0
+    spaced = False  # whether the record has empty lines within it
     for number, line in enumerate(text.lines(), 1):
         if not line.strip():
             continue
         match = _LINE.match(line)
-        if match and match[1] == "PMID":
+        after_gap, last = number > last + 1, number
+        if match and _opens_record(match[1], values, after_gap and not spaced):
             if values:
                 yield _record(text.name, start, values)
-            values, start, size = {}, number, 0
+            values, start, size, spaced = {}, number, 0, False
+        else:
+            spaced |= after_gap
         if not start:
             raise InputError(f"{text.name}, line {number}: a PubMed record starts with 'PMID- ', not {line[:30]!r}.")
         if match:
@@ -58,10 +62,18 @@ def pubmed_records(text: Text) -> Iterator[Record]:
         yield _record(text.name, start, values)
 
 
+def _opens_record(tag: str, tags_so_far: Collection[str], after_gap: bool) -> bool:
+    """PubMed starts a record with PMID and puts PMC within it. PubMed Central starts with PMC, and may have no PMID."""
+    if tag == "PMID":
+        return "PMID" in tags_so_far or "TI" in tags_so_far or not tags_so_far
+    return tag == "PMC" and ("PMC" in tags_so_far or not tags_so_far or (after_gap and len(tags_so_far) > 1))
+
+
 def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> Record:
     values = {tag: [" ".join(lines).strip() for lines in found] for tag, found in tagged.items()}
-    if not values["PMID"][0].isdigit():
-        raise InputError(f"{name}, line {line}: a PMID is a number, not {values['PMID'][0][:40]!r}.")
+    identifier = (values.get("PMID") or values["PMC"])[0]
+    if "PMID" in values and not identifier.isdigit():
+        raise InputError(f"{name}, line {line}: a PMID is a number, not {identifier[:40]!r}.")
     title, abstract = (
         next((" ".join(values.pop(tag)) for tag in tags if tag in values), "")
         for tags in (("TI", "BTI", "TT"), ("AB", "OAB"))
@@ -75,4 +87,4 @@ def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> Record:
     for value in values.get("LID", []) + values.get("AID", []):
         if value.endswith(" [doi]"):
             fields["doi"] = value.removesuffix(" [doi]").lower()
-    return Record(f"line {line}", values["PMID"][0], title, abstract, fields)
+    return Record(f"line {line}", identifier, title, abstract, fields)

@@ -1,29 +1,91 @@
 """Documents from any file, folder or archive, each file through the parser of its format."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from esir.errors import InputError, LimitError
 from esir.formats import newsgroups, pubmed, ris, trec
-from esir.formats.columns import Columns
-from esir.formats.decoding import NotTextError, Text, log, warn_of_guess
+from esir.formats.columns import Columns, listing
+from esir.formats.decoding import NotTextError, Text, warn_of_guess
 from esir.formats.documents import Record, to_documents
-from esir.formats.files import FilePath
+from esir.formats.files import FilePath, shown
+from esir.formats.frames import frame_documents, is_frame
 from esir.formats.identifying import FORMATS, PROSE_SUFFIXES, Options, identify, is_guess
 from esir.formats.keyed import json_records, table_records
-from esir.formats.sources import Entry, entries, existing, is_container, single
+from esir.formats.sources import Entry, entries, existing, is_container, log, single
 from esir.formats.tables import Table, delimited_table, workbook_table
 from esir.records import Document
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _TRIAL_RECORDS = 100  # prose may look like a table for a few lines
 _BEIR_EXTRA = re.compile(r"(.*)/(?:queries\.jsonl|qrels/[^/]+)")
+_WITH_COLUMNS = ("jsonl", "beir", "csv", "tsv", "xlsx")
 _TAGGED = {"ris": ris.ris_records, "pubmed": pubmed.pubmed_records, "trec": trec.trec_records}
 
 
+class Reading(Iterator[Document]):
+    """The documents of a file, a folder or an archive, which tells where each came from."""
+
+    root: Path
+    """The resolved path of what was named."""
+    file: str
+    """The file of the document that was yielded last: a path under `root`, or `root:member` in an archive."""
+
+    def __init__(self, source: FilePath, options: Options) -> None:
+        if options.format is not None and options.format not in FORMATS:
+            raise InputError(f"unknown format {options.format!r}. Choose from: {', '.join(FORMATS)}.")
+        path = existing(source)
+        self.root = path.resolve()
+        documents = self._documents(path, options)
+        if (first := next(documents, None)) is None:
+            kind = "references" if options.references else "documents"
+            raise InputError(f"{shown(source)} holds no {kind} that esir can read.")
+        self._stream = chain([first], documents)
+
+    def __next__(self) -> Document:
+        return next(self._stream)
+
+    def _documents(self, path: Path, options: Options) -> Iterator[Document]:
+        alone = not is_container(path)
+        skipped, guessed, kinds = [], [], set()
+        for entry in _without_beir_extras(path):
+            self.file = str(self.root) + _below(path, entry.location)
+            kind, text = identify(entry, options, alone)
+            if kind is None and alone:
+                raise InputError(
+                    f"cannot tell the format of {entry.name}. Name it with --format: one of {', '.join(FORMATS)}."
+                )
+            if kind is None:
+                skipped.append(entry.name)
+                continue
+            kinds.add(kind)
+            if text is None:
+                yield from _from_table(workbook_table(entry, options.header_names), options)
+            elif kind in ("newsgroups", "text"):
+                yield _whole_file(entry, text, post=kind == "newsgroups")
+                guessed += [entry.name] if text.guessed and kind == "text" else []
+            elif is_guess(entry, options, alone):
+                yield from _on_trial(entry, text, _parsed(kind, text, options), options)
+            else:
+                yield from _parsed(kind, text, options)
+        if guessed:
+            warn_of_guess(_first_of(guessed))
+        if skipped:
+            log.warning("%s: skipped, since the format is not one that esir reads.", _first_of(skipped))
+        if kinds and options.columns.named and kinds.isdisjoint(_WITH_COLUMNS):
+            log.warning("%s has no columns, so %s was not used.", shown(path), listing(options.columns.named))
+        if options.encoding and kinds == {"xlsx"}:
+            log.warning("%s: a workbook states its own encoding, so the one given was not used.", shown(path))
+
+
 def read(
-    source: FilePath,
+    source: "FilePath | DataFrame",
     *,
     format: str | None = None,
     id_column: str | None = None,
@@ -31,9 +93,10 @@ def read(
     title_column: str | None = None,
     encoding: str | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents of a file, a folder or an archive. Each file's name and first lines tell its format.
+    """Stream the documents of a file, a folder, an archive or a DataFrame.
 
-    A bad path, format or header raises at once, and a bad record when it is reached.
+    Each file's name and first lines tell its format. A bad path, format or header raises at once, and a bad record
+    when it is reached.
     """
     return _started(source, Options(format, Columns(id_column, title_column, text_column), encoding, False))
 
@@ -51,46 +114,23 @@ def read_references(
     return _started(path, Options(format, Columns(id_column, title_column, text_column), encoding, True))
 
 
-def _started(source: FilePath, options: Options) -> Iterator[Document]:
-    if options.format is not None and options.format not in FORMATS:
-        raise InputError(f"unknown format {options.format!r}. Choose from: {', '.join(FORMATS)}.")
-    documents = _documents(existing(source), options)
-    first = next(documents, None)
-    if first is None:
-        raise InputError(f"{source} holds no {'references' if options.references else 'documents'} that esir can read.")
-    return chain([first], documents)
+def _started(source: "FilePath | DataFrame", options: Options) -> Iterator[Document]:
+    if not is_frame(source):
+        return Reading(source, options)
+    if options.format or options.encoding:
+        raise InputError("a DataFrame has no format or encoding. Those options are for files.")
+    return frame_documents(source, options.columns, references=options.references)
 
 
-def _documents(path: Path, options: Options) -> Iterator[Document]:
-    alone = not is_container(path)
-    skipped, guessed = [], []
-    for entry in _without_beir_extras(path):
-        kind, text = identify(entry, options, alone)
-        if kind is None and alone:
-            raise InputError(
-                f"cannot tell the format of {entry.name}. Name it with --format: one of {', '.join(FORMATS)}."
-            )
-        if kind is None:
-            skipped.append(entry.name)
-        elif text is None:
-            yield from _from_table(workbook_table(entry, options.header_names), options)
-        elif kind == "newsgroups":
-            yield _whole_file(entry, text, post=True)
-        elif kind == "text":
-            guessed += [entry.name] if text.guessed else []
-            yield _whole_file(entry, text, post=False)
-        elif is_guess(entry, options, alone):
-            yield from _on_trial(entry, text, _parsed(kind, text, options), options)
-        else:
-            yield from _parsed(kind, text, options)
-    if guessed:
-        warn_of_guess(_first_of(guessed))
-    if skipped:
-        log.warning("%s: skipped, since the format is not one that esir reads.", _first_of(skipped))
+def _below(path: Path, location: str) -> str:
+    """What a file's location adds to the path that was named."""
+    if path == Path() and not location.startswith(f".{os.sep}"):  # pathlib drops a leading "./"
+        return os.sep + location
+    return location.removeprefix(str(path))
 
 
 def _first_of(files: list[str]) -> str:
-    return repr(files[0])[1:-1] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    return files[0] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
 def _without_beir_extras(path: Path) -> Iterator[Entry]:
@@ -110,8 +150,8 @@ def _without_beir_extras(path: Path) -> Iterator[Entry]:
         if entry.path.endswith("/corpus.jsonl"):
             if corpus:
                 raise InputError(
-                    f"{path} holds several BEIR collections, whose ids would clash ({corpus}, {entry.path}). "
-                    "Name the folder of one."
+                    f"{shown(path)} holds several BEIR collections, whose ids would clash "
+                    f"({shown(corpus)}, {shown(entry.path)}). Name the folder of one."
                 )
             corpus = entry.path
         yield entry

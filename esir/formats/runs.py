@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from numbers import Real
 from urllib.parse import quote, unquote
 
 from esir.errors import InputError
@@ -10,7 +12,10 @@ from esir.formats.cells import Row
 from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.sources import single
-from esir.records import Run
+from esir.records import Run, as_ids
+
+Ranking = Sequence[str] | Mapping[str, float]
+"""Document ids, best first; or each id with its score."""
 
 _UNSAFE = re.compile(r"[\s\x00-\x1f\ufeff]|^#")
 
@@ -46,12 +51,28 @@ def trec_rows(text: Text) -> Iterator[Row]:
             yield number, fields
 
 
-def write_run(path: FilePath, run: Run, name: str = "esir") -> None:
+def ranked(topic: str, ranking: Ranking) -> list[str]:
+    """A topic's ids, best first. Scores are ordered as trec_eval does: by falling score, then by falling id."""
+    if isinstance(ranking, Mapping):
+        for document, score in ranking.items():
+            if not isinstance(score, (float, Real)) or math.isnan(score):
+                raise InputError(f"topic {topic!r}: the score of {document!r} must be a number, not {score!r:.40}.")
+        ids = sorted(ranking, key=lambda document: (ranking[document], str(document)), reverse=True)
+    elif isinstance(ranking, (str, Set)) or not isinstance(ranking, Iterable):
+        raise InputError(f"topic {topic!r}: a ranking is a list of ids, or ids with scores, not {ranking!r:.40}.")
+    else:
+        ids = list(ranking)
+    if len(as_ids(ids)) < len(ids):
+        raise InputError(f"topic {topic!r} lists the document {Counter(ids).most_common(1)[0][0]!r} twice.")
+    return ids
+
+
+def write_run(path: FilePath, run: Mapping[str, Ranking], name: str = "esir") -> None:
     """Write rankings for trec_eval. It sorts by score, so the scores count down with the rank."""
     tag = _escaped(name)
     with atomic_write(path) as file:
         for topic, ranking in run.items():
-            for rank, document in enumerate(ranking, 1):
+            for rank, document in enumerate(ranked(topic, ranking), 1):
                 file.write(f"{spell_pair(topic, document, 'Q0')} {rank} {len(ranking) - rank + 1} {tag}\n")
 
 
@@ -71,13 +92,10 @@ def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
                 f"not {' '.join(fields)[:80]!r}."
             )
         topic, document = read_pair(topic, flag, document)
-        ranked = scores.setdefault(topic, {})
-        if document in ranked:
+        scored = scores.setdefault(topic, {})
+        if document in scored:
             raise InputError(f"{text.name}, line {line}: topic {topic!r} lists the document {document!r} twice.")
-        ranked[document] = score
+        scored[document] = score
     if not scores:
         raise InputError(f"{text.name} holds no results.")
-    return {
-        topic: [document for _, document in sorted(zip(ranked.values(), ranked, strict=True), reverse=True)]
-        for topic, ranked in scores.items()
-    }
+    return {topic: ranked(topic, scored) for topic, scored in scores.items()}

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import logging
 import lzma
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from esir.errors import EsirError, InputError, LimitError
-from esir.formats.files import FilePath, expand_home
+from esir.formats.files import FilePath, expand_home, shown
 
 if TYPE_CHECKING:
     import tarfile
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 4 << 20
 UNPACKED_BYTES = 256 << 20  # any archive may unpack to this much,
 UNPACKED_RATIO = 200  # and a larger one to this many times its size; text packs about 4 to 1
+
+log = logging.getLogger("esir.formats")
 
 _INDEX_MANIFEST = "esir.json"
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
@@ -31,9 +34,14 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 class Entry(NamedTuple):
     """One file, to be read once and before the next entry is asked for."""
 
-    name: str  # for messages
+    location: str  # as it was named; a member of an archive is archive:member
     path: str  # with slashes, from the folder that holds it or that was named; no .gz
     blocks: Iterator[bytes]
+
+    @property
+    def name(self) -> str:
+        """The location, for messages."""
+        return shown(self.location)
 
     @property
     def suffix(self) -> str:
@@ -55,7 +63,7 @@ class Allowance:
     """Counts what a packed file gives, so that a small file cannot keep a reader busy for hours."""
 
     def __init__(self, name: str, packed_bytes: int) -> None:
-        self._name = name
+        self._name = shown(name)
         self._limit = self._left = max(UNPACKED_BYTES, UNPACKED_RATIO * packed_bytes)
 
     def spend(self, size: int) -> None:
@@ -75,7 +83,7 @@ def existing(source: FilePath) -> Path:
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise InputError(f"{source}: no such file or folder.") from None
+        raise InputError(f"{shown(source)}: no such file or folder.") from None
     except OSError as error:
         raise _unreadable(str(source), error) from error
     return path
@@ -89,8 +97,8 @@ def is_container(path: Path) -> bool:
 def entries(path: Path) -> Iterator[Entry]:
     """The files of a folder or an archive, but for hidden ones and indexes; or the one file that was named."""
     if path.is_dir():
-        if os.path.isfile(path / _INDEX_MANIFEST):  # noqa: PTH113 (Path.is_file raises in a closed folder)
-            raise InputError(f"{path} is an esir index (it holds {_INDEX_MANIFEST}), not a folder of documents.")
+        if _is_index(path):
+            raise InputError(f"{shown(path)} is an esir index, not a folder of documents.")
         return _folder(str(path), path.resolve().name, frozenset())
     if _ARCHIVE.search(path.name):
         return _zip(path) if path.suffix.lower() == ".zip" else _tar(path)
@@ -101,7 +109,7 @@ def single(source: FilePath) -> Entry:
     """One file, which may be compressed."""
     path = existing(source)
     if is_container(path):
-        raise InputError(f"{source} is a folder or an archive. Name one file.")
+        raise InputError(f"{shown(source)} is a folder or an archive. Name one file.")
     return _file(str(path), f"{path.absolute().parent.resolve().name}/{path.name}")
 
 
@@ -143,6 +151,15 @@ def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Cal
     return Entry(name, stem if codec else path, blocks())
 
 
+def _is_index(folder: Path) -> bool:
+    """Other files may have the manifest's name, so its content or the segments beside it must agree."""
+    try:
+        with (folder / _INDEX_MANIFEST).open("rb") as file:
+            return b'"analyzer_version"' in file.read(1000) or any(folder.glob("*.segment"))
+    except OSError:
+        return False
+
+
 def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]:
     real = Path(folder).resolve()
     if real in above:  # a link back up the tree
@@ -152,7 +169,8 @@ def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]
             children = sorted((child.name, child.path, child.is_dir(), child.is_file()) for child in listing)
     except OSError as error:
         raise _unreadable(folder, error) from error
-    if any(child[0] == _INDEX_MANIFEST for child in children):
+    if _is_index(real):
+        log.warning("%s: skipped, since it is an esir index.", shown(folder))
         return
     for name, location, is_folder, is_file in children:
         if _HIDDEN.match(name):
@@ -221,4 +239,4 @@ def _zip(path: Path) -> Iterator[Entry]:
 
 def _unreadable(name: str, error: Exception) -> InputError:
     cause = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "it is damaged"
-    return InputError(f"cannot read {name}: {cause.rstrip('.:')}.")
+    return InputError(f"cannot read {shown(name)}: {shown(cause).rstrip('.:')}.")

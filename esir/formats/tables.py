@@ -10,10 +10,10 @@ from pathlib import Path
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import find, fold
-from esir.formats.decoding import Text, log
+from esir.formats.decoding import Text
 from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line, write_delimited
-from esir.formats.files import FilePath, atomic_write
-from esir.formats.sources import Entry, single
+from esir.formats.files import FilePath, atomic_write, shown
+from esir.formats.sources import Entry, log, single
 from esir.formats.workbooks import sheets, write_workbook
 
 HEADER_LINES = 50  # how far down the header may be
@@ -135,16 +135,19 @@ def _body(name: str, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
         yield line, cells
 
 
-def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write CSV, TSV or XLSX, by the suffix. A spreadsheet shows text as text, even where it looks like a formula."""
+def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
+    """Write CSV, TSV or XLSX, by the suffix. A spreadsheet shows text as text, even where it looks like a formula.
+
+    Returns the number of cells that were cut because they are too long for a workbook.
+    """
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
         with atomic_write(path, "wb") as file:
-            write_workbook(file, str(path), chain([header], rows))
-    elif suffix in (".csv", ".tsv"):
-        with atomic_write(path) as file:
-            if suffix == ".csv":
-                file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
-            write_delimited(file, "," if suffix == ".csv" else "\t", chain([header], rows))
-    else:
+            return write_workbook(file, shown(path), chain([header], rows))
+    if suffix not in (".csv", ".tsv"):
         raise InputError(f"cannot tell which format to write from the name {path}. End it in .csv, .tsv or .xlsx.")
+    with atomic_write(path) as file:
+        if suffix == ".csv":
+            file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
+        write_delimited(file, "," if suffix == ".csv" else "\t", chain([header], rows))
+    return 0

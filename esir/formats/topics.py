@@ -5,7 +5,7 @@ from itertools import chain
 
 from esir.errors import InputError
 from esir.formats.cells import as_text
-from esir.formats.columns import find, listing
+from esir.formats.columns import TOPIC_ID, find, listing
 from esir.formats.decoding import Text
 from esir.formats.files import FilePath
 from esir.formats.jsonl import json_objects
@@ -14,7 +14,6 @@ from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workb
 from esir.formats.trec import TOPICS_START, trec_topics
 from esir.records import Topic
 
-TOPIC_ID = ("id", "qid", "queryid", "topicid", "topic", "num", "number")
 _QUERY = ("query", "text", "title", "question", "querytext", "description")
 _LABEL = ("label", "group", "category", "class")
 

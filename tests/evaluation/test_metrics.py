@@ -100,3 +100,16 @@ def test_names_are_taken_in_any_case():
 def test_an_unknown_measure_is_refused(name):
     with pytest.raises(InputError, match="unknown measure"):
         measure_name(name)
+
+
+def test_a_run_of_scores_is_ordered_by_them():
+    assert score_run({"q": {"bad": 1.0, "good": 9.0}}, {"q": {"good": 1}}, measures="RR").mean("RR") == 1
+
+
+@pytest.mark.parametrize(
+    ("ranking", "message"),
+    [(["a", "a"], "twice"), ({"a": float("nan")}, "must be a number"), ({"a"}, "a ranking is"), ([1], "a string")],
+)
+def test_a_ranking_with_no_clear_order_is_refused(ranking, message):
+    with pytest.raises(InputError, match=message):
+        score_run({"q": ranking}, {"q": {"a": 1}})

@@ -57,9 +57,8 @@ def answers(monkeypatch, tmp_path):
             self.wfile.write(body)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        url = f"http://127.0.0.1:{server.server_port}/posts.tar.gz"
-        remote = download.RemoteFile(url, len(ARCHIVE), hashlib.sha256(ARCHIVE).hexdigest())
-        monkeypatch.setattr(download, "NEWSGROUPS", remote)
+        monkeypatch.setattr(download, "URL", f"http://127.0.0.1:{server.server_port}/posts.tar.gz")
+        monkeypatch.setattr(download, "SHA256", hashlib.sha256(ARCHIVE).hexdigest())
         monkeypatch.setattr(download, "user_cache_path", lambda *_, **__: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -78,7 +77,7 @@ def test_the_archive_is_fetched_once_and_again_only_if_damaged(answers):
 
 @pytest.mark.parametrize(
     ("status", "body", "message"),
-    [(200, ARCHIVE[:99], "checksum is wrong"), (200, ARCHIVE.upper(), "checksum is wrong"), (404, b"", "Not Found")],
+    [(200, ARCHIVE[:99], "does not match"), (200, ARCHIVE.upper(), "does not match"), (404, b"", "Not Found")],
     ids=["short", "changed", "missing"],
 )
 def test_a_bad_download_leaves_nothing(answers, tmp_path, status, body, message):

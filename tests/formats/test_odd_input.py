@@ -135,12 +135,12 @@ def test_a_format_that_is_certain_still_fails_in_a_folder(save):
         read(save("two/a.jsonl", '{"name": "x"}').parent)
 
 
-def test_windows_text_past_the_first_block_needs_its_encoding_named(save, monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 64)
-    path = save("a.csv", b"text\n" + b"moss\n" * 20 + b"caf\xe9\n")
-    with pytest.raises(InputError, match=r"line 22: .* --encoding"):
-        texts(path)
-    assert texts(path, encoding="cp1252")[-1] == "café"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_text_that_leaves_ascii_only_after_the_first_block_reads(save, caplog, encoding):
+    path = save("a.csv", b"text\n" + (b"moss " * 200 + b"\n") * 4200 + "“café”\n".encode(encoding))
+    assert path.stat().st_size > sources.BLOCK_BYTES
+    assert texts(path)[-1] == "“café”"
+    assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
 
 
 def test_a_name_that_starts_with_a_tilde_is_written_and_read(tmp_path, monkeypatch):

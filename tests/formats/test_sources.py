@@ -129,6 +129,6 @@ def test_a_guessed_encoding_is_reported_and_can_be_overruled(save, caplog):
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    heavy = ("numpy", "bs4", "openpyxl", "python_calamine", "tarfile")
+    heavy = ("numpy", "chardet", "pandas", "bibtexparser", "openpyxl", "python_calamine", "tarfile")
     code = f"import sys, esir.formats; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

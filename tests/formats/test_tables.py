@@ -134,8 +134,8 @@ def test_a_formula_stays_text_and_comes_back_unchanged(tmp_path, suffix):
     assert [cells[1] for _, cells in read_table(path).rows] == texts
 
 
-def test_a_cell_too_long_for_a_workbook_is_refused_not_cut(save):
+def test_a_row_too_wide_for_a_workbook_is_refused(save):
     path = save("a.xlsx", "earlier")
-    with pytest.raises(LimitError, match=r"row 2: .* Write CSV instead"):
-        write_table(path, ["text"], [["a" * 40_000]])
-    assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
+    with pytest.raises(LimitError, match="Write CSV instead"):
+        write_table(path, ["text"], [["moss"] * 16_385])
+    assert path.read_text() == "earlier"
