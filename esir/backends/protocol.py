@@ -1,6 +1,6 @@
 """What every back end provides for reading. `tests/contract` holds each of them to it."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
@@ -54,6 +54,9 @@ class Snapshot(Protocol):
 
     def ids(self, scope: Scope) -> list[str]:
         """The sorted ids of all documents in scope."""
+
+    def count(self, scope: Scope, terms: Collection[str] | None) -> int:
+        """How many documents are in scope and, if there are `terms`, hold one of them."""
 
     def scan(self, scope: Scope) -> Iterator[Document]:
         """Stream all documents in scope, in no stated order."""

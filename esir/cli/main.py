@@ -2,9 +2,13 @@
 
 import io
 import re
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -64,12 +68,37 @@ def esir() -> None:
     """
 
 
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """A closed terminal or a `kill` ends the command through its `finally` blocks, which save marks and tidy up."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    if threading.current_thread() is not threading.main_thread():
+        endings = []
+    # Under nohup a signal is ignored, and stays so.
+    endings = [ending for ending in endings if signal.getsignal(ending) == signal.SIG_DFL]
+
+    def handle_with(handler: Any) -> None:
+        for ending in endings:
+            signal.signal(ending, handler)
+
+    def leave(number: int, _frame: object) -> None:
+        handle_with(signal.SIG_IGN)  # a closing terminal sends several, and the next must not cut the saving short
+        sys.exit(128 + number)
+
+    handle_with(leave)
+    try:
+        yield
+    finally:
+        handle_with(signal.SIG_DFL)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 for success, 2 for bad usage or input, and 1 for any other failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a title's letters
     try:
-        esir.main(arguments, prog_name="esir")
+        with _exiting_on_signals():
+            esir.main(arguments, prog_name="esir")
     except (EsirError, OSError) as error:
         click.echo(f"error: {printable(_without_logins(str(error)))}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

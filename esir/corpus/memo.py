@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from threading import Lock
 from typing import Any, TypeVar, cast
+
+from esir.threads import ForkSafeLock
 
 T = TypeVar("T")
 _ENTRIES = 64
@@ -14,7 +15,7 @@ class Memo:
 
     def __init__(self) -> None:
         self._slot = lru_cache(_ENTRIES)(_empty_slot)
-        self._lock = Lock()
+        self._lock = ForkSafeLock()
 
     def get(self, key: Hashable, build: Callable[[], T]) -> T:
         """The value for the key, built now if it is not held."""
@@ -26,5 +27,5 @@ class Memo:
             return cast(T, held[0])
 
 
-def _empty_slot(_key: Hashable) -> "tuple[Lock, list[Any]]":
-    return Lock(), []
+def _empty_slot(_key: Hashable) -> tuple[ForkSafeLock, list[Any]]:
+    return ForkSafeLock(), []

@@ -142,6 +142,20 @@ class Corpus:
         scale = (sum(own) or 1.0) / (sum(added) or 1.0)
         return {"bool": {"must": base, "should": {"bool": {"must": feedback, "boost": weight * scale}}}}
 
+    def total(self, query: Query | None = None) -> int:
+        """How many documents are in scope and match the query. By meaning, every document matches."""
+        if query is not None and query.dsl is not None:
+            return self.snapshot.count(self.scope & Scope.matching(query.dsl), None)
+        if query is not None and query.mode == "terms":
+            return self.snapshot.count(self.scope, query.terms.keys())
+        return self.snapshot.count(self.scope, None) if self.scope else len(self)
+
+    def suggest(self, word: str) -> str | None:
+        """The commonest word in scope that is one slip of the keyboard from this one."""
+        from esir.corpus.spelling import suggest
+
+        return suggest(self, word)
+
     def df(self, terms: Sequence[str]) -> Ints:
         """How many documents hold each term."""
         return self.snapshot.df(terms)

@@ -1,14 +1,15 @@
 """The unit that is indexed and found."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from esir import limits
 from esir.errors import InputError, LimitError
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     """Title and text are searched as one bag of words. Metadata is any JSON; it is stored and filtered on."""
 
@@ -16,6 +17,8 @@ class Document:
     text: str = ""
     title: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    vector: Sequence[float] | None = field(default=None, kw_only=True, compare=False, repr=False)
+    """Your own embedding, which `add` stores in place of a model's. Hits do not carry it."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id:
@@ -26,6 +29,8 @@ class Document:
             raise InputError(f"document {self.id!r}: text and title must be strings.")
         if not isinstance(self.metadata, (dict, Mapping)):
             raise InputError(f"document {self.id!r}: metadata must be a mapping.")
+        if self.vector is not None:
+            object.__setattr__(self, "vector", checked_vector(self.vector, f"document {self.id!r}"))
         if (size := characters(self)) > limits.DOCUMENT_CHARACTERS:
             raise LimitError(
                 f"document {self.id!r} has {size:,} characters, and the limit is {limits.DOCUMENT_CHARACTERS:,}. "
@@ -36,10 +41,7 @@ class Document:
     def stored(cls, id: str, text: str, title: str, metadata: Mapping[str, Any]) -> "Document":
         """A document that was checked when it was stored. Checking ten again would be a tenth of a search's time."""
         document = object.__new__(cls)
-        _put_id(document, id)
-        _put_text(document, text)
-        _put_title(document, title)
-        _put_metadata(document, metadata)
+        vars(document).update(id=id, text=text, title=title, metadata=metadata)
         return document
 
     @property
@@ -48,8 +50,15 @@ class Document:
         return f"{self.title}\n{self.text}" if self.title else self.text
 
 
-# The slots' own setters are quicker than `object.__setattr__`.
-_put_id, _put_text, _put_title, _put_metadata = (vars(Document)[it.name].__set__ for it in fields(Document))
+def checked_vector(vector: Any, owner: str) -> tuple[float, ...]:
+    """A list or array of finite numbers, as a tuple."""
+    try:
+        numbers = tuple(map(float, () if isinstance(vector, str) else vector))
+    except (TypeError, ValueError):
+        numbers = ()
+    if not numbers or not math.isfinite(sum(numbers)):
+        raise InputError(f"the vector of {owner} must be a flat list of finite numbers, not {vector!r:.60}.")
+    return numbers
 
 
 def characters(document: Document) -> int:

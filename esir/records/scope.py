@@ -72,6 +72,10 @@ class Scope:
     conditions: tuple[Condition, ...] = ()
     dsl: tuple[str, ...] = ()
     """Queries of the engine's that a document must match, as JSON so that a scope can be hashed."""
+    required: frozenset[str] = frozenset()
+    """Analysed terms, all of which a document must hold."""
+    forbidden: frozenset[str] = frozenset()
+    """Analysed terms, none of which it may hold."""
     among: frozenset[str] | None = None
     excluded: frozenset[str] = frozenset()
 
@@ -103,17 +107,20 @@ class Scope:
         return Scope(
             tuple(dict.fromkeys(self.conditions + other.conditions)),
             tuple(dict.fromkeys(self.dsl + other.dsl)),
+            self.required | other.required,
+            self.forbidden | other.forbidden,
             frozenset.intersection(*listed) if listed else None,
             self.excluded | other.excluded,
         )
 
     def __bool__(self) -> bool:
-        return bool(self.conditions or self.dsl or self.excluded) or self.among is not None
+        return self.among is not None or any((self.conditions, self.dsl, self.required, self.forbidden, self.excluded))
 
     def to_json(self) -> str:
-        """The conditions and queries, which `from_json` reads. Lists of ids belong to one search, and are left out."""
+        """The scope as JSON, which `from_json` reads. `among` and `excluded` belong to one search, and are left out."""
         conditions = [[it.key, it.values, it.bounds, it.negated] for it in self.conditions]
-        return json.dumps({"conditions": conditions, "dsl": self.dsl})
+        terms = {name: sorted(held) for name in ("required", "forbidden") if (held := getattr(self, name))}
+        return json.dumps({"conditions": conditions, "dsl": self.dsl, **terms})
 
     @classmethod
     def from_json(cls, text: str) -> "Scope":
@@ -123,7 +130,8 @@ class Scope:
             Condition(key, None if values is None else tuple(values), tuple(map(tuple, bounds)), negated)
             for key, values, bounds, negated in fields["conditions"]
         )
-        return cls(tuple(conditions), tuple(fields["dsl"]))
+        required, forbidden = (frozenset(fields.get(name, ())) for name in ("required", "forbidden"))
+        return cls(tuple(conditions), tuple(fields["dsl"]), required, forbidden)
 
 
 def _conditions(key: str, wanted: object, negated: bool = False) -> list[Condition]:
