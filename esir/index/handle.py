@@ -48,8 +48,10 @@ class Index:
 
         A cluster is sent the documents only when all have been read, and `progress(sent, total)` follows that.
         """
+        from esir.formats.frames import as_documents
         from esir.index.loading import load
 
+        documents = as_documents(documents)
         if isinstance(documents, (str, Path)) or not isinstance(documents, (Document, Iterable)):
             raise InputError(f"add takes documents, not {documents!r:.60}. For a file, use add(esir.read(path)).")
         writable, model = self._writable("add documents to"), self._backend.snapshot().dense_model
