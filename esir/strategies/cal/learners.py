@@ -17,19 +17,21 @@ _MOST_STEPS = 30
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Examples:
-    """A training set."""
+class TrainingSet:
+    """The vectors that a classifier learns from, with their labels."""
 
     vectors: Matrix
     relevant: Flags
     weights: Floats
-    """How much each counts beside the others of its class."""
+    """How much each counts beside the others of its class, by its kind and its age."""
+    strengths: Floats
+    """How much the caller says that each label counts."""
     presumed: Ints
     """For a presumptive negative, its row in the pool. For any other example, -1."""
 
-    def take(self, at: Ints) -> "Examples":
+    def take(self, at: Ints) -> "TrainingSet":
         """Only these."""
-        return Examples(self.vectors[at], self.relevant[at], self.weights[at], self.presumed[at])
+        return TrainingSet(self.vectors[at], self.relevant[at], self.weights[at], self.strengths[at], self.presumed[at])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,15 +49,16 @@ class Model:
         return scores + np.float32(self.intercept)
 
 
-def ridge(examples: Examples) -> Model:
+def ridge(examples: TrainingSet) -> Model:
     """Weighted ridge regression on labels of ±1, with nine tenths of the weight on the relevant examples.
 
     It solves the dual, (X·Xᵀ + diag(1 / cost))·a = y, by conjugate gradients. The penalty is strong enough that a
     handful of steps suffice, so each label gets a model trained from nothing.
     """
     vectors, transposed, relevant = examples.vectors, examples.vectors.T, examples.relevant
-    totals = np.bincount(relevant, examples.weights, minlength=2) / [1 - _RELEVANT_SHARE, _RELEVANT_SHARE]
-    slack = (totals[relevant.astype(int)] / (examples.weights * _MEAN_COST * len(relevant))).astype(np.float32)
+    counts = examples.weights * examples.strengths
+    totals = np.bincount(relevant, counts, minlength=2) / [1 - _RELEVANT_SHARE, _RELEVANT_SHARE]
+    slack = (totals[relevant.astype(int)] / (counts * _MEAN_COST * len(relevant))).astype(np.float32)
 
     dual, weights = np.zeros(len(relevant), np.float32), np.zeros(vectors.shape[1], np.float32)
     residual = np.where(relevant, np.float32(1), np.float32(-1))
@@ -79,18 +82,18 @@ def ridge(examples: Examples) -> Model:
     return Model(weights, _INTERCEPT_FEATURE_SQUARED * float(dual.sum()), own_pull)
 
 
-def svm(examples: Examples) -> Model:
+def svm(examples: TrainingSet) -> Model:
     """A soft-margin linear support vector machine, with both classes weighing the same."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
     machine = LinearSVC(loss="hinge", class_weight="balanced", tol=0.01, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        machine.fit(examples.vectors, examples.relevant)
+        machine.fit(examples.vectors, examples.relevant, examples.strengths)
     return Model(machine.coef_[0].astype(np.float32), float(machine.intercept_[0]), {})
 
 
-def undersampled(fit: Callable[[Examples], Model], examples: Examples) -> Model:
+def undersampled(fit: Callable[[TrainingSet], Model], examples: TrainingSet) -> Model:
     """Fit again with only as many negatives as there are positives: those farthest from the first boundary."""
     model = fit(examples)
     positives, negatives = np.flatnonzero(examples.relevant), np.flatnonzero(~examples.relevant)

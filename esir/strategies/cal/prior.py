@@ -1,6 +1,5 @@
-"""An earlier review that a new one learns from."""
+"""Where an earlier review is. `Index.review` reads it, and a strategy gets its examples as `Judgments.prior`."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -8,20 +7,17 @@ from dataclasses import InitVar, dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-import esir
 from esir.corpus import Corpus
-from esir.errors import EsirError, InputError, require_version
+from esir.errors import InputError, require_version
 from esir.formats import decisions, read_references
 from esir.formats.files import expand_home
-from esir.records import Document, Judgments
+from esir.records import Judgments
+from esir.records.labelled import LabelledDocuments
 
 REVIEW_NAME = "screening"
 """The review that `esir screen` keeps its decisions in, unless told otherwise."""
 _FORMAT = 1
 _CREDENTIALS = re.compile("//.*@")
-
-log = logging.getLogger("esir.strategies")
-Labelled = list[tuple[Document, bool]]
 
 
 @runtime_checkable
@@ -38,11 +34,11 @@ class EarlierReview(Protocol):
         """Its labels."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Prior:
-    """Where an earlier review is: an index and a `review` in it, or a file of references and its `labels` column.
+    """An index and a `review` in it, or a file of references and its `labels` column.
 
-    Only this address is saved with a review. No text is copied, so what is forgotten there teaches nothing here.
+    Only these fields are saved with a review. No text is copied, so what is forgotten there teaches nothing here.
     """
 
     location: str
@@ -53,18 +49,20 @@ class Prior:
 
     def __post_init__(self, opened: EarlierReview | None) -> None:
         require_version("the review's prior", self.version, _FORMAT)
-        address = os.fspath(self.location)
-        if expand_home(address).exists():  # a review can be resumed from any working folder
-            address = str(expand_home(address).resolve())
-        # Only fields are saved, so a password in a URL serves this process and no more.
-        object.__setattr__(self, "location", _CREDENTIALS.sub("//", address))
-        vars(self).update(_address=address, _opened=opened)
+        path = expand_home(self.location)
+        # A review can be resumed from any working folder. A password in a URL serves this process and no more.
+        self.address = str(path.resolve()) if path.exists() else os.fspath(self.location)
+        self.location = _CREDENTIALS.sub("//", self.address)
+        self.open_review = opened
+        self.resumed = False
 
     @classmethod
     def of(cls, source: Any) -> "Prior":
-        """From a `Review`, a `Screening`, a path or URL, or the saved form. A new one is read now, to check it."""
+        """From a `Review`, a `Screening`, a path or URL, or the saved form."""
         if isinstance(source, Mapping):
-            return cls(**source)
+            saved = cls(**source)
+            saved.resumed = True
+            return saved
         if isinstance(source, cls):
             return source
         review = getattr(source, "review", source)
@@ -75,41 +73,42 @@ class Prior:
         raise InputError(f"a prior is an earlier review, its index's location or its export, not {source!r:.60}.")
 
     def checked(self) -> "Prior":
-        """This prior, if it can be read and has something to teach."""
-        if not any(relevant for _, relevant in self._read()):
-            raise InputError(f"the earlier review in {self.location} has no included record to learn from.")
+        """This prior, unless it is plain without opening an index that it cannot serve."""
+        self.check_address()
+        if Path(self.location).is_file():
+            self.require_included(self.file_examples())
+        elif self.open_review is not None:
+            self.require_included(review_examples(self.open_review))
         return self
 
-    def examples(self) -> Labelled:
-        """The earlier review's documents and labels as they are now. If it is gone, screening goes on without it."""
-        try:
-            return self._read()
-        except EsirError as error:
-            log.warning("ranking without the earlier review, which cannot be read: %s", error)
-            return []
+    def check_address(self) -> None:
+        """Refuse a place that does not exist, and a field that does not apply to it."""
+        path = Path(self.location)
+        if not (path.exists() or "://" in self.location or self.open_review):
+            raise InputError(f"there is no earlier review at {self.location}.")
+        if path.is_file() and self.review not in (REVIEW_NAME, None):
+            raise InputError(f"the prior {self.location} is a file, so it holds no review named {self.review!r}.")
+        if not path.is_file() and self.labels is not None:
+            raise InputError(f"the prior {self.location} is an index, so it has no column {self.labels!r}.")
 
-    def _read(self) -> Labelled:
-        opened = vars(self)["_opened"]
-        # A folder can always be opened again. A cluster may need the user's own client.
-        if opened is not None and (self.review is None or not Path(self.location).is_dir()):
-            return _labelled(opened)
-        if self.review is None:
-            raise InputError("it had no name, so it was never saved.")
-        if Path(self.location).is_file():
-            return self._read_file()
-        # The earlier review is in an index of its own, which only the top of the package knows how to open.
-        with esir.open(vars(self)["_address"]) as index:
-            return _labelled(index.review(name=self.review))
+    def require_included(self, examples: LabelledDocuments) -> None:
+        """Refuse examples that have nothing to teach."""
+        if not any(examples.relevant):
+            raise InputError(f"the earlier review in {self.location} has no included record to learn from.")
 
-    def _read_file(self) -> Labelled:
+    def file_examples(self) -> LabelledDocuments:
+        """The included and excluded records of the file at `location`."""
         documents, name = list(read_references(self.location)), self.labels or decisions.DECISION_COLUMN
         if (column := decisions.decision_column(documents, name)) is None:
             raise decisions.missing_column(documents, name, self.location)
-        verdicts = zip(documents, decisions.read_verdicts(documents, column, self.location), strict=True)
-        return [(document, it == "relevant") for document, it in verdicts if it in ("relevant", "nonrelevant")]
+        verdicts = decisions.read_verdicts(documents, column, self.location)
+        decided = [at for at, verdict in enumerate(verdicts) if verdict in ("relevant", "nonrelevant")]
+        return LabelledDocuments([documents[at] for at in decided], [verdicts[at] == "relevant" for at in decided])
 
 
-def _labelled(review: EarlierReview) -> Labelled:
+def review_examples(review: EarlierReview) -> LabelledDocuments:
+    """A review's judged documents, as they are now."""
     labels = review.judgments().labels
     documents = review.corpus().documents(list(labels))
-    return [(documents[id], relevant) for id, relevant in labels.items() if id in documents]
+    ids = [id for id in labels if id in documents]
+    return LabelledDocuments([documents[id] for id in ids], [labels[id] for id in ids])

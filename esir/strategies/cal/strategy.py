@@ -1,8 +1,10 @@
 """Continuous active learning: train a classifier on every label so far, and read what it ranks highest."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from importlib import import_module
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -12,15 +14,20 @@ from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Floats
+from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import PhraseSpace, Space, WordSpace
-from esir.strategies.cal.learners import Examples, Model, ridge, svm, undersampled
+from esir.strategies.cal.learners import Model, TrainingSet, ridge, svm, undersampled
 from esir.strategies.cal.prior import Prior
 from esir.strategies.cal.training import Outside, Pool, synthetic
 from esir.strategies.protocol import Reason
 from esir.weighting import contenders
 
 TRANSFERS = ("reuse", "update", "update-reuse")
+_TRANSFER = "update-reuse"
+_SWITCH = 5
 _MOST_REASONS = 20
+
+log = logging.getLogger("esir.strategies")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,9 +39,9 @@ class _ActiveLearning(ABC):
     """How many unlabelled documents each round draws afresh and trains on as negatives."""
     prior: Any = None
     """An earlier review to learn from: a `Review`, a `Screening`, its folder or URL, its export, or a `Prior`."""
-    transfer: str = "update-reuse"
+    transfer: str = _TRANSFER
     """reuse: the old labels alone, then the new alone. update: both. update-reuse: both, then the new alone."""
-    switch: int = 5
+    switch: int = _SWITCH
     """The number of relevant documents at which reuse and update-reuse leave the old labels behind."""
 
     def __post_init__(self) -> None:
@@ -47,6 +54,10 @@ class _ActiveLearning(ABC):
             raise InputError(f"unknown transfer {self.transfer!r}. Choose from {', '.join(TRANSFERS)}.")
         if self.prior is not None:
             object.__setattr__(self, "prior", Prior.of(self.prior))
+        if self.prior is None and self.transfer != _TRANSFER:
+            log.warning("transfer=%r has no effect without a prior.", self.transfer)
+        if self.switch != _SWITCH and (self.prior is None or self.transfer == "update"):
+            log.warning("switch=%d has an effect only with a prior, under reuse or update-reuse.", self.switch)
 
     def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
         """The k documents to read next. With nothing relevant to learn from yet, a seeded random order."""
@@ -82,7 +93,7 @@ class _ActiveLearning(ABC):
     def _space(self, documents: Iterable[Document], language: str) -> Space: ...
 
     @abstractmethod
-    def _fit(self, examples: Examples, found: int) -> Model: ...
+    def _fit(self, examples: TrainingSet, found: int) -> Model: ...
 
     def _priorities(self, scores: Floats, found: int) -> Floats:
         return scores
@@ -93,13 +104,20 @@ class _ActiveLearning(ABC):
         return corpus.memo(type(self), lambda: Pool(self._space(corpus.scan(), language)))
 
     def _model(self, corpus: Corpus, pool: Pool, query: Query, judgments: Judgments) -> Model | None:
-        def embedded(key: object, labelled: Callable[[], list[tuple[Document, bool]]]) -> Outside:
-            return corpus.memo((type(self), key, self.seed), lambda: Outside.of(pool.space, labelled(), self.seed))
-
         first, found = synthetic(query), sum(judgments.labels.values())
-        outside, learn = [embedded(first, lambda: [(first, True)])], True
+        outside = [
+            corpus.memo((type(self), first), lambda: Outside.of(pool.space, LabelledDocuments([first], [True]), 0))
+        ]
+        learn = True
         if self.prior is not None and (self.transfer == "update" or found < self.switch):
-            earlier = embedded(self.prior, self.prior.examples)
+            given = (
+                getattr(judgments, "prior", None)
+                or corpus.memo(
+                    self.prior,
+                    lambda: import_module("esir.index.priors").prior_source(self, import_module("esir").open),
+                )()
+            )
+            earlier = pool.outside(given, self.seed)
             if self.transfer == "reuse" and earlier.relevant.any():
                 outside, learn = [], False
             outside.append(earlier)
@@ -120,7 +138,7 @@ class Cal(_ActiveLearning):
     def _space(self, documents: Iterable[Document], language: str) -> Space:
         return PhraseSpace(documents, language)
 
-    def _fit(self, examples: Examples, found: int) -> Model:
+    def _fit(self, examples: TrainingSet, found: int) -> Model:
         return undersampled(ridge, examples) if self.undersample else ridge(examples)
 
 
@@ -138,7 +156,7 @@ class Fastread(_ActiveLearning):
     def _space(self, documents: Iterable[Document], language: str) -> Space:
         return WordSpace(documents, language)
 
-    def _fit(self, examples: Examples, found: int) -> Model:
+    def _fit(self, examples: TrainingSet, found: int) -> Model:
         return undersampled(svm, examples) if found >= self.stable else svm(examples)
 
     def _priorities(self, scores: Floats, found: int) -> Floats:

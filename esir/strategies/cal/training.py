@@ -3,14 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from esir.records import Document, Judgments, Query
 from esir.records.counts import Floats, Ints
+from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import Space
-from esir.strategies.cal.learners import Examples, Model
+from esir.strategies.cal.learners import Model, TrainingSet
 from esir.strategies.matrices import Flags, Matrix, row_ranges, row_sums, with_values
 from esir.threads import threaded
 
@@ -27,18 +29,19 @@ class Outside:
     relevant: Flags
 
     @classmethod
-    def of(cls, space: Space, labelled: Sequence[tuple[Document, bool]], seed: int) -> "Outside":
+    def of(cls, space: Space, labelled: LabelledDocuments, seed: int) -> "Outside":
         """Those of the documents that share something with the pool."""
-        relevant = np.array([label for _, label in labelled], bool)
+        relevant = np.array(labelled.relevant, bool)
         kept = _thinned(relevant, np.random.default_rng(seed))
-        vectors = space.embed([labelled[at][0] for at in kept])
+        vectors = space.embed([labelled.documents[at] for at in kept])
         filled = np.diff(vectors.indptr) > 0
         return cls(vectors[filled], relevant[kept][filled])
 
 
 def synthetic(query: Query) -> Document:
-    """The query or the inclusion criteria, as if they were a relevant record."""
-    return Document("query", title=query.text or " ".join(map(query.word, query.terms)))
+    """The query or the inclusion criteria, as if they were a relevant record. Words that were added count less."""
+    added = (query.word(term) for term, weight in query.terms.items() if weight and term not in query.asked)
+    return Document("query", " ".join(added), query.text or " ".join(map(query.word, query.asked)))
 
 
 class Pool:
@@ -52,6 +55,14 @@ class Pool:
         self._parts = row_ranges(space.matrix, _CELLS_A_PART)
         squares = threaded(lambda part: row_sums(with_values(part, part.data**2)), self._parts)
         self.squared_lengths = np.concatenate(list(squares))
+        self._priors: WeakKeyDictionary[LabelledDocuments, dict[int, Outside]] = WeakKeyDictionary()
+
+    def outside(self, labelled: LabelledDocuments, seed: int) -> Outside:
+        """A prior's vectors. They are dropped together with the examples that they were made from."""
+        by_seed = self._priors.setdefault(labelled, {})
+        if seed not in by_seed:
+            by_seed[seed] = Outside.of(self.space, labelled, seed)
+        return by_seed[seed]
 
     def scores(self, model: Model) -> Floats:
         """One score a row."""
@@ -74,7 +85,7 @@ class Pool:
 
     def examples(
         self, judgments: Judgments, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
-    ) -> Examples:
+    ) -> TrainingSet:
         """The outside examples, the judgments (unless `learn` is off), and a fresh sample of presumptive negatives."""
         random = np.random.default_rng([seed, len(judgments.labels)])
         judged = self.rows(judgments.labels)
@@ -82,7 +93,8 @@ class Pool:
         # Were all of a small pool presumed negative, a classifier could rank none of it above the rest.
         presumed = random.choice(unjudged, min(presumptive, (len(unjudged) + 1) // 2), replace=False)
 
-        usable = (judged >= 0) & learn
+        strengths = np.fromiter(map(judgments.weights.get, judgments.labels, repeat(1.0)), float, len(judged))
+        usable = (judged >= 0) & (strengths > 0) & learn
         rows, relevant = judged[usable], np.fromiter(judgments.labels.values(), bool)[usable]
         kept = _thinned(relevant, random)
         # What is left to find is more like the late finds than the early ones, so later labels count for more.
@@ -95,10 +107,11 @@ class Pool:
         vectors = self.space.matrix[np.concatenate([rows[kept], presumed])]
         if parts := [part.vectors for part in outside if len(part.relevant)]:
             vectors = sparse.vstack([*parts, vectors], "csr")
-        return Examples(
+        return TrainingSet(
             vectors,
             np.concatenate([relevant, np.zeros(len(presumed), bool)]),
             np.concatenate([weights, np.full(len(presumed), each_presumed)]),
+            np.concatenate([np.ones(len(relevant) - len(kept)), strengths[usable][kept], np.ones(len(presumed))]),
             np.concatenate([np.full(len(relevant), -1), presumed]),
         )
 

@@ -11,7 +11,7 @@ from esir import Cal, Document, Fastread, InputError, Judgments
 from esir.strategies import settings_of
 from esir.strategies.cal import Prior
 from esir.strategies.cal.features import PhraseSpace
-from esir.strategies.cal.learners import Examples, Model, ridge, undersampled
+from esir.strategies.cal.learners import Model, TrainingSet, ridge, undersampled
 from esir.strategies.cal.training import Pool
 
 both = pytest.mark.parametrize("recipe", [Cal, Fastread])
@@ -41,7 +41,9 @@ def read(review, wanted, count):
 def random_examples(size=60, positives=8):
     random = np.random.default_rng(0)
     vectors = sparse.random(size, 40, 0.3, "csr", np.float32, random) / np.float32(2)
-    return Examples(vectors, np.arange(size) < positives, random.uniform(1, 3, size), np.full(size, -1))
+    return TrainingSet(
+        vectors, np.arange(size) < positives, random.uniform(1, 3, size), np.ones(size), np.full(size, -1)
+    )
 
 
 def test_the_solver_agrees_with_scikit_learn():
@@ -62,7 +64,7 @@ def test_undersampling_keeps_the_negatives_farthest_from_the_boundary():
         trained_on.append(sorted(examples.vectors.toarray().ravel()))
         return Model(np.ones(1), 0.0, {})
 
-    undersampled(fit, Examples(vectors, np.arange(6) < 2, np.ones(6), np.full(6, -1)))
+    undersampled(fit, TrainingSet(vectors, np.arange(6) < 2, np.ones(6), np.ones(6), np.full(6, -1)))
     assert trained_on == [sorted(positions), [-9, -7, 4, 5]]
 
 
@@ -218,6 +220,63 @@ def test_a_resumed_review_has_its_prior_less_what_was_forgotten(earlier, later, 
     stored = b"".join(path.read_bytes() for path in (tmp_path / "later").rglob("journal*"))
     assert b"update-reuse" in stored
     assert gone.encode() not in stored and title.encode() not in stored
+
+
+@pytest.mark.parametrize("as_given", [lambda review: review, lambda review: review.location], ids=["review", "folder"])
+def test_an_open_review_stops_learning_from_a_record_once_it_is_forgotten(folder_index, as_given):
+    old = folder_index("old", [Document("a", "zebra herds"), Document("b", "oat cakes"), Document("c", "brick walls")])
+    earlier = old.review("", strategy="cal", name="screening")
+    earlier.judge_many({"a": True, "b": True, "c": False})
+    new = folder_index("new", [Document(word, word) for word in ("zebra", "oat", "brick", "moss")])
+    review = new.review("", strategy=Cal(prior=as_given(earlier), presumptive=0))
+    assert review.why("zebra")[0].weight > 0
+    with esir.open(old.location) as other:
+        other.forget(documents="a")
+    assert review.why("zebra") == []
+    earlier.judge("b", False)
+    earlier.judge("c", True)
+    assert review.ranking(1).ids == ["brick"]
+
+
+def test_an_open_review_follows_its_priors_file(later, tmp_path):
+    path = tmp_path / "old.csv"
+    path.write_text("title,keep\nHockey playoff goal,yes\nShuttle launch orbit,no\n")
+    review = later.review("", strategy=Cal(prior=Prior(path, labels="keep")))
+    assert group(review.ranking(1).ids[0]) == "rec.sport.hockey"
+    path.write_text("title,keep\nShuttle launch orbit,yes\n")
+    assert group(review.ranking(1).ids[0]) == "sci.space"
+
+
+@pytest.mark.parametrize("settings", [{"transfer": "update"}, {"switch": 2}])
+def test_a_setting_that_needs_a_prior_says_so(settings, caplog):
+    Cal(**settings)
+    assert next(iter(settings)) in caplog.text
+
+
+def test_a_part_of_a_priors_address_that_does_not_apply_is_refused(earlier, tmp_path):
+    (tmp_path / "old.csv").write_text("title,keep\nHockey,yes\n")
+    with pytest.raises(InputError, match="no column 'keep'"):
+        Prior(earlier.location, labels="keep").checked()
+    with pytest.raises(InputError, match="no review named 'mine'"):
+        Prior(tmp_path / "old.csv", "mine", "keep").checked()
+
+
+@both
+def test_a_stronger_label_teaches_more(folder_index, recipe):
+    words = {"a": "zebra", "b": "oat", "like a": "zebra", "like b": "oat", "c": "moss"}
+    corpus = folder_index("weights", [Document(*item) for item in words.items()]).corpus().without("abc")
+    strategy = Fastread(presumptive=0, stable=0) if recipe is Fastread else Cal(presumptive=0)
+    for strong, weak in ("ab", "ba"):
+        judgments = Judgments({"a": True, "b": True, "c": False}, weights={weak: 0.1})
+        assert strategy.rank(corpus, corpus.query(""), judgments, 2).ids == [f"like {strong}", f"like {weak}"]
+
+
+def test_words_that_were_added_to_the_query_count(folder_index):
+    index = folder_index("added", [Document(text, text) for text in ("apple pie", "apple phone", "moss", "fern")])
+    asked = index.corpus().query("apple")
+    for word in ("pie", "phone"):
+        query = asked.with_terms({**asked.terms, word: 0.5})
+        assert index.review(query, strategy=Cal(presumptive=0)).next(1).ids == [f"apple {word}"]
 
 
 def test_a_review_outlives_its_prior(earlier, later, caplog):
