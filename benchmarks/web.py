@@ -114,8 +114,9 @@ class Person:
     """Sends what the page sends, with no pause for reading."""
 
     def __init__(self, url: str, number: int, included: set[str]) -> None:
-        self.url, self.name, self.included = url, f"person {number}", included
-        self.http = urllib3.PoolManager(retries=False, timeout=120)
+        self.url, _, token = url.partition("?token=")
+        self.name, self.included = f"person {number}", included
+        self.http = urllib3.PoolManager(headers={"Esir-Token": token}, retries=False, timeout=120)
         self.times: list[float] = []
         self.failures: list[str] = []
         self.decided: list[str] = []

@@ -20,9 +20,8 @@ class Access:
     names: frozenset[str]
     shared: bool
     """Whether other machines can reach the page."""
-    token: str | None = field(repr=False)
-    cookie: str
-    """Browsers share cookies between ports, so the name holds the port."""
+    token: str = field(repr=False)
+    """Demanded on loopback too, which every account on the machine can reach."""
 
     @classmethod
     def of(cls, host: str, address: str, port: int, allow_hosts: Sequence[str], chosen_token: str | None) -> "Access":
@@ -37,10 +36,10 @@ class Access:
         shared = not bound.is_loopback or bool(extra)
         machine = socket.gethostname()
         names = ["localhost", host, *extra, *([machine, f"{machine}.local"] if shared else [])]
-        made_up = secrets.token_urlsafe(24) if shared and not chosen_token else None
+        token = chosen_token or secrets.token_urlsafe(24)
         shown = machine if bound.is_unspecified else f"[{address}]" if ":" in host else host
-        link = f"http://{shown}:{port}/" + (f"?token={made_up}" if made_up else "")
-        return cls(link, frozenset(filter(None, map(_name_in, names))), shared, chosen_token or made_up, f"esir-{port}")
+        link = f"http://{shown}:{port}/" + ("" if chosen_token else f"?token={token}")
+        return cls(link, frozenset(filter(None, map(_name_in, names))), shared, token)
 
     def answers_to(self, host_header: str) -> bool:
         """Whether a Host header names this server. A stranger's name that resolves to us is DNS rebinding."""
@@ -50,14 +49,14 @@ class Access:
         except ValueError:
             return name in self.names
 
-    def admits(self, token: str | None) -> bool:
+    def admits(self, token: str) -> bool:
         """Whether a visitor with this token may come in."""
-        return self.token is None or secrets.compare_digest(_bytes(token or ""), _bytes(self.token))
+        return secrets.compare_digest(_bytes(token), _bytes(self.token))
 
     def announcement(self) -> str:
         """What to tell the person who started the server."""
         lines = [f"The page is at {self.link} (Ctrl-C stops it)."]
-        if self.token and self.token not in self.link:
+        if self.token not in self.link:
             lines.append("It asks for the token in ESIR_WEB_TOKEN.")
         if self.shared:
             lines.append("Whoever has the token can read this index and change its reviews. Traffic is not encrypted.")

@@ -22,7 +22,9 @@ REQUEST_BYTES = 2_000_000  # any request but an upload
 _STATUSES = ((InputError, 400), (ServerError, 502), (StorageError, 503), (EsirError, 500))
 
 
-def create_app(index: Index, access: Access, review: str | None = None, rule: StoppingRule | None = None) -> ASGIApp:
+def create_app(
+    index: Index, access: Access, review: str | None = None, rule: StoppingRule | None = None, reviewer: str = ""
+) -> ASGIApp:
     """The ASGI application for one index. Its JSON routes are the page's own, and may change with it."""
     desk = Desk(index, review, rule or StoppingRule())
     # Threads that import these packages at the same moment can each meet the other's half-made modules.
@@ -51,7 +53,7 @@ def _explain(_request: Request, error: Exception) -> Response:
         return refusal(400, f"The request's {first['loc'][-1]} is not valid: {first['msg']}.")
     for kind, status in _STATUSES:
         if isinstance(error, kind):
-            message = str(error).encode(errors="replace").decode()
+            message = str(error)
             first_word = message.partition(" ")[0]
             # A file's name keeps its case.
             return refusal(status, message[0].upper() + message[1:] if first_word.isalpha() else message)

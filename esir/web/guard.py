@@ -1,16 +1,16 @@
 """Holds every request to the rules of `Access`, and gives every answer its safety headers."""
 
 from pathlib import Path
+from urllib.parse import unquote
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from esir.web.access import Access
 
 STATIC = Path(__file__).with_name("static")
-_OPEN_TO_ALL = ("/static/css/base.css", "/static/icon.svg")  # all that the page asking for the token needs
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
@@ -18,14 +18,14 @@ _POLICY = (
 _HEADERS = {
     "Content-Security-Policy": _POLICY,
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
+    "Referrer-Policy": "strict-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 
 def refusal(status: int, message: str) -> Response:
     """An error in the form that the page shows."""
-    return JSONResponse({"error": message}, status)
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
 
 
 class Guard:
@@ -60,17 +60,12 @@ class Guard:
         return refusal(403, "Requests from other sites are refused.") if foreign or embedded else None
 
     def _check_token(self, request: Request) -> Response | None:
-        access, path, offered = self._access, request.scope["path"], request.query_params.get("token")
-        if access.token and path == "/" and offered and access.admits(offered.strip()):
-            # The redirect takes the token out of the address bar.
-            welcome = RedirectResponse("/", 303)
-            secure = request.headers.get("x-forwarded-proto") == "https"
-            welcome.set_cookie(access.cookie, access.token, httponly=True, samesite="lax", secure=secure)
-            return welcome
-        if path in _OPEN_TO_ALL or access.admits(request.cookies.get(access.cookie)):
+        # Not a cookie: a browser would send that to every port of this host, whoever listens there.
+        offered = unquote(request.headers.get("esir-token", ""))
+        path = request.scope["path"]
+        # The page's own files are the same for everyone, and hold nothing of the index.
+        if path == "/" or path.startswith("/static/") or self._access.admits(offered):
             return None
-        if path == "/":
-            return FileResponse(STATIC / "locked.html", 401)
         return refusal(401, "The token is missing or out of date. Open the link that esir printed.")
 
     def _check_index(self, request: Request) -> Response | None:

@@ -1,12 +1,17 @@
 """Runs the page until it is interrupted."""
 
+import html
 import os
 import socket
 import sys
 import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 from esir.errors import EsirError, InputError, require_extra
 from esir.web.access import Access
@@ -29,24 +34,25 @@ def serve(
     open_browser: bool = False,
     recall: float = 0.95,
     confidence: float = 0.95,
+    reviewer: str = "",
 ) -> None:
     """Serve the page for an index, print its link on standard error, and return on Ctrl-C.
 
     The page opens on the saved `review`, if one is named. With no `port` it takes 8765, or a free one when that is
-    busy. `allow_hosts` are further names by which people reach this machine. Beyond loopback, a token is demanded:
+    busy. `allow_hosts` are further names by which people reach this machine. A token is always demanded:
     `ESIR_WEB_TOKEN`, or else a new one that the link carries. The stopping advice aims for `recall` with this
-    `confidence`.
+    `confidence`. `reviewer` is the name that the page offers for screening.
     """
     require_extra("fastapi", "web")
     uvicorn = require_extra("uvicorn", "web")
-    with listen(host, port) as listener:
+    with listen(host, port) as listener, ExitStack() as cleanup:
         from esir.review.stopping import StoppingRule
         from esir.web.app import create_app
 
         address, bound_port = listener.getsockname()[:2]
         access = Access.of(host, address, bound_port, allow_hosts, os.environ.get("ESIR_WEB_TOKEN"))
         config = uvicorn.Config(
-            create_app(index, access, review, StoppingRule(recall, confidence)),
+            create_app(index, access, review, StoppingRule(recall, confidence), reviewer),
             log_level="warning",
             access_log=False,  # addresses hold queries and the token
             proxy_headers=False,
@@ -59,8 +65,18 @@ def serve(
         with suppress(KeyboardInterrupt):
             print(access.announcement(), file=sys.stderr, flush=True)
             if open_browser:
-                webbrowser.open(access.link)
+                folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="esir-")))
+                # A browser that runs in the terminal returns only when it is closed.
+                Thread(target=webbrowser.open, args=[_forwarding_file(folder, access)], daemon=True).start()
             uvicorn.Server(config).run(sockets=[listener])
+
+
+def _forwarding_file(folder: Path, access: Access) -> str:
+    """The address of a private file that leads to the page. Other accounts can read a browser's command line."""
+    link = html.escape(f"{access.link.partition('?')[0]}?{urlencode({'token': access.token})}")
+    path = folder / "open.html"
+    path.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={link}"><a href="{link}">Open esir</a>')
+    return path.as_uri()
 
 
 def listen(host: str, port: int | None) -> socket.socket:

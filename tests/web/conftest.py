@@ -24,10 +24,12 @@ class Site:
     """A running page, and its routes as the page calls them."""
 
     def __init__(self, port, access):
-        self.port, self.access, self.url = port, access, f"http://127.0.0.1:{port}/"
+        self.port, self.access, self.root = port, access, f"http://127.0.0.1:{port}/"
+        self.url = f"{self.root}?token={access.token}"
 
-    def send(self, method, path, **options):
-        return urllib3.request(method, self.url + path, retries=False, redirect=False, timeout=60, **options)
+    def send(self, method, path, headers=(), **options):
+        headers = {"Esir-Token": self.access.token, **dict(headers)}
+        return urllib3.request(method, self.root + path, headers=headers, retries=False, timeout=60, **options)
 
     def get(self, route, **fields):
         return self._json(self.send("GET", f"api/{route}", fields=fields))

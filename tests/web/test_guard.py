@@ -39,28 +39,21 @@ def test_another_sites_request_changes_nothing(serve, tiny):
     }
     assert site.send("POST", "api/reviews", **as_a_form_sends_it).status == 400
     assert tiny.reviews() == []
-    assert site.send("POST", "api/reviews", json=body, headers={"Origin": site.url.rstrip("/")}).status == 200
+    assert site.send("POST", "api/reviews", json=body, headers={"Origin": site.root.rstrip("/")}).status == 200
 
 
 def test_a_link_from_another_site_opens_the_page(serve, tiny):
     assert serve(tiny).send("GET", "", headers={"Sec-Fetch-Site": "cross-site"}).status == 200
 
 
-@pytest.mark.parametrize("options", [{"host": "0.0.0.0"}, {"allow_hosts": ["reviews.example"]}])
-def test_a_page_that_others_can_reach_demands_its_token(serve, tiny, options):
+@pytest.mark.parametrize("options", [{}, {"host": "0.0.0.0"}, {"allow_hosts": ["reviews.example"]}])
+def test_the_token_in_the_link_is_demanded_on_every_address(serve, tiny, options):
     site = serve(tiny, **options)
-    token, name = site.access.link.partition("?token=")[2], site.access.cookie
+    token = site.access.link.partition("?token=")[2]
     assert len(token) >= 32
-    for path in ("", "api/index", "api/reviews", "?token=wrong", "?token=%C3%A9", "static/js/app.js"):
-        assert site.send("GET", path).status == 401
-    assert site.send("GET", "api/index", headers={"Cookie": f"{name}=wrong"}).status == 401
-
-    welcome = site.send("GET", f"?token={token}")
-    assert (welcome.status, welcome.headers["Location"]) == (303, "/")
-    assert "HttpOnly" in welcome.headers["Set-Cookie"]
-    cookie = {"Cookie": welcome.headers["Set-Cookie"].partition(";")[0]}
-    assert site.send("GET", "api/index", headers=cookie).json()["documents"] == 1
-    assert site.send("GET", "api/index", headers={**cookie, "Host": "other.example"}).status == 403
+    for path in ("api/index", "api/reviews", "api/history?user=ann"):
+        for offered, status in {"": 401, "wrong": 401, "%C3%A9": 401, token: 200}.items():
+            assert site.send("GET", path, headers={"Esir-Token": offered}).status == status
 
 
 def test_a_shared_page_answers_to_addresses_and_the_machines_names():
@@ -71,8 +64,8 @@ def test_a_shared_page_answers_to_addresses_and_the_machines_names():
 
 def test_a_chosen_token_holds_on_loopback_too_and_is_never_printed(serve, tiny):
     site = serve(tiny, token=TOKEN)
-    assert site.send("GET", "api/index").status == 401
-    assert site.send("GET", f"?token={TOKEN}").status == 303
+    assert site.send("GET", "api/index", headers={"Esir-Token": ""}).status == 401
+    assert site.send("GET", "api/index", headers={"Esir-Token": TOKEN}).status == 200
     assert TOKEN not in site.access.announcement() + repr(site.access)
     with pytest.raises(esir.EsirError, match="too easy to guess"):
         Access.of("0.0.0.0", "0.0.0.0", 80, [], "1234")
@@ -104,6 +97,7 @@ def test_an_oversized_request_is_refused_before_it_is_read(serve, tiny):
     for route, size in (("search", REQUEST_BYTES), ("screening/upload?review=r&name=a.ris", esir.limits.UPLOAD_BYTES)):
         with socket.create_connection(("127.0.0.1", site.port), timeout=30) as connection:
             connection.sendall(
-                f"POST /api/{route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size + 1}\r\n\r\n".encode()
+                f"POST /api/{route} HTTP/1.1\r\nHost: localhost\r\nEsir-Token: {site.access.token}\r\n"
+                f"Content-Length: {size + 1}\r\n\r\n".encode()
             )
             assert connection.recv(100).startswith(b"HTTP/1.1 413")

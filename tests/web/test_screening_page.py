@@ -216,7 +216,8 @@ def test_a_killed_server_loses_and_doubles_nothing(page, news, review):
     page.keyboard.type("eii")
     expect(page.get_by_text("Not saved yet.")).to_be_visible()
     assert saved(review) == [(first, "relevant")]
-    with running("serve", news.location, "--port", urlsplit(server.url).port):
+    with running("serve", news.location, "--port", urlsplit(server.url).port) as restarted:
+        page.context.new_page().goto(restarted.url)
         expect(page.locator(".record")).not_to_have_attribute("data-id", second)
         expect(page.get_by_text("Not saved yet.")).to_be_hidden()
         third = press(page, "m")

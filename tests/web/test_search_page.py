@@ -233,12 +233,15 @@ def test_every_view_fits_its_width_and_names_its_controls(new_page, site, news, 
 
 
 def test_a_visitor_without_the_link_is_asked_for_the_token(page, serve, news):
-    site = serve(news, host="0.0.0.0")
-    page.goto(site.url)
+    site = serve(news)
+    page.goto(site.root)
     page.get_by_label("Token").fill(site.access.token)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Search 100 documents")).to_be_visible()
+    page.goto(site.url)
+    expect(page.get_by_role("heading", name="Search 100 documents")).to_be_visible()
     assert "token" not in page.url
+    assert page.context.cookies() == []  # which the browser would send to every other port
 
 
 def test_a_review_that_is_gone_says_so(page, site):

@@ -4,9 +4,7 @@ import signal
 import socket
 import sys
 
-import urllib3
-
-from benchmarks.web import running
+from benchmarks.web import Person, running
 from esir.web import server
 
 
@@ -14,7 +12,7 @@ def test_screening_a_file_on_the_web_listens_on_loopback_and_stops_cleanly_on_ct
     (references := tmp_path / "refs.csv").write_text("title,abstract\nMoss,It grows.\nTax,It is due.\n")
     with running("screen", references, "--web", "--port", 0) as served:
         assert served.url.startswith("http://127.0.0.1:")
-        about = urllib3.request("GET", f"{served.url}api/index").json()
+        about = Person(served.url, 0, set()).ask("index")
         assert (about["documents"], about["review"]) == (2, {"name": "screening", "screening": True})
         served.process.send_signal(signal.SIGINT)
         assert served.process.wait(60) == 0

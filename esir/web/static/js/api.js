@@ -1,5 +1,7 @@
 // Requests to the page's own routes.
 
+import { token } from "./storage.js";
+
 /** Facts about the index, which `connect` fills in. */
 export const index = {};
 
@@ -17,7 +19,7 @@ async function send(route, { params = {}, headers = {}, ...options }) {
   try {
     response = await fetch(`/api/${route}?${new URLSearchParams(params)}`, {
       ...options,
-      headers: { ...headers, "Esir-Index": index.identity ?? "" },
+      headers: { ...headers, "Esir-Index": index.identity ?? "", "Esir-Token": encodeURIComponent(token()) },
     });
     body = await response.blob();
   } catch {

@@ -2,7 +2,7 @@
 
 import "./theme.js";
 import { connect, index } from "./api.js";
-import { empty, fill, html } from "./dom.js";
+import { empty, fill, html, mount } from "./dom.js";
 import { feedback } from "./feedback.js";
 import { here, link, reviewLink } from "./links.js";
 import { closeDialog } from "./notices.js";
@@ -10,13 +10,24 @@ import { sendLeftovers, settled } from "./outbox.js";
 import { reviews } from "./reviews.js";
 import { screening } from "./screening.js";
 import { search } from "./search.js";
-import { keepApart } from "./storage.js";
+import { keepApart, keepToken } from "./storage.js";
 
 const VIEWS = new Map(Object.entries({ search, reviews, feedback, screening }));
 const main = document.getElementById("view");
 let leaving = new AbortController();
 
+function askForToken() {
+  const refs = mount(main, "locked");
+  refs.form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    keepToken(refs.token.value);
+    location.reload();
+  });
+  refs.token.focus();
+}
+
 function failure(error) {
+  if (error.status === 401) return askForToken();
   const retry = html("button", { click: () => location.reload() }, "Try again");
   const away = html("a", { href: link("reviews") }, "See the saved reviews");
   fill(main, empty("This could not be shown", error.message, retry, away));
@@ -47,6 +58,11 @@ async function show() {
 }
 
 document.getElementById("skip").addEventListener("click", () => main.focus());
+const offered = new URLSearchParams(location.search).get("token");
+if (offered) {
+  keepToken(offered);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
 try {
   await connect();
   keepApart(index.identity);

@@ -20,6 +20,10 @@ const shelf = (storage) => ({
 export const browser = shelf(localStorage);
 export const tab = shelf(sessionStorage);
 
+/** Read at each request, so that a new link opened in one tab lets the others in again. */
+export const token = () => localStorage.getItem("esir.token") ?? "";
+export const keepToken = (value) => localStorage.setItem("esir.token", value.trim());
+
 /** `crypto.randomUUID` is missing on a plain HTTP address. */
 export const randomKey = (bytes) =>
   [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
