@@ -1,21 +1,19 @@
 """Turn texts into unit vectors."""
 
-import mmap
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
-from threading import Lock
 
 import numpy as np
 
-from esir.dense.files import model_files, one_line
+from esir.dense.files import graph_mentions, model_files, one_line
 from esir.dense.recipe import Recipe
 from esir.errors import InputError, UnsupportedError, require_extra
 from esir.formats.files import FilePath, expand_home
 from esir.records.counts import Floats
+from esir.threads import ForkSafeLock
 from esir.weighting import unit
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -25,7 +23,7 @@ _CHARACTERS_PER_TOKEN = 40  # far more than any text needs, so cutting there onl
 _TEXTS_AT_ONCE = 4096
 _THREADS = min(os.cpu_count() or 1, 16)
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
-_loading = Lock()
+_loading = ForkSafeLock()
 
 
 class Encoder:
@@ -53,7 +51,7 @@ class Encoder:
         self._inputs = {node.name: node.type for node in self._session.get_inputs()}
         self._output = self._choose_output()
         # Dynamic quantisation scales by the extremes of the whole batch, which would let texts affect each other.
-        self._batch_tokens = 0 if _quantises_dynamically(graph) else _BATCH_TOKENS
+        self._batch_tokens = 0 if graph_mentions(graph, b"DynamicQuantize") else _BATCH_TOKENS
         self.dimensions: int = self._run(self._tokenize(["esir"]), skip=0).shape[1]
 
     def encode(self, texts: Sequence[str]) -> Floats:
@@ -148,8 +146,3 @@ def load_encoder(name: FilePath = DEFAULT_MODEL) -> Encoder:
 @lru_cache(maxsize=4)
 def _load(name: str) -> Encoder:
     return Encoder(name)
-
-
-def _quantises_dynamically(graph: Path) -> bool:
-    with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(b"DynamicQuantize") >= 0

@@ -1,5 +1,6 @@
 """Find a model's files, in a folder or on the Hugging Face Hub."""
 
+import mmap
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +19,7 @@ _SETTINGS = (
     "config_sentence_transformers.json",
     "1_Pooling/config.json",
 )
+_LOCATION_KEY = b"\n\x08location"  # how a tensor that is kept in another file begins to name it
 _NO_GRAPH = "has no ONNX export (onnx/model.onnx or model.onnx). Choose a model that has one, or export this one."
 
 
@@ -49,8 +51,9 @@ def _from_hub(name: str) -> tuple[Path, Path]:
         offered = hub.list_repo_files(repository, revision=revision)
         graphs = [graph for graph in GRAPHS if graph in offered]
         if graphs:
-            wanted = [file for file in (*_SETTINGS, f"{graphs[0]}_data", graphs[0]) if file in offered]
-            files = _located([hub.hf_hub_download(repository, it, revision=revision) for it in wanted][-1], graphs[0])
+            files = _located(hub.hf_hub_download(repository, graphs[0], revision=revision), graphs[0])
+            for file in (*filter(offered.__contains__, _SETTINGS), *_external_weights(files[1], graphs[0], offered)):
+                hub.hf_hub_download(repository, file, revision=revision)
             with suppress(OSError):  # without a receipt, the next load only asks again
                 _receipt(hub, *files).parent.mkdir(parents=True, exist_ok=True)
                 _receipt(hub, *files).touch()
@@ -62,9 +65,24 @@ def _from_hub(name: str) -> tuple[Path, Path]:
     raise InputError(f"the model {name} {_NO_GRAPH}")
 
 
+def graph_mentions(graph: Path, text: bytes) -> bool:
+    """Whether an ONNX file holds these bytes. Names are stored as they are, so this needs no protobuf parser."""
+    with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(text) >= 0
+
+
+def _external_weights(graph: Path, name: str, offered: list[str]) -> list[str]:
+    """The repository's files that the graph keeps weights in. It names them relative to its own folder."""
+    if not graph_mentions(graph, _LOCATION_KEY):
+        return []
+    folder = name.removesuffix(graph.name)
+    beside = (file for file in offered if file.startswith(folder))
+    return [file for file in beside if graph_mentions(graph, file.removeprefix(folder).encode())]
+
+
 def _receipt(hub: ModuleType, folder: Path, graph: Path) -> Path:
     """An empty file that says all was fetched. Other tools share the cache, and may have fetched only a part."""
-    return Path(hub.constants.HF_ASSETS_CACHE, "esir", f"{folder.name}-{graph.name}")
+    return Path(hub.constants.HF_ASSETS_CACHE, "esir", f"{folder.name}-{graph.name}.complete")
 
 
 def _located(path: str, graph: str) -> tuple[Path, Path]:

@@ -129,6 +129,37 @@ def test_a_cache_that_another_tool_half_filled_is_completed(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "model_quantized.onnx\n"
 
 
+def test_every_file_of_external_weights_is_fetched(tmp_path, monkeypatch, token_vectors):
+    remote, cache = tmp_path / "remote", tmp_path / "cache"
+    (remote / "onnx").mkdir(parents=True)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.optimized_model_filepath = str(graph := remote / "onnx/model.onnx")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "part.1")
+    onnxruntime.InferenceSession(hf_hub_download(DEFAULT_MODEL, "onnx/model.onnx"), options)
+    graph.write_bytes(graph.read_bytes().replace(b"part.1", b"part.2", 20))
+    (remote / "onnx/part.2").hardlink_to(remote / "onnx/part.1")
+    (remote / "onnx/model_fp16.onnx_data").write_text("of another graph")
+    shutil.copy(hf_hub_download(DEFAULT_MODEL, "tokenizer.json"), remote)
+    offered = [path.relative_to(remote).as_posix() for path in remote.rglob("*.*")]
+
+    def download(_repository, file, revision):
+        """Lays files out as the hub's client does: links from a snapshot to blobs."""
+        link, blob = cache / "snapshots/0" / file, cache / "blobs" / str(offered.index(file))
+        for path in (link, blob):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(remote / file, blob)
+        link.symlink_to(blob)
+        return str(link)
+
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: offered)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    vector = Encoder("esir-tests/split-weights").encode(["tax"])[0]
+    assert vector == pytest.approx(unit(token_vectors("tax").mean(axis=0)), abs=1e-5)
+    assert sorted(path.name for path in (cache / "snapshots/0/onnx").iterdir()) == ["model.onnx", "part.1", "part.2"]
+
+
 def test_a_downloaded_model_is_found_without_asking_the_hub(encoder, monkeypatch):
     asked = []
     monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *arguments, **_: asked.append(arguments))
