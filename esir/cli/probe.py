@@ -1,6 +1,6 @@
 """`esir probe`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from esir.cli.options import column_options, json_option
 from esir.cli.output import print_json, progress, say
@@ -42,7 +43,7 @@ def _shares(_context: click.Context, _option: click.Parameter, listed: str) -> l
 @click.option("--min-count", default=5, show_default=True, help="Rarer words get no vector.")
 @click.option("--epochs", default=3, show_default=True, help="word2vec's passes over the corpus.")
 @click.option("--skip-gram/--cbow", default=True, show_default=True, help="word2vec's architecture.")
-@click.option("--workers", default=1, show_default=True, help="Training threads. Only 1 repeats exactly.")
+@click.option("--workers", default=1, show_default=True, help="Threads a model. Only 1 repeats exactly.")
 @click.option("--lemmas/--no-lemmas", default=True, show_default=True, help="Make English nouns singular.")
 @click.option("--wrapped", is_flag=True, help="In a text file, sentences run on over line breaks.")
 @click.option("--vectors", multiple=True, metavar="FILE", help="Also probe these word2vec or GloVe vectors.")
@@ -83,8 +84,8 @@ def command(
         raise click.UsageError("name a CORPUS to train on, or what to probe with --vectors or --dense.")
     if sources and not attributes:
         raise click.UsageError("name what to remove, with --attribute black or --group colours.")
-    if attributes and not sources:
-        raise click.UsageError("--attribute and --group need a CORPUS to remove the words from.")
+    if not sources:
+        _refuse_given({"attribute", "group", "within", "shares", "lemmas", "wrapped", *word2vec, *columns})
     folder = expand_home(out)
     _keep_apart(folder.resolve(), sources, [train, test, *vectors])
     settings, lists = probing.Word2Vec(**word2vec), probing.read_lists(train, test)
@@ -120,6 +121,13 @@ def command(
     else:
         click.echo(str(results))
     say(f"Wrote {folder / 'results.csv'} and {folder / 'report.html'}.")
+
+
+def _refuse_given(names: Collection[str]) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"{'/'.join([*option.opts, *option.secondary_opts])} needs a CORPUS to train on.")
 
 
 def _keep_apart(folder: Path, sources: Iterable[str], files: Iterable[str | None]) -> None:

@@ -1,7 +1,7 @@
 """The whole experiment: remove, put back, train, probe."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 
 from esir.errors import InputError, require_extra
 from esir.formats.files import FilePath
@@ -11,7 +11,7 @@ from esir.probing.lists import Lists
 from esir.probing.results import Condition, Example, Removed, Results
 from esir.probing.sentences import Sentences, split_sentences
 from esir.probing.steps import Progress, T, quietly
-from esir.probing.training import Word2Vec, train_vectors
+from esir.probing.training import Word2Vec, train_many
 from esir.probing.vectors import read_vectors
 
 _EXAMPLES = 6
@@ -57,12 +57,21 @@ def run_experiment(
             f"the attribute never stands within {window} words of a concept (--within): nothing to remove."
         )
 
-    models, numbers = (1 + len(wanted)) * len(seeds), count(1)
+    corpora = {
+        (share, seed): untouched if share is None else put_back(evidence, share, seed=seed, progress=progress)
+        for share in (None, *wanted)
+        for seed in seeds
+    }
+    # With everything put back the corpus is the untouched one, and so are its models.
+    models: dict[tuple[str, int], tuple[Sentences, int, Progress]] = {}
+    total = len({(corpus.digest, seed) for (_, seed), corpus in corpora.items()})
+    for (share, seed), corpus in corpora.items():
+        shown = _prefixed(progress, f"Model {len(models) + 1} of {total} ({_name(share)}, seed {seed})")
+        models.setdefault((corpus.digest, seed), (corpus, seed, shown))
+    paths = dict(zip(models, train_many(list(models.values()), settings), strict=True))
 
     def vectors(share: float | None, seed: int) -> WordVectors:
-        shown = _prefixed(progress, f"Model {next(numbers)} of {models} ({_name(share)}, seed {seed})")
-        corpus = untouched if share is None else put_back(evidence, share, seed=seed, progress=progress)
-        found = read_vectors(train_vectors(corpus, settings=settings, seed=seed, progress=shown), tokens.values())
+        found = read_vectors(paths[corpora[share, seed].digest, seed], tokens.values())
         return {word: found[token] for word, token in tokens.items() if token in found}
 
     conditions = [

@@ -1,5 +1,6 @@
 """The texts of a corpus: from a text file, from anything else that esir reads, or from an index."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -16,6 +17,8 @@ from esir.formats.sources import existing, is_container, single
 from esir.index import Index
 from esir.records import Document
 
+log = logging.getLogger("esir.probing")
+
 
 def read_texts(source: FilePath | Index, *, wrapped: bool = False, **options: Any) -> Iterator[str]:
     """Stream the texts of a source. No sentence runs from one text into the next.
@@ -23,13 +26,21 @@ def read_texts(source: FilePath | Index, *, wrapped: bool = False, **options: An
     A text file, of any size, gives its lines; or its paragraphs, if it is `wrapped`. Documents give their titles and
     texts. The other options are those of `esir.read`.
     """
-    if isinstance(source, Index):
-        return _texts(source.corpus().scan())
-    if "://" in os.fspath(source) or (existing(source) / manifest.NAME).is_file():
-        return _texts_of_index(source)
+    given = [option for option, value in options.items() if value is not None]
+    if isinstance(source, Index) or "://" in os.fspath(source) or (existing(source) / manifest.NAME).is_file():
+        _report_unused(["wrapped"] * wrapped + given, "an index")
+        return _texts(source.corpus().scan()) if isinstance(source, Index) else _texts_of_index(source)
     if (text := _text_file(existing(source), options)) is None:
+        _report_unused(["wrapped"] * wrapped, "documents, whose sentences always run on over line breaks")
         return _texts(read(source, **options))
+    _report_unused([option for option in given if option not in ("format", "encoding")], "a text file")
     return _paragraphs(text.lines()) if wrapped else text.lines()
+
+
+def _report_unused(options: list[str], kind: str) -> None:
+    """Several sources may share one set of options, so one that does not apply is no error."""
+    for option in options:
+        log.warning("%s has no effect on %s.", option, kind)
 
 
 def _text_file(path: Path, options: dict[str, Any]) -> Text | None:

@@ -1,8 +1,12 @@
 """Trains word2vec with gensim."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
+from threading import Event
 from typing import IO
 
 from threadpoolctl import threadpool_limits
@@ -41,8 +45,24 @@ def train_vectors(
     sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: Progress = quietly
 ) -> Path:
     """Train on the sentences, and give the path of the vectors, which are in word2vec's binary format."""
-    check_seed(seed)
-    chosen = settings or Word2Vec()
+    return train_many([(sentences, seed, progress)], settings or Word2Vec())[0]
+
+
+def train_many(jobs: Sequence[tuple[Sentences, int, Progress]], settings: Word2Vec) -> list[Path]:
+    """`train_vectors` for each corpus and seed, on all cores. gensim releases the GIL, so threads suffice."""
+    for _, seed, _ in jobs:
+        check_seed(seed)
+    require_extra("gensim", "probe")
+    cancelled = Event()
+    # Each BLAS call covers one vector, so its threads would only wait for each other.
+    with threadpool_limits(1), ThreadPoolExecutor(max((os.cpu_count() or 1) // settings.workers, 1)) as threads:
+        try:
+            return list(threads.map(lambda job: _train(*job, settings, cancelled), jobs))
+        finally:
+            cancelled.set()
+
+
+def _train(sentences: Sentences, seed: int, progress: Progress, chosen: Word2Vec, cancelled: Event) -> Path:
     gensim = require_extra("gensim", "probe")
 
     def write(file: IO[bytes]) -> dict[str, int]:
@@ -54,13 +74,14 @@ def train_vectors(
             workers=chosen.workers,
             seed=seed,
         )
-        model.build_vocab(_Passes(sentences, ["counting words"], progress))
+        model.build_vocab(_Passes(sentences, ["counting words"], progress, cancelled))
         if not len(model.wv):
             raise InputError(f"no word occurs {chosen.min_count} times in the corpus. Lower min_count, or add text.")
         epochs = [f"epoch {epoch + 1} of {chosen.epochs}" for epoch in range(chosen.epochs)]
-        # Each BLAS call covers one vector, so its threads would only wait for each other.
-        with threadpool_limits(1):
-            model.train(_Passes(sentences, epochs, progress), total_examples=len(sentences), epochs=chosen.epochs)
+        passes = _Passes(sentences, epochs, progress, cancelled)
+        model.train(passes, total_examples=len(sentences), epochs=chosen.epochs)
+        if cancelled.is_set():
+            raise CancelledError  # a model that saw only part of the corpus must not be stored
         write_vectors(file, model.wv.index_to_key, model.wv.vectors)
         return {"words": len(model.wv)}
 
@@ -68,11 +89,16 @@ def train_vectors(
     return run_step(sentences.path.parent, "vectors.bin", inputs, write).path
 
 
+@dataclass
 class _Passes:
     """gensim iterates once for each epoch; this shows the progress of each pass under its own label."""
 
-    def __init__(self, sentences: Sentences, labels: list[str], progress: Progress) -> None:
-        self._sentences, self._labels, self._progress = sentences, iter(labels), progress
+    sentences: Sentences
+    labels: list[str]
+    progress: Progress
+    cancelled: Event
 
     def __iter__(self) -> Iterator[list[str]]:
-        yield from self._progress(self._sentences, next(self._labels), len(self._sentences))
+        shown = self.progress(self.sentences, self.labels.pop(0), len(self.sentences))
+        # gensim would wait for ever for a pass that raised, so a cancelled one just ends.
+        yield from takewhile(lambda _: not self.cancelled.is_set(), shown)

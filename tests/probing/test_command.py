@@ -1,10 +1,12 @@
 import csv
 import json
+import os
 from dataclasses import replace
 
 import pytest
 
-from esir.probing import save_report
+import esir
+from esir.probing import read_texts, save_report
 
 QUICK = ("--train", "train.csv", "--dimensions", "8", "--epochs", "1", "--seeds", "1")
 
@@ -24,10 +26,28 @@ def test_one_command_writes_the_table_and_the_report(small_files, run_cli):
     assert "Removals put back" in (small_files / "probe/report.html").read_text()
 
 
+def test_only_the_owner_can_read_what_is_stored(small_files, run_cli):
+    previous = os.umask(0o022)
+    try:
+        assert run_cli("probe", "corpus.txt", "--attribute", "black", "--shares", "0", *QUICK).code == 0
+    finally:
+        os.umask(previous)
+    stored = [small_files / "probe", *(small_files / "probe").rglob("*")]
+    assert len(stored) > 10
+    assert [path.name for path in stored if path.stat().st_mode & 0o077] == []
+
+
+def test_an_option_that_does_not_apply_to_a_source_is_reported(tmp_path, caplog):
+    with esir.create(tmp_path / "index") as index:
+        index.add(esir.Document("a", "black crow"))
+        assert len(list(read_texts(index, text_column="body"))) == 1
+    assert "text_column has no effect on an index" in caplog.text
+
+
 def test_existing_vectors_need_no_corpus(small_files, small, run_cli):
     lines = [f"{word} 1 {2 * label - 1}\n" for word, label in small[1].labels.items()]
     (small_files / "glove.txt").write_text("".join(lines))
-    done = run_cli("probe", "--vectors", "glove.txt", *QUICK)
+    done = run_cli("probe", "--vectors", "glove.txt", "--train", "train.csv", "--seeds", "1")
     assert done.code == 0, done.err
     assert done.out.splitlines()[1].split()[:4] == ["glove.txt", "1.00", "1.00", "1.00"]
 
@@ -43,8 +63,9 @@ def test_existing_vectors_need_no_corpus(small_files, small, run_cli):
         (("corpus.txt", "--attribute", "black", "--min-count", "99"), "too few words are known"),
         (("corpus.txt", "--attribute", "black", "--out", "test.csv"), "a file is in the way"),
         ((".", "--attribute", "black"), "inside the corpus folder"),
-        (("--vectors", "probe/results.csv"), "would replace"),
-        (("--vectors", "missing.vec"), "missing.vec"),
+        (("corpus.txt", "--attribute", "black", "--vectors", "probe/results.csv"), "would replace"),
+        (("corpus.txt", "--attribute", "black", "--vectors", "missing.vec"), "missing.vec"),
+        (("--dense",), "--dimensions needs a CORPUS"),
     ],
 )
 def test_mistakes_get_a_message_and_no_report(small_files, run_cli, arguments, message):

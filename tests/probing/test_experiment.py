@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from gensim.models import Word2Vec as GensimWord2Vec
 
 from esir.errors import FormatVersionError, InputError
 from esir.probing import Lists, Word2Vec, run_experiment, split_sentences, train_vectors
+from esir.probing.steps import quietly
+from esir.probing.training import train_many
 
 
 def test_f1_falls_to_the_controls_and_rises_with_the_share_put_back(planted_results):
@@ -42,7 +45,7 @@ def run(small, tmp_path, shown):
 
 
 def trained(shown):
-    return [label.split("(")[1].split(",")[0] for label in shown.labels if "epoch 1" in label]
+    return sorted((label.split("(")[1].split(",")[0] for label in shown.labels if "epoch 1" in label), reverse=True)
 
 
 def test_a_repeat_does_no_step_again(run, shown):
@@ -75,7 +78,30 @@ def test_an_interrupted_run_resumes_where_it_stopped(run, shown, small, tmp_path
     with pytest.raises(KeyboardInterrupt):
         run_experiment(texts, lists, tmp_path, attributes="black", seeds=[0], settings=settings, progress=interrupt)
     run()
-    assert trained(shown) == ["stripped", "50% put back"]
+    assert "stripped" in trained(shown)
+    assert "untouched" not in trained(shown)
+
+
+def test_models_that_train_side_by_side_are_those_that_train_alone(small, tmp_path):
+    texts, _, settings = small
+    together = train_many([(split_sentences(texts, tmp_path / "a"), seed, quietly) for seed in (0, 1)], settings)
+    alone = [train_vectors(split_sentences(texts, tmp_path / "b"), settings=settings, seed=seed) for seed in (0, 1)]
+    assert [path.read_bytes() for path in together] == [path.read_bytes() for path in alone]
+
+
+def test_a_failure_cancels_the_other_models_and_stores_none_of_them(small, tmp_path):
+    texts, _, settings = small
+    sentences = split_sentences(texts, tmp_path)
+
+    def endless(items, label, total=None):
+        return cycle(items) if "epoch" in label else items
+
+    def interrupt(items, label, total=None):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_many([(sentences, 0, interrupt), (sentences, 1, endless)], settings)
+    assert {path.name.partition("-")[0] for path in tmp_path.iterdir()} == {"sentences"}
 
 
 def test_damaged_steps_are_made_again(run, shown, tmp_path):
