@@ -1,27 +1,26 @@
-"""When to stop screening: the hypergeometric test of Callaghan and Müller-Hansen.
+"""When to stop screening: a test of the exclusions since the last inclusion, which may be made after every record.
 
-Suppose that recall were still below the target. Then at least so many relevant records remain, and the test asks how
-likely the latest records would have been to hold as few as they did, had they been drawn at random. The test is
-repeated over many windows and after every record, so its confidence holds only where the ranking beats chance.
+Say that those exclusions have left a share q of the records that were unread when they began. If m relevant records
+are still missing, random order gives such a run with a chance of at most q^m, and a better order less often.
+
+A review has one run between each two inclusions, and each has one record fewer missing than the run before it. So if
+m is the fewest missing records that put recall below the target, all the runs that could end a review too early have
+a joint chance of at most q^m + q^(m+1) + ... = q^m / (1 - q). That sum is the p-value. docs/stopping.md has the proof.
 """
 
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esir.errors import InputError
-from esir.records.counts import Floats, Ints
 from esir.review.session import Review
 
 Draws = Sequence[bool] | NDArray[np.bool_]
-
-_MOST_WINDOWS = 100  # leaving out the longest windows can only delay a stop
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Advice:
     """The target."""
     confidence: float
     assured_recall: float
-    """The recall that can be claimed now, at that confidence."""
+    """The highest target for which stopping would be advised now."""
     screened: int
     found: int
     remaining: int
@@ -65,9 +64,18 @@ class StoppingRule:
         if not (isinstance(self.confidence, Real) and 0 < self.confidence < 1):
             raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {self.confidence!r}.")
 
+    @property
+    def method(self) -> str:
+        """A sentence for a paper's methods section."""
+        return (
+            f"The criterion for stopping was that a recall below {_percent(self.recall)} could be rejected with "
+            f"{_percent(self.confidence)} confidence, by a sequential test of the exclusions since the last inclusion "
+            "that takes random order as its null model and is corrected for repeated looks."
+        )
+
     def p_value(self, draws: Draws, found: int, remaining: int) -> float:
-        """The chance of so few late finds if recall were below the target."""
-        return _chance(_windows(draws), self._fewest_missed(found), remaining)
+        """A bound on the chance of ever seeing such a run of exclusions while recall is below the target."""
+        return _chance(_last_run(draws), self._fewest_missed(found), remaining)
 
     def stops(self, draws: Draws, found: int, remaining: int) -> bool:
         """Whether stopping is advised."""
@@ -75,40 +83,37 @@ class StoppingRule:
 
     def advise(self, draws: Draws, found: int, remaining: int, screened: int) -> Advice:
         """The test's result in full, and in plain words."""
-        windows, missed, risk = _windows(draws), self._fewest_missed(found), 1 - self.confidence
-        most_missed = bisect_left(range(1, remaining + 1), True, key=lambda n: _chance(windows, n, remaining) < risk)
-        more = bisect_left(range(remaining), True, key=lambda n: _chance(windows + n, missed, remaining - n) < risk)
-        assured = found / (found + most_missed) if found + most_missed else 1.0
-        sure, share = f"{_percent(self.confidence)} sure", math.floor(assured * 100 + 1e-9)
-        if not remaining:
+        run, missed, risk = _last_run(draws), self._fewest_missed(found), 1 - self.confidence
+        most_missed = bisect_left(range(1, remaining + 1), True, key=lambda n: _chance(run, n, remaining) < risk)
+        more = bisect_left(range(remaining), True, key=lambda n: _chance(run + n, missed, remaining - n) < risk)
+        empty = not (screened or remaining)
+        claim = f"{_percent(self.confidence)} sure that you have found"
+        if empty:
+            message = "There are no records to screen yet."
+        elif not remaining:
             message = "Every record has been screened."
         elif not found:
             message = "Keep going: nothing has been included yet, so there is no telling how much is left to find."
         elif more:
             message = (
-                f"Keep going. To be {sure} that you have found {_percent(self.recall)} of the relevant records, "
+                f"Keep going. To be {claim} {_percent(self.recall)} of the relevant records, "
                 f"screen {more:,} more in a row without an inclusion."
             )
-            message += f" So far you can be that sure of having found {share}%." if share else ""
         else:
-            found_share = f"at least {share}%" if most_missed else "all"
-            message = (
-                f"You can stop, with {remaining:,} unread. "
-                f"You can be {sure} that you have found {found_share} of the relevant records, "
-                "provided that the ranking beats chance."
-            )
+            share = "all" if self.recall == 1 else f"at least {_percent(self.recall)}"
+            message = f"You can stop, with {remaining:,} unread. You can be {claim} {share} of the relevant records."
         return Advice(
-            stop=self.stops(draws, found, remaining),
+            stop=not empty and self.stops(draws, found, remaining),
             message=message,
-            p_value=_chance(windows, missed, remaining),
+            p_value=_chance(run, missed, remaining),
             recall=self.recall,
             confidence=self.confidence,
-            assured_recall=assured,
+            assured_recall=found / (found + most_missed) if found + most_missed else 1.0,
             screened=screened,
             found=found,
             remaining=remaining,
-            since_last=int(windows[0]),
-            more=more if found or not remaining else None,
+            since_last=run,
+            more=more if found or (screened and not remaining) else None,
         )
 
     def _fewest_missed(self, found: int) -> int:
@@ -139,31 +144,17 @@ def advise(
     return rule.advise([mark.verdict != "nonrelevant" for mark in draws], found, len(ids) - len(marks), len(marks))
 
 
-def _windows(draws: Draws) -> Ints:
-    """For k = 0, 1, ...: the length of the longest run of latest draws that holds k relevant ones."""
-    return np.append(np.flatnonzero(np.asarray(draws, bool)[::-1]), len(draws))[:_MOST_WINDOWS]
+def _last_run(draws: Draws) -> int:
+    """The exclusions since the last inclusion."""
+    return len(draws) - 1 - int(np.flatnonzero(draws).max(initial=-1))
 
 
-def _chance(windows: Ints, missed: int, remaining: int) -> float:
-    """The least, over the windows, of P(at most k relevant in it), if `missed` more were among the `remaining`."""
+def _chance(run: int, missed: int, remaining: int) -> float:
+    """The p-value of a run of exclusions, if at least `missed` of the `remaining` records were relevant."""
     if missed > remaining:
         return 0.0
-    size, k, drawn = windows[:, None], np.arange(len(windows))[:, None], np.arange(len(windows))
-    log_factorial = _log_factorials(int(remaining + windows[-1]).bit_length())
-
-    def log_choose(n: Ints | int, r: Ints) -> Floats:
-        valid = (r >= 0) & (r <= n)
-        r = np.where(valid, r, 0)
-        return np.where(valid, log_factorial[n] - log_factorial[r] - log_factorial[n - r], -np.inf)
-
-    ways = log_choose(size, drawn) + log_choose(remaining, k + missed - drawn)
-    chances = np.exp(ways - log_choose(size + remaining, k + missed))
-    return min(1.0, float(np.tril(chances).sum(axis=1).min()))
-
-
-@lru_cache(maxsize=4)
-def _log_factorials(bits: int) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, 2**bits)))])
+    unread = remaining / (remaining + run)
+    return min(1.0, unread**missed / (1 - unread)) if run else 1.0
 
 
 def _percent(share: float) -> str:

@@ -1,11 +1,11 @@
 import math
+from bisect import bisect_left
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import hypergeom
 
 import esir
 from esir.review.stopping import StoppingRule, advise
@@ -13,21 +13,37 @@ from esir.review.stopping import StoppingRule, advise
 draws = st.lists(st.sampled_from([True, False, False, False]), min_size=1, max_size=60)
 
 
-def published_p_value(draws, remaining, recall):
-    """The test as its authors state it: the least p over every run of latest draws."""
-    found, chances = sum(draws), []
-    for size in range(1, len(draws) + 1):
-        k = sum(draws[-size:])
-        in_urn = math.floor(found / Fraction(recall)) + 1 - (found - k)
-        chances.append(hypergeom.cdf(k, remaining + size, in_urn, size) if in_urn - k <= remaining else 0)
-    return min(chances)
+def chance_of_stopping_short(rule, records, included, lead=0):
+    """Exactly, over every possible review. The first `lead` finds come at once, and the rest in random order."""
+    going, short = {lead: 1.0}, 0.0  # the chance of having made the latest find after so many records
+    for found in range(lead, math.ceil(Fraction(str(rule.recall)) * included)):
+        missing, later = included - found, np.zeros(records + 1)
+        for read, chance in going.items():
+            left = records - read
+            runs = range(left - missing + 1)
+            run = bisect_left(runs, True, key=lambda n: rule.stops(np.zeros(n, bool), found, left - n))
+            no_find = np.cumprod([1, *(1 - missing / np.arange(left, left - run, -1))])
+            later[read + 1 : read + 1 + run] += chance * -np.diff(no_find)
+            short += chance * no_find[-1]
+        going = {read: chance for read, chance in enumerate(later) if chance > 1e-12}
+    return short
 
 
-@settings(max_examples=40)
-@given(draws, st.integers(1, 300), st.sampled_from(["0.95", "0.8", "1"]))
-def test_the_p_value_is_that_of_the_published_test(draws, remaining, recall):
-    ours = StoppingRule(float(recall)).p_value(draws, sum(draws), remaining)
-    assert ours == pytest.approx(published_p_value(draws, remaining, recall), abs=1e-9)
+@pytest.mark.parametrize(
+    ("rule", "records", "included", "lead"),
+    [
+        (StoppingRule(), 300, 10, 0),
+        (StoppingRule(), 300, 19, 0),
+        (StoppingRule(), 300, 59, 0),
+        (StoppingRule(), 1000, 59, 50),
+        (StoppingRule(), 1500, 499, 465),
+        (StoppingRule(0.8, 0.9), 300, 34, 0),
+        (StoppingRule(1, 0.99), 1000, 5, 0),
+    ],
+)
+def test_asked_after_every_record_it_stops_short_no_more_often_than_it_says(rule, records, included, lead):
+    risk = 1 - rule.confidence
+    assert risk / 4 < chance_of_stopping_short(rule, records, included, lead) <= risk
 
 
 @settings(max_examples=40)
@@ -43,11 +59,15 @@ def test_the_advice_says_exactly_how_many_more_exclusions_it_takes(draws, remain
 def test_one_missing_record_of_few_takes_most_of_the_rest_to_rule_out():
     # With 5 found, one more would break the target. It would have turned up in 96 of 100 draws 96% of the time.
     advice = StoppingRule().advise([True] * 5 + [False] * 96, 5, 4, 101)
-    assert advice.p_value == pytest.approx(0.04)
+    assert advice.p_value == pytest.approx(0.04 / 0.96)
     assert str(advice) == (
-        "You can stop, with 4 unread. You can be 95% sure that you have found all of the relevant records, "
-        "provided that the ranking beats chance."
+        "You can stop, with 4 unread. You can be 95% sure that you have found at least 95% of the relevant records."
     )
+
+
+def test_an_empty_review_is_no_reason_to_stop():
+    advice = StoppingRule().advise([], 0, 0, 0)
+    assert (advice.stop, advice.more, str(advice)) == (False, None, "There are no records to screen yet.")
 
 
 def test_a_poor_ranking_still_reaches_the_target():
