@@ -6,8 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +22,9 @@ VERSIONS = {
 _NEWEST = {"opensearch": "opensearch3", "elasticsearch": "elasticsearch9"}
 # The one Java that all four run on: Elasticsearch 9 needs 21, and OpenSearch 2 needs the security manager that 24 lost.
 _JAVA = "openjdk=21"
-_ARTIFACT = "org.elasticsearch.distribution.integ-test-zip:elasticsearch"
+_ELASTICSEARCH = "org.elasticsearch.distribution.integ-test-zip:elasticsearch"
+# Maven Central has no security plugin for OpenSearch 3.5.
+PLUGINS = {"opensearch3": ("knn",), "opensearch2": ("knn", "security")}
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 
 
@@ -60,7 +61,8 @@ def install(name: str) -> Distribution:
     engine = engine_name(name)
     product, version = engine.rstrip("0123456789"), VERSIONS[engine]
     if product == "opensearch":
-        prefix = _once(f"opensearch-{version}", lambda folder: _install_opensearch(folder, version))
+        plugins = PLUGINS[engine]
+        prefix = _once("-".join([product, version, *plugins]), lambda it: _install_opensearch(it, version, plugins))
         return Distribution(product, prefix / "libexec" / "opensearch", prefix / "lib" / "jvm")
     java = _once("java-21", lambda folder: _install_conda(folder, _JAVA))
     folder = _once(f"elasticsearch-{version}", lambda folder: _install_elasticsearch(folder, version))
@@ -95,26 +97,33 @@ def _install_conda(prefix: Path, *specs: str) -> None:
         raise SetupError(f"could not install {' and '.join(specs)} from conda-forge: {error}") from error
 
 
-def _install_opensearch(prefix: Path, version: str) -> None:
+def _install_opensearch(prefix: Path, version: str, plugins: Sequence[str]) -> None:
     _install_conda(prefix, f"opensearch={version}", _JAVA)
-    (prefix / "libexec" / "opensearch" / "plugins").mkdir(exist_ok=True)
+    home = prefix / "libexec" / "opensearch"
+    for name in (f"opensearch-{plugin}" for plugin in plugins):
+        _unpack_from_maven(f"org.opensearch.plugin:{name}:{version}.0", home / "plugins" / name)
+        if (config := home / "plugins" / name / "config").is_dir():
+            config.rename(home / "config" / name)
 
 
 def _install_elasticsearch(folder: Path, version: str) -> None:
-    maven, environment = shutil.which("mvn"), dict(os.environ)
-    if maven is None:
-        prefix = _once("maven", lambda prefix: _install_conda(prefix, "maven", _JAVA))
-        maven, environment["JAVA_HOME"] = str(prefix / "bin" / "mvn"), str(prefix / "lib" / "jvm")
-    with tempfile.TemporaryDirectory() as scratch:
-        options = [f"-Dartifact={_ARTIFACT}:{version}:zip", f"-DoutputDirectory={scratch}"]
-        command = [maven, "--batch-mode", "--quiet", _COPY, *options]
-        done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            raise SetupError(f"Maven could not get Elasticsearch {version}:\n{done.stdout}{done.stderr}")
-        with zipfile.ZipFile(Path(scratch) / f"elasticsearch-{version}.zip") as archive:
-            archive.extractall(folder)
+    _unpack_from_maven(f"{_ELASTICSEARCH}:{version}", folder)
     home = folder / f"elasticsearch-{version}"
     for program in (home / "bin").iterdir():
         program.chmod(0o755)
     for needed in ("logs", "modules", "plugins"):
         (home / needed).mkdir(exist_ok=True)
+
+
+def _unpack_from_maven(artifact: str, folder: Path) -> None:
+    maven, environment = shutil.which("mvn"), dict(os.environ)
+    if maven is None:
+        prefix = _once("maven", lambda prefix: _install_conda(prefix, "maven", _JAVA))
+        maven, environment["JAVA_HOME"] = str(prefix / "bin" / "mvn"), str(prefix / "lib" / "jvm")
+    with tempfile.TemporaryDirectory() as scratch:
+        options = [f"-Dartifact={artifact}:zip", f"-DoutputDirectory={scratch}"]
+        command = [maven, "--batch-mode", "--quiet", _COPY, *options]
+        done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            raise SetupError(f"Maven could not get {artifact}:\n{done.stdout}{done.stderr}")
+        shutil.unpack_archive(next(Path(scratch).glob("*.zip")), folder)

@@ -15,7 +15,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, Self
 
-from scripts.distributions import SetupError, engine_name, install
+from scripts.distributions import PLUGINS, SetupError, engine_name, install
 
 _START_SECONDS = 300
 _STOP_SECONDS = 60
@@ -26,7 +26,7 @@ class Node:
     """One server process. `with Node("opensearch") as node:` starts it, and removes it with its data afterwards.
 
     `settings` are added to the node's configuration, and `files` to its folder of configuration files.
-    `quick` starts sooner and runs slower, which suits tests.
+    `headers` go with the check of its health. `quick` starts sooner and runs slower, which suits tests.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class Node:
         *,
         settings: Mapping[str, Any] | None = None,
         files: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
         heap: str = "512m",
         port: int | None = None,
         quick: bool = False,
@@ -58,8 +59,10 @@ class Node:
             "path.logs": str(self.folder / "logs"),
             "cluster.routing.allocation.disk.threshold_enabled": False,
             **({"xpack.security.enabled": False} if self._distribution.product == "elasticsearch" else {}),
+            **({"plugins.security.disabled": True} if "security" in PLUGINS.get(self.engine, ()) else {}),
             **(settings or {}),
         }
+        self._headers = dict(headers or {})
         self._files = dict(files or {})
         self._java_options = [f"-Xms{heap}", f"-Xmx{heap}", *(["-XX:TieredStopAtLevel=1"] if quick else [])]
         self._process: subprocess.Popen[bytes] | None = None
@@ -176,7 +179,8 @@ class Node:
     def _healthy(self, nodes: int) -> bool:
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=5)) as http:
             try:
-                http.request("GET", f"/_cluster/health?wait_for_status=yellow&wait_for_nodes=ge({nodes})&timeout=2s")
+                path = f"/_cluster/health?wait_for_status=yellow&wait_for_nodes=ge({nodes})&timeout=2s"
+                http.request("GET", path, headers=self._headers)
                 response = http.getresponse()
                 # Whatever else may hold the port is not this node.
                 return response.status == 200 and self.settings["cluster.name"].encode() in response.read()

@@ -20,6 +20,7 @@ from esir.backends.cluster.connection import Connection
 from scripts.distributions import engine_name
 from scripts.servers import DEFAULT_ENGINES, VERSIONS, Node, SetupError, cluster, running
 from tests.proxy import Proxy
+from tests.security import SecuredOpenSearch
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,15 @@ def private_node(server_engine: str) -> Iterator[Callable[..., Node]]:
                 return stack.enter_context(Node(server_engine, **{"quick": True, **options}))
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def secured_opensearch() -> Iterator[SecuredOpenSearch]:
+    """OpenSearch 2 with its security plugin, which the tests share. Each adds the users that it needs."""
+    with ExitStack() as stack:
+        with _or_unavailable():
+            started = stack.enter_context(SecuredOpenSearch.running())
+        yield started
 
 
 @pytest.fixture
