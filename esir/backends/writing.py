@@ -20,11 +20,14 @@ class Batch:
     documents: Sequence[Document]
     counts: TermCounts
     vectors: Floats | None = None
+    sources: Sequence[str] | None = None
+    """The file that each document came from, or "" for one that came from none."""
 
     def take(self, rows: Sequence[int]) -> "Batch":
         """Only these rows."""
         vectors = None if self.vectors is None else self.vectors[list(rows)]
-        return Batch([self.documents[row] for row in rows], self.counts.take(rows), vectors)
+        sources = None if self.sources is None else [self.sources[row] for row in rows]
+        return Batch([self.documents[row] for row in rows], self.counts.take(rows), vectors, sources)
 
 
 @dataclass(frozen=True, slots=True)

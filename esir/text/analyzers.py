@@ -1,32 +1,39 @@
 """The analyzers, by name."""
 
 import re
-import threading
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
+from itertools import accumulate
+from zlib import crc32
 
 from esir.errors import InputError, require_version
 from esir.records.counts import TermCounts
 from esir.text.folding import INNER_PUNCTUATION
 from esir.text.lexicon import Lexicon
-from esir.text.protocol import Analyzer, Token
+from esir.text.numbers import spelled_numbers
+from esir.text.protocol import OwnAnalyzer, Token
 from esir.text.rules import English, Plain, Rules, Snowball
+from esir.threads import ForkSafeLock
 
-VERSION = 1
 LEXICON_BYTES = 128_000_000
 GROUP_CHARACTERS = 8_000_000  # counting takes some 20 bytes of scratch memory a character
 
+_VERSIONS = {"english": 2}  # the others are at 1
 _SEPARATORS = "".join(mark for mark in map(chr, range(128)) if not mark.isalnum() and mark not in INNER_PUNCTUATION)
 _CHUNK = re.compile(f"[^{re.escape(_SEPARATORS)}]+")
+_FOLDED_WORD = re.compile("[^ ]+")
+_PROBE = "The Quizzes, QUÉBEC’s quaﬁ-qß q² Αθήνα Книги がっこう"
 
 
-def get_analyzer(name: str = "english", version: int | None = None) -> Analyzer:
-    """The analyzer called `english`, `plain` or `stem:LANGUAGE`. Pass the version that an index stored to check it."""
-    analyzer = _build(str(name).strip().lower())
+def get_analyzer(name: str = "english", version: int | None = None) -> OwnAnalyzer:
+    """The analyzer called `english`, `plain` or `stem:LANGUAGE`, in its latest version or the one an index stored."""
+    name = str(name).strip().lower()
+    latest = _VERSIONS.get(name, 1)
     if version is not None:
-        require_version(f"the index's analyzer '{analyzer.name}'", version, analyzer.version)
-    return analyzer
+        require_version(f"the index's analyzer '{name}'", version, latest)
+    return _build(name, version or latest)
 
 
 def languages() -> list[str]:
@@ -37,9 +44,9 @@ def languages() -> list[str]:
 
 
 @cache
-def _build(name: str) -> Analyzer:
+def _build(name: str, version: int) -> OwnAnalyzer:
     if name == "english":
-        return RuleAnalyzer(name, English())
+        return RuleAnalyzer(name, English(version), version)
     if name == "plain":
         return RuleAnalyzer(name, Plain())
     kind, _, language = name.partition(":")
@@ -52,20 +59,30 @@ def _build(name: str) -> Analyzer:
 
 
 class RuleAnalyzer:
-    """Applies rules to a text chunk by chunk. A chunk's terms never depend on its neighbours, so they are cached."""
+    """Applies rules to a text chunk by chunk, and remembers each chunk's terms."""
 
-    version = VERSION
-
-    def __init__(self, name: str, rules: Rules) -> None:
+    def __init__(self, name: str, rules: Rules, version: int = 1) -> None:
         self.name = name
+        self.version = version
         self._rules = rules
         self._lexicon = Lexicon(rules)
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
+        self._fingerprint = ""
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the terms may differ, also where a library or a word list is the cause."""
+        if not self._fingerprint:
+            parts = [self.name, str(self.version), *self._rules.inputs(), *self.terms(_PROBE)]
+            self._fingerprint = f"{crc32(' '.join(parts).encode()):08x}"
+        return self._fingerprint
 
     def terms(self, text: str) -> list[str]:
         """The terms in their order, repeats included."""
-        with self._borrow_lexicon() as lexicon:
-            return lexicon.terms(text)
+        with self._lock:
+            terms = self._lexicon.terms(text)
+            self._limit_memory()
+        return terms
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text. The terms are sorted, and so is each row."""
@@ -73,37 +90,48 @@ class RuleAnalyzer:
 
         parts = []
         for group in constrained_batches(texts, GROUP_CHARACTERS, strict=False):
-            with self._borrow_lexicon() as lexicon:
-                parts.append(lexicon.count(group))
+            with self._lock:
+                parts.append(self._lexicon.count(group))
+                self._limit_memory()
         return parts[0] if len(parts) == 1 else TermCounts.stack(parts)
 
     def tokens(self, text: str) -> Iterator[Token]:
-        """The terms with their places. The words of one number share its span."""
+        """The terms with their places."""
+        done = 0
+        for digits, start, end in spelled_numbers(text) if self._rules.joins_numbers else ():
+            yield from self._tokens(text, done, start)
+            yield Token(digits, start, end)
+            done = end
+        yield from self._tokens(text, done, len(text))
+
+    def _tokens(self, text: str, start: int, end: int) -> Iterator[Token]:
         folding, term_of = self._rules.folding, self._rules.term
-        for found in _CHUNK.finditer(text):
-            chunk = found[0]
-            if chunk.isascii() and chunk.isalpha():
-                if term := term_of(chunk if chunk.islower() else chunk.translate(folding)):
-                    yield Token(term, *found.span())
-            else:
-                yield from self._chunk_tokens(chunk, found.start())
+        for found in _CHUNK.finditer(text, start, end):
+            chunk, at = found[0], found.start()
+            if not chunk.isascii():
+                yield from self._unicode_tokens(chunk, at)
+            elif not chunk.isalpha():
+                for term, first, last in self._rules.scan(chunk.translate(folding)):
+                    yield Token(term, at + first, at + last)
+            elif term := term_of(chunk if chunk.islower() else chunk.translate(folding)):
+                yield Token(term, at, found.end())
 
-    def _chunk_tokens(self, chunk: str, at: int) -> Iterator[Token]:
+    def _unicode_tokens(self, chunk: str, at: int) -> Iterator[Token]:
+        """A character may fold to none, or to several words, so places in the folded text are traced back."""
         folding = self._rules.folding
-        origin: Sequence[int] = range(at, at + len(chunk))
-        if not chunk.isascii():  # a character may fold to none or to several
-            origin = [place for place, character in enumerate(chunk, at) for _ in folding[ord(character)]]
-        for term, start, end in self._rules.scan(chunk.translate(folding)):
-            yield Token(term, origin[start], origin[end - 1] + 1)
+        ends = array("i", accumulate(len(folding[ord(character)]) for character in chunk))
+        scanned: dict[str, list[tuple[str, int, int]]] = {}
+        for found in _FOLDED_WORD.finditer(chunk.translate(folding)):
+            word, offset = found[0], found.start()
+            if word not in scanned:
+                scanned[word] = list(self._rules.scan(word))
+            for term, start, end in scanned[word]:
+                yield Token(term, at + bisect_right(ends, offset + start), at + bisect_left(ends, offset + end) + 1)
 
-    @contextmanager
-    def _borrow_lexicon(self) -> Iterator[Lexicon]:
-        with self._lock:
-            try:
-                yield self._lexicon
-            finally:
-                if self._lexicon.size > LEXICON_BYTES:
-                    self._lexicon = Lexicon(self._rules)
+    def _limit_memory(self) -> None:
+        # Chunks hold their terms' numbers, so entries cannot be evicted one by one as from an LRU cache.
+        if self._lexicon.size > LEXICON_BYTES:
+            self._lexicon = Lexicon(self._rules)
 
     def __repr__(self) -> str:
         return f"get_analyzer({self.name!r})"

@@ -1,5 +1,6 @@
 """Shows people why a text matched: its words in place of terms, and the matches marked."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
@@ -12,6 +13,7 @@ Pieces = list[tuple[str, bool]]
 # A snippet is taken from the first so many matches, so that a very long document stays cheap.
 _MOST_MATCHES = 500
 _ELLIPSIS = "…"
+_DIGIT = re.compile(r"\d")
 
 
 def highlight(analyzer: Analyzer, text: str, terms: Collection[str]) -> Pieces:
@@ -55,13 +57,22 @@ def surface_words(analyzer: Analyzer, texts: Iterable[str], terms: Iterable[str]
         for term, start, end in analyzer.tokens(text):
             if term in missing:
                 word = text[start:end].lower()
-                # "nine" says more about a term than "1993", which gives five others too.
-                if word and (word[0].isalpha() or term.endswith(word)) and len(word) <= 2 * len(term) + 20:
+                # In version 1 of english, "nine" is only one of the terms of "1993", and says more by itself.
+                whole = word[:1].isalpha() or analyzer.name != "english" or analyzer.version > 1
+                if word and (whole or term.endswith(word)) and len(word) <= 2 * len(term) + 20:
                     words[term] = word
                 missing.remove(term)
                 if not missing:
                     return words
     return words
+
+
+def typed_numbers(analyzer: Analyzer, text: str) -> dict[str, str]:
+    """The text's numbers as they were typed, by their terms, where the two differ: "2" for "two"."""
+    if analyzer.name != "english" or analyzer.version < 2 or not _DIGIT.search(text):
+        return {}
+    typed = ((term, text[start:end]) for term, start, end in analyzer.tokens(text))
+    return {term: word for term, word in typed if word != term and not word[0].isalpha()}
 
 
 def _matches(analyzer: Analyzer, text: str, terms: Collection[str], limit: int | None) -> list[Token]:

@@ -2,16 +2,20 @@
 
 import struct
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from esir.records.counts import Ints, TermCounts, offsets, sort_terms
 from esir.text.chunks import split_chunks
+from esir.text.numbers import OPENING_WORDS, continues, with_digits
 from esir.text.rules import Rules
 
 _NUMBER = struct.Struct("=i")
 # A chunk costs about this much beside its own bytes: its entry, and that of a new term.
 _ENTRY_BYTES = 250
+_LONG_CHUNK = 1_000  # characters
 
 
 class _TermNumbers(dict[str, bytes]):
@@ -48,28 +52,51 @@ class Lexicon(dict[bytes, bytes]):
         else:
             text = chunk.decode("utf-8", "surrogatepass")
             folded = text if text.isascii() and text == text.lower() else text.translate(rules.folding)
-            found = b"".join([numbers[term] for term, _, _ in rules.scan(folded)])
+            # Folding can make many words of one character, so a long chunk tends to repeat them.
+            long = len(folded) > _LONG_CHUNK
+            found = b"".join(map(cache(self._scan), folded.split(" "))) if long else self._scan(folded)
         self._chunk_bytes += len(chunk)
         self[chunk] = found
         return found
 
+    def _scan(self, folded: str) -> bytes:
+        return b"".join([self._numbers[term] for term, _, _ in self._rules.scan(folded)])
+
     def terms(self, text: str) -> list[str]:
         """The terms of a text in their order."""
-        chunks = text.encode("utf-8", "surrogatepass").translate(self._separate).split()
-        numbers = memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
-        return list(map(self._numbers.terms.__getitem__, numbers))
+        return list(map(self._numbers.terms.__getitem__, self._term_numbers(text)))
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
         listed, which, bounds = split_chunks(texts, self._separate)
         packed = list(map(self.__getitem__, listed))
-        terms, columns = sort_terms(self._numbers.terms, np.frombuffer(b"".join(packed), np.int32))
-        # A chunk gives a run of columns: none for a stop word, several for a number.
+        # A chunk gives a run of terms: none for a stop word, several for "10-20".
         run_sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // _NUMBER.size
         sizes = run_sizes[which]
         laid = offsets(sizes)
-        occurrences = columns[np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])]
-        return _tally(terms, occurrences, np.diff(laid[bounds]))
+        places = np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])
+        occurrences, starts = np.frombuffer(b"".join(packed), np.int32)[places], laid[bounds]
+        if self._rules.joins_numbers and (spelling := self._rows_that_spell(occurrences, starts)):
+            rows = [occurrences[start:end] for start, end in pairwise(starts.tolist())]
+            for row in spelling:
+                rows[row] = np.asarray(self._term_numbers(texts[row]))
+            occurrences, starts = np.concatenate(rows), offsets(list(map(len, rows)))
+        return _tally(*sort_terms(self._numbers.terms, occurrences), np.diff(starts))
+
+    def _term_numbers(self, text: str) -> memoryview:
+        joined = with_digits(text) if self._rules.joins_numbers else text
+        chunks = joined.encode("utf-8", "surrogatepass").translate(self._separate).split()
+        return memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
+
+    def _rows_that_spell(self, occurrences: Ints, starts: Ints) -> set[int]:
+        """The texts in which two neighbouring terms could start a number. Searching every text is far slower."""
+        terms = self._numbers.terms
+        opens = np.zeros(len(terms), bool)
+        opens[np.frombuffer(b"".join(self._numbers.get(word, b"") for word in OPENING_WORDS), np.int32)] = True
+        places = np.flatnonzero(opens[occurrences[:-1]])
+        pairs = zip(places.tolist(), occurrences[places].tolist(), occurrences[places + 1].tolist(), strict=True)
+        found = [place for place, first, second in pairs if continues(terms[first], terms[second])]
+        return set((starts.searchsorted(found, "right") - 1).tolist())
 
 
 def _tally(terms: list[str], occurrences: Ints, lengths: Ints) -> TermCounts:

@@ -23,7 +23,7 @@ class Analyzer(Protocol):
 
     @property
     def version(self) -> int:
-        """Raised whenever the same text would give other terms."""
+        """Raised whenever a change to esir makes the same text give other terms."""
 
     def terms(self, text: str) -> list[str]:
         """The terms in their order, repeats included."""
@@ -33,3 +33,11 @@ class Analyzer(Protocol):
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text, with only terms that occur: the fast way to analyse many."""
+
+
+class OwnAnalyzer(Analyzer, Protocol):
+    """An analyzer that runs in esir, and not in a cluster."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the terms may differ, also where a library or a word list is the cause."""

@@ -1,27 +1,29 @@
 """What each analyzer makes of the words and numbers in folded text."""
 
 import re
-import threading
 from collections.abc import Iterator
 from typing import Protocol
 
 from esir.limits import TERM_CHARACTERS
 from esir.text.folding import INNER_PUNCTUATION, Folding, compose, strip_accents
-from esir.text.numbers import spell
-from esir.text.wordlists import lemma, stop_words
+from esir.text.numbers import number_term, number_words
+from esir.text.wordlists import lemma, lemma_table, stop_words
+from esir.threads import ForkSafeLock
 
 # Folded text holds nothing but word characters, spaces and inner punctuation.
 _LETTER = f"[^ {re.escape(INNER_PUNCTUATION)}]"
 _WORD = re.compile(rf"{_LETTER}++(?:(?:'|(?<=[0-9])[.,](?=[0-9])){_LETTER}++)*+")
-_NUMBER_OR_WORD = re.compile(
-    rf"""
+_NUMBER_OR_WORD = rf"""
     (?P<minus>(?<![^ ,])-)?                       # not the hyphen of 10-20, 5%-9% or F-16
     (?=[0-9]|(?<![^ -])\.[0-9])                   # .05, but not the last dot of an ellipsis or of Fig.5
     (?P<whole>[0-9]{{1,3}}(?:,[0-9]{{3}}(?![0-9]))++|[0-9]*+)
     (?:\.(?P<fraction>[0-9]++)|(?P<ordinal>st|nd|rd|th)(?!{_LETTER}))?
     |(?P<word>{_LETTER}++(?:'{_LETTER}++)*+)
-    """,
-    re.VERBOSE,
+    """
+_DOTTED = r"(?P<dotted>[0-9]++(?:\.[0-9]++){2,})|"  # a version, an address or a date, such as 1.2.3
+_SAMPLE = (
+    "university universal organization organic lateral emergency international pasted evening added dying skies "
+    "geologist generously communism arsenal relational hopefulness ponies agreed controlling succeeded"
 )
 _STOP_LIST_OF = {"porter": "english", "dutch_porter": "dutch"}
 
@@ -30,6 +32,11 @@ class Rules(Protocol):
     """The part in which analyzers differ."""
 
     folding: Folding
+    joins_numbers: bool
+    """Whether a number that is spelled in several words is one term."""
+
+    def inputs(self) -> list[str]:
+        """What the terms depend on that is not esir's own code: word lists and a library's behaviour."""
 
     def term(self, word: str) -> str:
         """The term for one folded word, or "" for a word that is dropped."""
@@ -39,11 +46,17 @@ class Rules(Protocol):
 
 
 class English:
-    """Numbers as words, no accents, no stop words, nouns in the singular."""
+    """One term for a number, no accents, no stop words, nouns in the singular. Version 1 spells every number out."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int = 2) -> None:
         self.folding = Folding({})
+        self.joins_numbers = version > 1
         self._stop_words = frozenset(stop_words("english"))
+        self._pattern = re.compile((_DOTTED if version > 1 else "(?P<dotted>(?!))|") + _NUMBER_OR_WORD, re.VERBOSE)
+        self._number_terms = number_term if version > 1 else number_words
+
+    def inputs(self) -> list[str]:
+        return [*sorted(self._stop_words), lemma_table()]
 
     def term(self, word: str) -> str:
         if word.isascii() and "'" not in word:
@@ -56,11 +69,13 @@ class English:
         return lemma(joined[:TERM_CHARACTERS])
 
     def scan(self, folded: str) -> Iterator[tuple[str, int, int]]:
-        for found in _NUMBER_OR_WORD.finditer(folded):
-            minus, whole, fraction, ordinal, word = found.groups("")
+        for found in self._pattern.finditer(folded):
+            dotted, minus, whole, fraction, ordinal, word = found.groups("")
             start, end = found.span()
-            if not word:
-                for name in spell(whole.replace(",", ""), fraction, negative=bool(minus), ordinal=bool(ordinal)):
+            if dotted:
+                yield dotted[:TERM_CHARACTERS], start, end
+            elif not word:
+                for name in self._number_terms(whole.replace(",", ""), fraction, bool(minus), bool(ordinal)):
                     yield name[:TERM_CHARACTERS], start, end
             elif term := self.term(word):
                 yield term, start, end
@@ -69,8 +84,13 @@ class English:
 class Plain:
     """Case-folded words. Accents and digits stay."""
 
+    joins_numbers = False
+
     def __init__(self) -> None:
         self.folding = Folding({})
+
+    def inputs(self) -> list[str]:
+        return []
 
     def term(self, word: str) -> str:
         return compose(word[: 4 * TERM_CHARACTERS]).replace("'", "")[:TERM_CHARACTERS]
@@ -97,7 +117,14 @@ class Snowball(Plain):
         self._respell = strip_accents if english else compose
         self._stop_words = frozenset(self._respell(word.translate(self.folding)) for word in stop_words(listed_as))
         self._stemmer = Stemmer.Stemmer(language, 0)
-        self._stemming = threading.Lock()
+        self._stemming = ForkSafeLock()
+        self._release = str(Stemmer.version())
+
+    def inputs(self) -> list[str]:
+        # No sample of words shows every change to a stemmer, so each feature release of the library counts as one.
+        listed = sorted(self._stop_words)
+        with self._stemming:
+            return [*self._release.split(".")[:2], *listed, *map(self._stemmer.stemWord, listed + _SAMPLE.split())]
 
     def term(self, word: str) -> str:
         word = self._respell(word[: 4 * TERM_CHARACTERS])[:TERM_CHARACTERS]

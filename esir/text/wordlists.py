@@ -26,4 +26,10 @@ def _lemmas(initial: str) -> dict[str, str]:
 
 @cache
 def _paragraphs() -> dict[str, str]:
-    return {paragraph[0]: paragraph for paragraph in (DATA / "lemmas.txt").read_text(encoding="ascii").split("\n\n")}
+    return {paragraph[0]: paragraph for paragraph in lemma_table().split("\n\n")}
+
+
+@cache
+def lemma_table() -> str:
+    """The whole table, as text."""
+    return (DATA / "lemmas.txt").read_text(encoding="ascii")

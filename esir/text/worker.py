@@ -33,7 +33,7 @@ class Worker:
         if (os.cpu_count() or 1) > 1 and not getattr(sys, "frozen", False):
             with suppress(OSError):
                 self._child = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__, analyzer.name],
+                    [sys.executable, "-P", "-m", __name__, analyzer.name, str(analyzer.version)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
@@ -97,4 +97,4 @@ def _serve(analyzer: Analyzer) -> None:
 
 
 if __name__ == "__main__":
-    _serve(get_analyzer(sys.argv[1]))
+    _serve(get_analyzer(sys.argv[1], int(sys.argv[2])))

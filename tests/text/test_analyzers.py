@@ -15,9 +15,15 @@ from esir.errors import FormatVersionError, InputError
 from esir.text import analyzers, get_analyzer, languages
 
 NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
+OLD = get_analyzer("english", 1)
 seeded = settings(max_examples=250)
 _AWKWARD = "aIs t01579.,'-%)_\n\x00’−°é\u0301\u00ad\u200b\u00a0ßİ²½٣東が\ud800ﬁ"
-texts = st.one_of(st.text(st.sampled_from(_AWKWARD), max_size=40), st.text(st.characters(), max_size=40))
+_NUMBER_PIECES = ["twenty", "One", "first", "hundred", "thousand", "and", *"  --.,'”5é\u00ad"]
+texts = st.one_of(
+    st.lists(st.sampled_from(_NUMBER_PIECES), max_size=12).map("".join),
+    st.text(st.sampled_from(_AWKWARD), max_size=40),
+    st.text(st.characters(), max_size=40),
+)
 
 
 @pytest.mark.parametrize(
@@ -46,8 +52,47 @@ texts = st.one_of(st.text(st.sampled_from(_AWKWARD), max_size=40), st.text(st.ch
         ("", ""),
     ],
 )
-def test_english(text, expected):
-    assert get_analyzer().terms(text) == expected.split()
+def test_version_1_of_english(text, expected):
+    assert get_analyzer("english", 1).terms(text) == expected.split()
+    if not any(map(str.isdigit, text)):
+        assert get_analyzer().terms(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("born in 1993, 3991", "born 1993 3991"),
+        ("5.1 mg 1.5mg", "5.1 mg 1.5 mg"),
+        ("2 two 02 2.0 20 2nd", "two two two two twenty second"),
+        ("1,000 1000 01000.00 one thousand", "1000 1000 1000 1000"),
+        ("(−3) p<.05 -0.0 2.50", "-3 p 0.05 zero 2.5"),
+        ("10-25 5%-9% F-16 B12", "ten 25 five nine f sixteen b12"),
+        ("21st Twenty-First 111th 1990s", "21st 21st 111th 1990"),
+        ("release 1.2.3 at 10.0.0.1.", "release 1.2.3 10.0.0.1"),
+        ("“Twenty-one”, twenty one; twenty, one", "21 21 twenty one"),
+        ("between one hundred and two hundred", "100 200"),
+        ("a thirty second pause, twenty-ones, 20 1", "thirty second pause twenty one twenty one"),
+        ("25 million, twenty-five million", "25 million 25 million"),
+    ],
+)
+def test_a_number_is_one_term(text, expected):
+    analyzer = get_analyzer()
+    assert analyzer.terms(text) == [token.term for token in analyzer.tokens(text)] == expected.split()
+    assert analyzer.count(["salt", text]).row(1) == Counter(expected.split())
+
+
+@seeded
+@given(st.one_of(st.integers(0, 200), st.integers(0, 999_999)))
+def test_digits_find_the_number_as_num2words_spells_it(number):
+    analyzer, spelled = get_analyzer(), num2words(number).replace(",", "")
+    (term,) = analyzer.terms(f"{number:,}")
+    assert analyzer.count([spelled]).row(0) == {term: 1}
+    assert term == (spelled if spelled.isalpha() else str(number))
+
+
+def test_the_fingerprints_that_indexes_hold_stay_the_same():
+    found = [get_analyzer(*it).fingerprint for it in (("english", 1), ("english", 2), ("plain", 1))]
+    assert found == ["948b19fe", "7e82c226", "470c5e8d"]
 
 
 @pytest.mark.parametrize(
@@ -74,19 +119,19 @@ def test_every_stemmer_gives_terms(language):
 @seeded
 @given(st.integers(1, 10**30 - 1), st.booleans())
 def test_whole_numbers_are_spelled_as_num2words_does(number, grouped):
-    assert get_analyzer().terms(f"{number:,}" if grouped else str(number)) == _words(num2words(number))
+    assert OLD.terms(f"{number:,}" if grouped else str(number)) == _words(num2words(number))
 
 
 @seeded
 @given(st.decimals(Decimal("0.01"), 10**6, places=2))
 def test_decimals_are_spelled_as_num2words_does(number):
-    assert get_analyzer().terms(str(number)) == _words(num2words(number))
+    assert OLD.terms(str(number)) == _words(num2words(number))
 
 
 @seeded
 @given(st.integers(1, 10**7))
 def test_ordinals_are_spelled_as_num2words_does(number):
-    assert get_analyzer().terms(num2words(number, to="ordinal_num")) == _words(num2words(number, to="ordinal"))
+    assert OLD.terms(num2words(number, to="ordinal_num")) == _words(num2words(number, to="ordinal"))
 
 
 def _words(spelled):
@@ -134,7 +179,7 @@ def test_composed_and_decomposed_text_give_the_same_terms(name):
 def test_tokens_point_at_the_original_spelling():
     text = "Große ﬁsh—cafe\u0301s, -1.5"
     spans = [text[start:end] for _, start, end in get_analyzer().tokens(text)]
-    assert spans == ["Große", "ﬁsh", "cafe\u0301s", *["-1.5"] * 4]
+    assert spans == ["Große", "ﬁsh", "cafe\u0301s", "-1.5"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -182,4 +227,4 @@ def test_an_unknown_name_is_refused_with_the_choices(name, hint):
 def test_an_index_from_a_newer_analyzer_is_refused():
     assert get_analyzer("english", 1).version == 1
     with pytest.raises(FormatVersionError, match="english"):
-        get_analyzer("english", 2)
+        get_analyzer("english", 3)

@@ -15,7 +15,7 @@ def marked(pieces):
 
 
 def test_highlight_marks_every_form_of_a_term_and_a_number_once():
-    pieces = highlight(english, "21 Geese,\none goose <b>", {"goose", "twenty", "one"})
+    pieces = highlight(english, "21 Geese,\none goose <b>", {"goose", "21", "one"})
     assert marked(pieces) == "[21] [Geese],\n[one] [goose] <b>"
 
 

@@ -57,8 +57,19 @@ class Part:
             listed = np.zeros(len(passing), bool)
             listed[self._rows(scope.among)] = True
             passing &= listed
+        for term in scope.required:
+            passing &= self.holding([term])
+        if scope.forbidden:
+            passing &= ~self.holding(scope.forbidden)
         passing[self._rows(scope.excluded)] = False
         return passing
+
+    def holding(self, terms: Collection[str]) -> NDArray[np.bool_]:
+        """Which rows hold one of the terms."""
+        holding, columns = np.zeros(len(self.segment), bool), self.segment.columns(list(terms))
+        for rows in self.segment.postings.rows(columns[columns >= 0]):
+            holding[rows] = True
+        return holding
 
     def strike(self, scores: Floats, scope: Scope) -> None:
         """Put the rows that a search must not return at minus infinity."""

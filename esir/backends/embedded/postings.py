@@ -24,6 +24,10 @@ class Postings:
         self._read = 0
         self._matrices: dict[str, tuple[Hashable, Any]] = {}
 
+    def rows(self, columns: Ints) -> list[Ints]:
+        """The rows that hold each column."""
+        return [self._rows[self.starts[column] : self._ends[column]] for column in columns.tolist()]
+
     def accumulate(self, columns: Ints, weights: Floats, impact: Impact) -> Floats:
         """For each row, the sum of weight · impact over the given columns that it holds."""
         spans = list(map(slice, self.starts[columns].tolist(), self._ends[columns].tolist()))

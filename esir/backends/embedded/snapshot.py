@@ -1,7 +1,7 @@
 """Searching one revision of an embedded index."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -68,6 +68,10 @@ class EmbeddedSnapshot:
 
     def ids(self, scope: Scope) -> list[str]:
         return sorted(part.segment.ids[row] for part, row in self._passing(scope))
+
+    def count(self, scope: Scope, terms: Collection[str] | None) -> int:
+        masks = (part.passing(scope) & (terms is None or part.holding(terms)) for part in self._parts)
+        return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
         return (part.segment.document(row) for part, row in self._passing(scope))
