@@ -14,6 +14,6 @@ def journal_path(identity: str) -> Path:
 
 
 def remove_journal(path: Path) -> None:
-    """Delete a journal, with the two files that SQLite keeps beside it."""
-    for suffix in ("", "-wal", "-shm"):
+    """Delete a journal, with the files that are kept beside it."""
+    for suffix in ("", "-wal", "-shm", "-new", "-lock"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)

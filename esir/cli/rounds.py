@@ -34,11 +34,13 @@ class Dialogue:
         self._review = review
         self._k = k
         self._pages: set[int] = set()
+        self._undone = False
         self._query = review.query_in_force()
 
     def run(self, rounds: int) -> None:
         """Go on until the rounds are done, the results run out, or the person quits."""
-        while hits := self._review.next(self._k, fresh=True):
+        while hits := self._review.next(self._k, fresh=self._undone):
+            self._undone = False
             if len(self._pages) >= rounds:
                 self._show(hits, "The best results that you have not marked")
                 return
@@ -94,8 +96,10 @@ class Dialogue:
         """Take back the marks of this page if it has any, and otherwise those of the page before."""
         if (last := self._review.undo()) is None:
             raise InputError("Nothing has been marked yet.")
-        while any(mark.round == last.round and not mark.given for mark in self._review.marks()):
-            self._review.undo()
+        while any(it.round == last.round and not it.given and not it.reviewer for it in self._review.marks()):
+            if not self._review.undo():
+                break
+        self._undone = True
         self._pages.discard(last.round)
 
     def _unmarked(self, hits: Hits) -> list[str]:

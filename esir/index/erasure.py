@@ -8,7 +8,8 @@ from esir.backends.protocol import Backend
 from esir.backends.writing import Erasure, Writable
 from esir.corpus import Corpus
 from esir.errors import UnsupportedError
-from esir.journal import History, Journal, Reviews
+from esir.journal import Journal
+from esir.journal.erasing import erase_documents, erase_users
 from esir.records.table import printable
 
 _ALWAYS_OUT_OF_REACH = "exports, reports and run files that were saved earlier, and the source files"
@@ -52,10 +53,8 @@ def forget(
             f"esir never writes to an attached index, and {held[0]!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
         )
-    history = History(journals[0])
-    history.journal.read("SELECT 1")  # a journal that cannot be cleaned stops this before anything changes
-    entries = history.erase_users(users)
-    reviews = sum(Reviews(journal).erase_users(users) for journal in journals)
+    journals[0].read("SELECT 1")  # A journal that cannot be cleaned stops this before anything changes.
+    entries, reviews = map(sum, zip(*(erase_users(journal, users) for journal in journals), strict=True))
     marks, erasure = 0, Erasure([], True, [])
     if ids:
         if not isinstance(backend, Writable):
@@ -63,11 +62,9 @@ def forget(
         else:
             erasure = backend.forget(ids)
         # Marks go after the documents, so that none can be made in between.
-        marks = sum(Reviews(journal).erase_documents(ids) for journal in journals)
-        gone = partial(_gone, corpus())
-        entries += history.erase_documents(ids, gone)
         for journal in journals:
-            Reviews(journal).scrub(gone)
+            erased = erase_documents(journal, ids, partial(_gone, corpus()))
+            marks, entries = marks + erased[0], entries + erased[1]
     places = [*erasure.out_of_reach, _ALWAYS_OUT_OF_REACH, *([_TYPED] if ids else [])]
     removed = set(erasure.removed)
     return Receipt(

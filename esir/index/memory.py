@@ -1,37 +1,48 @@
 """What an index remembers of its users: their history, and their reviews."""
 
 from collections.abc import Mapping
-from threading import Lock
-from weakref import WeakSet
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from esir.backends.protocol import Backend
 from esir.corpus import LiveCorpus
 from esir.errors import InputError
+from esir.index.priors import Opener, prior_source
 from esir.journal import History, Journal, ReviewLog, Reviews, SavedReview
+from esir.journal.reviews import checked_name
 from esir.records import Query, Scope
 from esir.review import Review
+from esir.review.marking import checked_reviewer
 from esir.review.reader import Reader
+from esir.review.session import untyped_terms
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
+from esir.threads import ForkSafeLock
 
 _DEFAULT_STRATEGY = "auto"
+_unnamed: WeakKeyDictionary[Journal, Path | None] = WeakKeyDictionary()
+"""The journals in memory, each with the path of its index's journal, so that `forget` through any handle finds them."""
+_lock = ForkSafeLock()
 
 
 class Memory:
-    """The journal on disk, and one in memory for each review that has no name."""
+    """The journal on disk, and one in memory for each review that has no name.
 
-    def __init__(self, backend: Backend, live: LiveCorpus) -> None:
+    It sees the reviews and history of one namespace. An index that is scoped to a tenant has a namespace of its own.
+    """
+
+    def __init__(
+        self, backend: Backend, live: LiveCorpus, open_index: Opener | None = None, namespace: str = ""
+    ) -> None:
         self.journal = Journal(backend.journal_path)
-        self.history = History(self.journal)
-        self.reviews = Reviews(self.journal)
-        self._location = backend.location
-        self._live = live
-        self._unnamed: WeakSet[Journal] = WeakSet()
-        self._lock = Lock()
+        self.history = History(self.journal, namespace)
+        self.reviews = Reviews(self.journal, namespace)
+        self.namespace = namespace
+        self._backend, self._live, self._open_index = backend, live, open_index
 
     def journals(self) -> list[Journal]:
-        """The journal on disk, then those in memory."""
-        with self._lock:
-            return [self.journal, *self._unnamed]
+        """The journal on disk, then those that any handle on this index has in memory."""
+        with _lock:
+            return [self.journal, *(it for it, path in _unnamed.items() if path == self.journal.path)]
 
     def reader(self, user: str) -> Reader:
         """A user, as their history stands now."""
@@ -45,44 +56,68 @@ class Memory:
         scope: Scope,
         user: str | None,
         insisted: Mapping[str, object],
+        *,
+        id: str | None = None,
+        reviewer: str = "",
     ) -> Review:
-        """Resume the review of this name, or start one. `insisted` holds what the caller said of the query's fields."""
-        if name is not None and not (isinstance(name, str) and name.strip()):
-            raise InputError(f"a review's name must be a string that is not blank, not {name!r}.")
-        reader = None if user is None else self.reader(user)
-        reviews = self.reviews if name else self._in_memory()
-        found = reviews.find(name or "")
-        if found is None and query is not None:
-            chosen = get_strategy(strategy or _DEFAULT_STRATEGY)
-            corpus = self._live.now(Scope())
-            held = corpus.held(query.terms.keys() - corpus.analyzer.terms(query.text))
-            reviews.start(SavedReview(name or "", query, name_of(chosen), settings_of(chosen), scope, user), held)
-            found = reviews.find(name or "")
-        if found is None:
+        """Resume the review of this name or id, or start one. `insisted` holds what the caller said of the query."""
+        if name is not None and id is not None:
+            raise InputError("give a review's name or its id, not both.")
+        reader, reviewer = None if user is None else self.reader(user), checked_reviewer(reviewer)
+        key = "" if name is None else checked_name(name)
+        reviews = self.reviews if key or id is not None else self._in_memory()
+        found = reviews.find(key, id)
+        if found is None and id is not None:
+            raise InputError(f"no review has the id {id!r:.40}. It may have been deleted.")
+        if found is None and query is None:
             names = ", ".join(summary.name for summary in self.reviews.summaries()) or "none"
             raise InputError(f"give a query to start a review, or the name of one to resume (saved: {names}).")
 
-        number, saved = found
-        _refuse_conflict(saved, query, scope, user)
-        for field, value in insisted.items():
-            if value is not None and value != getattr(saved.query, field):
-                raise InputError(f"the review {name!r} differs in its {field}. Give the name alone, or another name.")
-        chosen = _strategy_for(saved, strategy)
-        if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.settings):
-            reviews.set_strategy(saved.name, name_of(chosen), settings_of(chosen))
+        chosen = _strategy_for(found[1], strategy) if found else get_strategy(strategy or _DEFAULT_STRATEGY)
+        prior = prior_source(chosen, self._open_index) if self._open_index else None
+        if found is None and query is not None:
+            held = untyped_terms(self._live.now(Scope()), query)
+            new = SavedReview(key, query, name_of(chosen), settings_of(chosen), scope, user)
+            reviews.start(new, held, self._analyzer)
+            found = reviews.find(key)
+        if found is None:
+            raise InputError("this review has been deleted.")
+
+        log, saved = found
+        _refuse_conflict(saved, query, scope, user, insisted)
+        if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.parameters):
+            log.update(strategy=name_of(chosen), parameters=settings_of(chosen))
+            log.outdate_pages()
         if reader and query is not None:
             reader.searched(self._live.now(Scope()), query)
-        log = ReviewLog(reviews.journal, number)
-        return Review(self._location, name, chosen, self._live, saved.scope, log, reader)
+        location = self._backend.location
+        review = Review(location, chosen, self._live, log, self.history, reviewer=reviewer, reader=reader, prior=prior)
+        self._follow_analyzer(review, log, saved.query)
+        return review
+
+    @property
+    def _analyzer(self) -> str:
+        return str(getattr(self._backend.analyzer, "fingerprint", ""))
+
+    def _follow_analyzer(self, review: Review, log: ReviewLog, query: Query) -> None:
+        """Analyse a typed query again if the index has moved to an analyzer that gives it other terms."""
+        typed = query.text and query.dsl is None and not query.is_expanded and log.column("held") == "[]"
+        if not typed or log.column("analyzer") == self._analyzer:
+            return
+        if set(self._backend.analyzer.terms(query.text)) != query.terms.keys():
+            review.revise(query.text)
+            log.update(analyzer=self._analyzer)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)
-        with self._lock:
-            self._unnamed.add(journal)
-        return Reviews(journal)
+        with _lock:
+            _unnamed[journal] = self.journal.path
+        return Reviews(journal, self.namespace)
 
 
-def _refuse_conflict(saved: SavedReview, query: Query | None, scope: Scope, user: str | None) -> None:
+def _refuse_conflict(
+    saved: SavedReview, query: Query | None, scope: Scope, user: str | None, insisted: Mapping[str, object]
+) -> None:
     """Judgments answer one need, so a name that is taken cannot be used for another."""
     if user is not None and user != saved.user:
         raise InputError(f"the review {saved.name!r} was not started by {user!r}. Choose another name.")
@@ -93,12 +128,15 @@ def _refuse_conflict(saved: SavedReview, query: Query | None, scope: Scope, user
         )
     if scope and scope != saved.scope:
         raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
+    for field, value in insisted.items():
+        if value is not None and value != getattr(saved.query, field):
+            raise InputError(f"the review {saved.name!r} differs in its {field}. Give the name alone, or another name.")
 
 
 def _strategy_for(saved: SavedReview, asked: str | Strategy | None) -> Strategy:
     """The strategy that was asked for. The saved one's name, or none, brings back its settings."""
     if asked is not None and (not isinstance(asked, str) or asked.lower() != saved.strategy):
         return get_strategy(asked)
-    if saved.settings is None:
+    if saved.parameters is None:
         raise InputError(f"the review {saved.name!r} uses your own strategy, {saved.strategy}. Pass it as strategy=.")
-    return get_strategy(saved.strategy, saved.settings)
+    return get_strategy(saved.strategy, saved.parameters)

@@ -1,41 +1,23 @@
-"""The journal's file: its tables, its transactions, and the purging of erased rows."""
+"""The journal's file: opening it, transactions, and the purging of erased rows."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from threading import RLock
+from threading import RLock, local
 from typing import Any
+from weakref import WeakValueDictionary
 
 from esir.errors import InputError, StorageError, require_version
+from esir.journal import schema
 
 Gone = Callable[[Iterable[str]], set[str]]
 """Tells which of some terms no document holds."""
 
-FORMAT = 1
 _WAIT_SECONDS = 30
-# `held` tells which terms the index had when a row was saved. Once no document has one, it gives away one that left.
-_TABLES = (
-    """CREATE TABLE reviews (
-        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, query TEXT NOT NULL, held TEXT NOT NULL,
-        strategy TEXT NOT NULL, settings TEXT, filter TEXT NOT NULL, user TEXT, updated REAL NOT NULL,
-        revision INTEGER NOT NULL DEFAULT 0)""",
-    """CREATE TABLE marks (
-        sequence INTEGER PRIMARY KEY, review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
-        document TEXT NOT NULL, verdict TEXT NOT NULL, round INTEGER NOT NULL, time REAL NOT NULL,
-        given INTEGER NOT NULL)""",
-    "CREATE INDEX marks_by_review ON marks (review)",
-    """CREATE TABLE notes (
-        review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, document TEXT NOT NULL, note TEXT NOT NULL,
-        PRIMARY KEY (review, document))""",
-    """CREATE TABLE steering (
-        review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, term TEXT NOT NULL, word TEXT NOT NULL,
-        weight REAL, held INTEGER NOT NULL, PRIMARY KEY (review, term))""",
-    """CREATE TABLE history (
-        sequence INTEGER PRIMARY KEY, user TEXT NOT NULL, time REAL NOT NULL, query TEXT, document TEXT,
-        held TEXT NOT NULL)""",
-    "CREATE INDEX history_by_user ON history (user)",
-)
+_JOURNALS: "WeakValueDictionary[int, Journal]" = WeakValueDictionary()
+_forking = local()
 
 
 class Journal:
@@ -45,7 +27,9 @@ class Journal:
         self.path = path
         self.lock = RLock()
         self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None
+        self._read_only = False
+        self._checked: object = None
+        _JOURNALS[id(self)] = self
 
     @property
     def exists(self) -> bool:
@@ -60,8 +44,8 @@ class Journal:
             return connection.execute(sql, parameters).fetchall()
 
     def change(self, sql: str, values: Sequence[Sequence[object]]) -> int:
-        """Update or delete, once for each set of values, and count the rows. This creates no file either."""
-        if not self.exists:
+        """Run a statement once for each set of values, and count the rows. This creates no file either."""
+        if not (values and self.exists):
             return 0
         with self.writing() as connection:
             return max(connection.executemany(sql, values).rowcount, 0)
@@ -106,53 +90,121 @@ class Journal:
     def _connected(self) -> Iterator[sqlite3.Connection]:
         with self.lock:
             try:
-                if self._connection and not self._connection.in_transaction and self._inode != self._inode_now():
-                    self.close()  # the index was dropped and made anew, and what went to the old file would be lost
+                if self.path and self._connection and not self._connection.in_transaction:
+                    self._close_if_replaced()
                 if self._connection is None:
-                    self._connection, self._inode = self._connect(), self._inode_now()
+                    self._connection = self._open(self.path) if self.path else _new(":memory:")
                 yield self._connection
             except UnicodeEncodeError as error:
                 raise InputError(f"cannot save text that is not valid Unicode: {error.object!a:.80}") from error
             except (sqlite3.Error, OSError) as error:
-                damaged = type(error) is sqlite3.DatabaseError
-                remedy = " Restore it, or move it away to go on without its reviews and history." if damaged else ""
-                raise StorageError(f"cannot use the journal {self.path}: {error}.{remedy}") from error
+                if type(error) is sqlite3.DatabaseError:
+                    raise self._damaged(str(error)) from error
+                raise StorageError(f"cannot use the journal {self.path}: {error}.") from error
 
-    def _inode_now(self) -> int | None:
+    def _close_if_replaced(self) -> None:
+        """When an index is dropped and made anew, what went to the old file would be lost."""
+        if self._checked != self._identity():
+            self.close()
+
+    def _identity(self) -> object:
+        """Differs when the file is replaced or emptied or, for a copy in memory, written to."""
         with suppress(FileNotFoundError):
-            return self.path.stat().st_ino if self.path else None
+            if self.path and self._read_only:
+                return [(it.stat().st_mtime_ns, it.stat().st_size) for it in (self.path, *_write_ahead_log(self.path))]
+            if self.path and (status := self.path.stat()).st_size:
+                return status.st_ino
         return None
 
-    def _connect(self) -> sqlite3.Connection:
-        if self.path is not None and not self.path.exists():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.touch(mode=0o600)  # it holds what people searched for
-        connection = sqlite3.connect(
-            self.path or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
+    def _open(self, path: Path) -> sqlite3.Connection:
+        if not path.exists():
+            _create_file(path)
+        self._read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+        identity = self._identity()
+        connection = _copy_in_memory(path) if self._read_only else _connect(path)
         try:
-            version = _version(connection)
-            require_version(f"the journal {self.path}", version, FORMAT)
-            for pragma in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
-                connection.execute(f"PRAGMA {pragma}")
-            if not version:
-                _create_tables(connection)
-            # The switch does not wait for other processes. The old mode is as safe, only slower.
-            with suppress(sqlite3.OperationalError):
-                connection.execute("PRAGMA journal_mode = WAL")
+            require_version(f"the journal {path}", schema.version(connection), schema.FORMAT)
+            if identity is None or identity != self._checked:
+                if problem := schema.damage(connection):
+                    raise self._damaged(problem)
+                self._checked = identity
+            if schema.version(connection) < schema.FORMAT:
+                schema.migrate(connection)
+            connection.execute(f"PRAGMA query_only = {self._read_only}")
         except BaseException:
             connection.close()
             raise
         return connection
 
+    def _damaged(self, problem: str) -> StorageError:
+        return StorageError(
+            f"the journal {self.path} is damaged: {problem}. "
+            "Restore it, or move it away to go on without its reviews and history."
+        )
 
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        schema.prepare(connection)
+    except UnicodeDecodeError as error:  # SQLite quotes the damaged bytes in its message.
+        connection.close()
+        raise sqlite3.DatabaseError("its tables cannot be read") from error
+    return connection
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
-    connection.execute("BEGIN IMMEDIATE")
+def _new(path: Path | str) -> sqlite3.Connection:
+    connection = _connect(path)
     with connection:
-        if not _version(connection):  # another process may have been first
-            for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
-                connection.execute(statement)
+        connection.execute("BEGIN")
+        schema.create(connection)
+    return connection
+
+
+def _create_file(path: Path) -> None:
+    """Put a whole journal in place, so that an empty file always means damage. Only its owner can read it."""
+    from filelock import FileLock
+
+    for folder in (path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}-new")
+    with FileLock(path.with_name(f"{path.name}-lock"), timeout=_WAIT_SECONDS, mode=0o600):
+        if not path.exists():
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode.
+            with closing(_new(draft)) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            draft.replace(path)
+
+
+def _write_ahead_log(path: Path) -> list[Path]:
+    return [it for it in [path.with_name(f"{path.name}-wal")] if it.exists()]
+
+
+def _copy_in_memory(path: Path) -> sqlite3.Connection:
+    """For a read-only folder, where SQLite can neither make the files that it keeps beside a database nor migrate."""
+    mode = "mode=ro" if _write_ahead_log(path) else "immutable=1"
+    copy = _connect(":memory:")
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as original:
+        original.backup(copy)
+    return copy
+
+
+def _before_fork() -> None:
+    """Wait for every transaction, and close every file: a SQLite connection must not cross a fork."""
+    journals = [journal for reference in _JOURNALS.valuerefs() if (journal := reference())]
+    # A review in memory takes its own lock before that of the history on disk, so this takes them in that order.
+    _forking.journals = sorted(journals, key=lambda journal: journal.path is not None)
+    for journal in _forking.journals:
+        journal.lock.acquire()
+        if journal.path and journal._connection and not journal._connection.in_transaction:
+            journal.close()
+
+
+def _after_fork() -> None:
+    for journal in vars(_forking).pop("journals", ()):
+        journal.lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from esir.errors import InputError
-from esir.journal.database import Gone, Journal
+from esir.journal.database import Journal
 
-_SAME = "user = ? AND query IS ? AND document IS ?"
+_THEIRS = "namespace = ? AND user = ?"
+_SAME = f"{_THEIRS} AND query IS ? AND document IS ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,22 +23,24 @@ class HistoryEntry:
 
 
 class History:
-    """The history of all users of one index."""
+    """The history of all users of one namespace."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, namespace: str = "") -> None:
         self.journal = journal
+        self._namespace = namespace
 
     def of(self, user: str, limit: int = -1) -> list[HistoryEntry]:
         """One user's entries, newest first."""
         rows = self.journal.read(
-            "SELECT time, query, document FROM history WHERE user = ? ORDER BY sequence DESC LIMIT ?",
-            (checked_user(user), limit),
+            f"SELECT time, query, document FROM history WHERE {_THEIRS} ORDER BY sequence DESC LIMIT ?",
+            (self._namespace, checked_user(user), limit),
         )
         return [HistoryEntry(datetime.fromtimestamp(moment, UTC), query, document) for moment, query, document in rows]
 
     def holds(self, user: str, entry: HistoryEntry) -> bool:
         """Whether the user's history still has this query or document."""
-        return bool(self.journal.read(f"SELECT 1 FROM history WHERE {_SAME}", (user, entry.query, entry.document)))
+        values = (self._namespace, user, entry.query, entry.document)
+        return bool(self.journal.read(f"SELECT 1 FROM history WHERE {_SAME}", values))
 
     def record(
         self, user: str, *, query: str | None = None, document: str | None = None, held: Sequence[str] = ()
@@ -46,27 +49,21 @@ class History:
         with self.journal.writing() as database:
             self.retract(user, query=query, document=document)
             database.execute(
-                "INSERT INTO history (user, time, query, document, held) VALUES (?, ?, ?, ?, ?)",
-                (user, time.time(), query, document, json.dumps(held)),
+                "INSERT INTO history (namespace, user, time, query, document, held) VALUES (?, ?, ?, ?, ?, ?)",
+                (self._namespace, user, time.time(), query, document, json.dumps(held)),
             )
 
     def retract(self, user: str, *, query: str | None = None, document: str | None = None) -> None:
         """Take one entry back."""
-        self._delete(_SAME, [(checked_user(user), query, document)])
+        values = (self._namespace, checked_user(user), query, document)
+        self.journal.change(f"DELETE FROM history WHERE {_SAME}", [values])
 
     def erase_users(self, users: Sequence[str]) -> int:
-        """Erase all of these users' entries, and count them."""
-        return self._delete("user = ?", [(checked_user(user),) for user in users])
-
-    def erase_documents(self, ids: Sequence[str], gone: Gone) -> int:
-        """Erase the entries of these documents and the queries with a term that has gone, and count them."""
-        held = {number: json.loads(terms) for number, terms in self.journal.read("SELECT sequence, held FROM history")}
-        lost = gone(term for terms in held.values() for term in terms)
-        revealing = [(number,) for number, terms in held.items() if not lost.isdisjoint(terms)]
-        return self._delete("document = ?", [(id,) for id in ids]) + self._delete("sequence = ?", revealing)
-
-    def _delete(self, condition: str, values: Sequence[Sequence[object]]) -> int:
-        return self.journal.change(f"DELETE FROM history WHERE {condition}", values)
+        """Erase these users' entries, and count them. The pages that the entries tilted go too."""
+        values = [(self._namespace, checked_user(user)) for user in users]
+        reviews = "SELECT id FROM reviews WHERE namespace = ?"
+        self.journal.change(f"DELETE FROM pages WHERE review IN ({reviews}) AND user = ?", values)
+        return self.journal.change(f"DELETE FROM history WHERE {_THEIRS}", values)
 
 
 def checked_user(user: str) -> str:

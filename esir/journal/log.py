@@ -1,59 +1,20 @@
-"""One review's marks, notes and steering: on disk, and mirrored in memory."""
+"""One review's marks, notes, scores, steering and settings: on disk, and mirrored in memory."""
 
-import sqlite3
+import json
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from esir.errors import InputError
 from esir.journal.database import Journal
-from esir.records import Query
+from esir.journal.marks import Mark, Slot, State
+from esir.records import Query, Scope
 
-VERDICTS = ("relevant", "nonrelevant", "maybe", "skipped")
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """A document's verdict. A `given` one was known beforehand, and was not reached by reading the ranking."""
-
-    id: str
-    verdict: str
-    note: str
-    round: int
-    time: datetime
-    given: bool
-
-
-@dataclass(slots=True)
-class State:
-    """A review as of one revision. `marks` are in the order of reading, and `labels` in that of deciding."""
-
-    revision: int
-    query: Query
-    notes: dict[str, str]
-    steering: dict[str, tuple[str, float | None]]
-    marks: dict[str, Mark] = field(default_factory=dict)
-    labels: dict[str, bool] = field(default_factory=dict)
-    last_round: int = -1
-
-    def apply(self, id: str, verdict: str, round: int, moment: float, given: bool) -> None:
-        """Take in one mark. A changed verdict keeps its place and time, as the document was read then."""
-        when = datetime.fromtimestamp(moment, UTC)
-        earlier = self.marks.get(id)
-        if earlier and earlier.verdict == "skipped":
-            del self.marks[id]
-        elif earlier:
-            when, given = earlier.time, earlier.given
-        self.marks[id] = Mark(id, verdict, self.notes.get(id, ""), round, when, bool(given))
-        if verdict in ("relevant", "nonrelevant"):
-            self.labels[id] = verdict == "relevant"
-        else:
-            self.labels.pop(id, None)
-        if not given:
-            self.last_round = max(self.last_round, round)
+_MARK = "document, verdict, round, time, given, reviewer, stage, reason, final"
+_REQUEST_SECONDS = 24 * 3600
+_ALWAYS = float("inf")
 
 
 class ReviewLog:
@@ -61,77 +22,144 @@ class ReviewLog:
 
     def __init__(self, journal: Journal, number: int) -> None:
         self.journal = journal
-        self._number = number
+        self.number = number
         self._state: State | None = None
+
+    def column(self, name: str) -> Any:
+        """One value of the review's own row."""
+        for (value,) in self.journal.read(f"SELECT {name} FROM reviews WHERE id = ?", (self.number,)):
+            return value
+        self._state = None
+        raise InputError("this review has been deleted.")
+
+    def rows(self, columns: str, table: str, condition: str = "1", *values: object) -> list[Any]:
+        """This review's rows of a table, oldest first."""
+        sql = f"SELECT {columns} FROM {table} WHERE review = ? AND {condition} ORDER BY sequence"
+        return self.journal.read(sql, (self.number, *values))
+
+    def insert(self, table: str, columns: str, rows: Iterable[tuple[object, ...]]) -> None:
+        """Add rows of this review. Each replaces a row that has its key."""
+        sql = f"REPLACE INTO {table} (review, {columns}) VALUES (?, ?{', ?' * columns.count(',')})"
+        self.journal.change(sql, [(self.number, *row) for row in rows])
+
+    def delete(self, table: str, condition: str = "1", *values: object) -> None:
+        """Remove rows of this review."""
+        self.journal.change(f"DELETE FROM {table} WHERE review = ? AND {condition}", [(self.number, *values)])
+
+    def update(self, **columns: object) -> None:
+        """Set values of the review's own row."""
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.journal.change(f"UPDATE reviews SET {assignments} WHERE id = ?", [(*columns.values(), self.number)])
 
     def state(self) -> State:
         """The review as it is now."""
         with self.journal.lock:
-            rows = self.journal.read("SELECT revision, query FROM reviews WHERE id = ?", (self._number,))
-            if not rows:
-                self._state = None
-                raise InputError("this review has been deleted.")
-            if self._state is None or self._state.revision != rows[0][0]:
-                self._state = self._load(*rows[0])
+            revision = self.column("revision")
+            if self._state is None or self._state.revision != revision:
+                self._state = self._load(revision)
             return self._state
 
-    def labels_before(self, round: int) -> dict[str, bool]:
-        """The labels as they stood when a round began."""
-        sql = "SELECT document, verdict FROM marks WHERE review = ? AND (given OR round < ?) ORDER BY sequence"
-        verdicts = dict(self.journal.read(sql, (self._number, round)))
-        return {id: verdict == "relevant" for id, verdict in verdicts.items() if verdict in VERDICTS[:2]}
+    def state_at(self, round: int) -> State:
+        """The review with the marks that were made before a round, and the steering that held in it."""
+        return self._load(-1, round)
 
-    def mark(self, verdicts: Mapping[str, str], round: int, given: bool) -> None:
-        """Record verdicts, all or none. One that a document has already is not recorded twice."""
-        with self._changing() as (database, state):
-            now = time.time()
-            for id, verdict in verdicts.items():
-                if id not in state.marks or state.marks[id].verdict != verdict:
-                    database.execute(
-                        "INSERT INTO marks (review, document, verdict, round, time, given) VALUES (?, ?, ?, ?, ?, ?)",
-                        (self._number, id, verdict, round, now, given),
-                    )
-                    state.apply(id, verdict, round, now, given)
+    def mark(self, verdicts: Mapping[Slot, str], actor: str, reason: str = "", given: bool = False) -> None:
+        """Record verdicts in the round in hand, all or none. One that stands already is not recorded twice."""
+        with self._changing() as state:
+            now, round, rows = time.time(), self.column("round"), []
+            for slot, verdict in verdicts.items():
+                own = state.slots.get(slot)
+                repeated = own and (own.verdict, own.reason) == (verdict, reason)
+                if not (repeated and (given or state.marks_on(slot.id, slot.stage)[-1].verdict == verdict)):
+                    row = (slot.id, verdict, round, now, given, slot.reviewer, slot.stage, reason, slot.final)
+                    rows.append((*row, actor))
+                    state.apply(_as_mark(row, state))
+            self.insert("marks", f"{_MARK}, actor", rows)
 
-    def undo(self, id: str | None) -> Mark | None:
-        """Take back this document's last mark, or the last that was not given. An earlier verdict then stands."""
-        with self._changing() as (database, state):
-            last = database.execute(
-                "SELECT sequence, document FROM marks WHERE review = ? AND (document = ? OR (? IS NULL AND NOT given)) "
-                "ORDER BY sequence DESC LIMIT 1",
-                (self._number, id, id),
-            ).fetchone()
-            if last is None:
-                return None
-            database.execute("DELETE FROM marks WHERE sequence = ?", last[:1])
-            self._state = None
-            return state.marks[last[1]]
+    def undo(self, actor: str, id: str | None) -> Mark | None:
+        """Take back the actor's last entry for this document, or their last that was not given."""
+        with self._changing() as state:
+            for sequence, *row in self.journal.read(
+                f"SELECT sequence, {_MARK} FROM marks WHERE review = ? AND actor = ? "
+                "AND (document = ? OR (? IS NULL AND NOT given)) ORDER BY sequence DESC LIMIT 1",
+                (self.number, actor, id, id),
+            ):
+                self.delete("marks", "sequence = ?", sequence)
+                self._state = None
+                return _as_mark(row, state)
+            return None
 
-    def note(self, id: str, text: str) -> None:
-        """Set a document's note. An empty one removes it."""
-        with self._changing() as (database, state):
-            database.execute("DELETE FROM notes WHERE review = ? AND document = ?", (self._number, id))
-            state.notes.pop(id, None)
-            if text:
-                database.execute("INSERT INTO notes VALUES (?, ?, ?)", (self._number, id, text))
-                state.notes[id] = text
-            if id in state.marks:
-                state.marks[id] = replace(state.marks[id], note=text)
+    def note(self, id: str, reviewer: str, text: str) -> None:
+        """Set a reviewer's note on a document. An empty one removes it."""
+        with self._changing() as state:
+            self.delete("notes", "document = ? AND reviewer = ?", id, reviewer)
+            self.insert("notes", "document, reviewer, note", [(id, reviewer, text)] if text else [])
+            state.set_note(id, reviewer, text)
 
-    def steer(self, words: Mapping[str, str], weight: float | None, held: Collection[str]) -> None:
+    def score(self, scores: Mapping[str, float]) -> None:
+        """Record a model's scores."""
+        with self._changing() as state:
+            self.insert("scores", "document, score", scores.items())
+            state.scores.update(scores)
+
+    def steer(self, words: Mapping[str, str], weight: float | None, held: Collection[str], released: bool) -> None:
         """Give terms, each with its word, a weight as `Query.steered` takes it. The index has those in `held`."""
-        with self._changing() as (database, state):
-            for term, word in words.items():
-                row = (self._number, term, word, weight, term in held)
-                database.execute("REPLACE INTO steering VALUES (?, ?, ?, ?, ?)", row)
-                state.steering[term] = (word, weight)
+        with self._changing() as state:
+            round = self.column("round")
+            rows = [(term, word, weight, term in held, round, released) for term, word in words.items()]
+            self.insert("steering", "term, word, weight, held, round, released", rows)
+            state.steering = self._steering(_ALWAYS)
+            self.outdate_pages()
 
-    def release(self, words: Mapping[str, str]) -> None:
-        """Stop steering these terms."""
-        with self._changing() as (database, state):
-            for term in words:
-                database.execute("DELETE FROM steering WHERE review = ? AND term = ?", (self._number, term))
-                state.steering.pop(term, None)
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        """Merge keys into the settings."""
+        with self._changing() as state:
+            try:
+                state.settings = json.dumps({**json.loads(state.settings), **changes})
+            except (TypeError, ValueError) as error:
+                raise InputError(f"a review's settings must be plain JSON: {error}.") from error
+            self.update(settings=state.settings)
+
+    def revise(self, query: Query, held: Collection[str], scope: Scope) -> None:
+        """Replace the query and the filter. A model's scores go with the text that they answered."""
+        with self._changing() as state:
+            if query.text != state.query.text:
+                self.delete("scores")
+            self.update(query=query.to_json(), held=json.dumps(list(held)), filter=scope.to_json())
+            self.outdate_pages()
+            self._state = None
+
+    def move(self, old: str, new: str) -> None:
+        """Give one document's marks and notes to another, which keeps its own where both have a mark in a slot."""
+        with self._changing() as state:
+            kept = [slot for slot in state.slots if slot.id == new]
+            for slot in kept:
+                self.delete("marks", "document = ? AND reviewer = ? AND stage = ? AND final = ?", old, *slot[1:])
+            # What the new document had in a slot, and was cleared, must not clear the mark that moves in.
+            for slot in [slot for slot in state.slots if slot.id == old and slot._replace(id=new) not in kept]:
+                self.delete("marks", "document = ? AND reviewer = ? AND stage = ? AND final = ?", new, *slot[1:])
+            self.journal.change(
+                "UPDATE marks SET document = ? WHERE review = ? AND document = ?", [(new, self.number, old)]
+            )
+            for (id, reviewer), text in list(state.notes.items()):
+                if id == old:
+                    self.note(new, reviewer, " | ".join(dict.fromkeys([state.notes.get((new, reviewer), text), text])))
+                    self.note(old, reviewer, "")
+            self._state = None
+
+    def has_request(self, key: str) -> bool:
+        """Whether a change with this key has been made."""
+        return bool(self.rows("1", "requests", "key = ?", key))
+
+    def add_request(self, key: str) -> None:
+        """Remember a change's key for a day."""
+        self.delete("requests", "time < ?", time.time() - _REQUEST_SECONDS)
+        self.insert("requests", "key, time", [(key, time.time())])
+
+    def outdate_pages(self) -> None:
+        """Have the pages of the round in hand ranked anew."""
+        sql = "UPDATE pages SET outdated = 1 WHERE review = ? AND round = ?"
+        self.journal.change(sql, [(self.number, self.column("round"))])
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -145,21 +173,37 @@ class ReviewLog:
                 raise
 
     @contextmanager
-    def _changing(self) -> Iterator[tuple[sqlite3.Connection, State]]:
-        with self.together(), self.journal.writing() as database:
+    def _changing(self) -> Iterator[State]:
+        with self.together():
             state = self.state()
-            yield database, state
-            database.execute(
-                "UPDATE reviews SET revision = revision + 1, updated = ? WHERE id = ?", (time.time(), self._number)
-            )
+            yield state
             state.revision += 1
+            self.update(revision=state.revision, updated=time.time())
 
-    def _load(self, revision: int, query: str) -> State:
-        def rows(columns: str, table: str) -> list[Any]:
-            return self.journal.read(f"SELECT {columns} FROM {table} WHERE review = ? ORDER BY rowid", (self._number,))
+    def _steering(self, round: float) -> dict[str, tuple[str, float | None]]:
+        steering: dict[str, tuple[str, float | None]] = {}
+        for term, word, weight, released in self.rows("term, word, weight, released", "steering", "round <= ?", round):
+            steering[term] = (word, weight)
+            if released:
+                del steering[term]
+        return steering
 
-        steering = {term: (word, weight) for term, word, weight in rows("term, word, weight", "steering")}
-        state = State(revision, Query.from_json(query), dict(rows("document, note", "notes")), steering)
-        for row in rows("document, verdict, round, time, given", "marks"):
-            state.apply(*row)
+    def _load(self, revision: int, round: float = _ALWAYS) -> State:
+        state = State(
+            revision,
+            Query.from_json(self.column("query")),
+            Scope.from_json(self.column("filter")),
+            self.column("settings"),
+            {(id, reviewer): text for id, reviewer, text in self.rows("document, reviewer, note", "notes")},
+            self._steering(round),
+            dict(self.rows("document, score", "scores")),
+        )
+        for row in self.rows(_MARK, "marks", "(given OR round < ?)", round):
+            state.apply(_as_mark(row, state))
         return state
+
+
+def _as_mark(row: Iterable[Any], state: State) -> Mark:
+    id, verdict, round, seconds, given, reviewer, stage, reason, final = row
+    when, note = datetime.fromtimestamp(seconds, UTC), state.notes.get((id, reviewer), "")
+    return Mark(id, verdict, note, round, when, bool(given), reviewer, stage, reason, bool(final), when)

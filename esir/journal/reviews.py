@@ -1,24 +1,30 @@
-"""The reviews of one journal: starting, finding, listing and erasing them."""
+"""The reviews of one namespace: starting, finding, listing, renaming and deleting them."""
 
 import json
 import secrets
 import time
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from esir.journal.database import Gone, Journal
+from esir.errors import InputError
+from esir.journal.database import Journal
+from esir.journal.log import ReviewLog
+from esir.journal.marks import STAGES, UNDECIDED
 from esir.records import Query, Scope
+
+_PUBLIC_ID = "printf('%016x', id)"
 
 
 @dataclass(frozen=True, slots=True)
 class SavedReview:
-    """What a review was started with. `settings` is None for a user's own strategy."""
+    """What a review searches for, and how. `parameters` are the strategy's, and None for a user's own strategy."""
 
     name: str
     query: Query
     strategy: str
-    settings: str | None
+    parameters: str | None
     scope: Scope
     user: str | None
 
@@ -33,85 +39,89 @@ class ReviewSummary:
     judged: int
     relevant: int
     updated: datetime
+    maybe: int
+    id: str
 
 
 class Reviews:
-    """Every review in a journal."""
+    """The reviews that one namespace has in a journal."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, namespace: str = "") -> None:
         self.journal = journal
+        self._namespace = namespace
 
-    def find(self, name: str) -> tuple[int, SavedReview] | None:
-        """A review's number and what it was started with."""
-        sql = "SELECT id, query, strategy, settings, filter, user FROM reviews WHERE name = ?"
-        for number, query, strategy, settings, where, user in self.journal.read(sql, (name,)):
-            stored = json.loads(where)
-            scope = Scope.from_json(where) if stored.keys() == {"conditions", "dsl"} else Scope.of(stored)
-            return number, SavedReview(name, Query.from_json(query), strategy, settings, scope, user)
+    def find(self, name: str | None = None, id: str | None = None) -> tuple[ReviewLog, SavedReview] | None:
+        """The review with this id or, without one, this name."""
+        column, wanted = ("name", name) if id is None else (_PUBLIC_ID, id)
+        for number, found, query, strategy, parameters, where, user in self.journal.read(
+            f"SELECT id, name, query, strategy, parameters, filter, user FROM reviews "
+            f"WHERE namespace = ? AND {column} = ?",
+            (self._namespace, wanted),
+        ):
+            saved = SavedReview(found, Query.from_json(query), strategy, parameters, Scope.from_json(where), user)
+            return ReviewLog(self.journal, number), saved
         return None
 
-    def start(self, review: SavedReview, held: Sequence[str]) -> None:
+    def start(self, review: SavedReview, held: Sequence[str], analyzer: str) -> None:
         """Save a review, unless one has its name already. `held` are the untyped terms that the index has."""
-        # A random number, so that a handle on a deleted review can never meet a later one.
-        named = (secrets.randbits(62), review.name, review.query.to_json(), json.dumps(held))
+        # The number is random, so that a handle on a deleted review can never meet a later one.
+        named = (secrets.randbits(62), self._namespace, review.name, review.query.to_json(), json.dumps(held))
         with self.journal.writing() as database:
             database.execute(
-                "INSERT OR IGNORE INTO reviews (id, name, query, held, strategy, settings, filter, user, updated) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*named, review.strategy, review.settings, review.scope.to_json(), review.user, time.time()),
+                "INSERT OR IGNORE INTO reviews (id, namespace, name, query, held, strategy, parameters, filter, user, "
+                "updated, analyzer) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *named,
+                    review.strategy,
+                    review.parameters,
+                    review.scope.to_json(),
+                    review.user,
+                    time.time(),
+                    analyzer,
+                ),
             )
-
-    def set_strategy(self, name: str, strategy: str, settings: str | None) -> None:
-        """Make a review go on with another strategy."""
-        self.journal.change(
-            "UPDATE reviews SET strategy = ?, settings = ? WHERE name = ?", [(strategy, settings, name)]
-        )
 
     def summaries(self) -> list[ReviewSummary]:
         """All reviews, the last one worked on first."""
-        rows = self.journal.read(
-            """SELECT name, query, strategy, total(verdict IN ('relevant', 'nonrelevant')), total(verdict = 'relevant'),
-                   updated
-               FROM reviews LEFT JOIN (SELECT review, verdict, max(sequence) FROM marks GROUP BY review, document)
-               ON review = id GROUP BY id ORDER BY updated DESC"""
-        )
-        return [
-            ReviewSummary(
-                name, Query.from_json(query).text, by, int(judged), int(found), datetime.fromtimestamp(at, UTC)
-            )
-            for name, query, by, judged, found, at in rows
-        ]
+        summaries = []
+        for number, id, name, query, strategy, updated in self.journal.read(
+            f"SELECT id, {_PUBLIC_ID}, name, query, strategy, updated FROM reviews WHERE namespace = ? "
+            "ORDER BY updated DESC",
+            (self._namespace,),
+        ):
+            count, when = self._verdicts(number), datetime.fromtimestamp(updated, UTC)
+            text, judged = Query.from_json(query).text, count["relevant"] + count["nonrelevant"]
+            summaries.append(ReviewSummary(name, text, strategy, judged, count["relevant"], when, count["maybe"], id))
+        return summaries
 
     def delete(self, name: str) -> bool:
         """Delete a review with its marks and notes. False if there was none."""
-        return bool(self.journal.change("DELETE FROM reviews WHERE name = ?", [(name,)]))
+        sql = "DELETE FROM reviews WHERE namespace = ? AND name = ?"
+        return bool(self.journal.change(sql, [(self._namespace, name)]))
 
-    def erase_users(self, users: Sequence[str]) -> int:
-        """Delete the reviews that these users started, and count them."""
-        return self.journal.change("DELETE FROM reviews WHERE user = ?", [(user,) for user in users])
+    def _verdicts(self, number: int) -> Counter[str]:
+        """How many documents have each verdict as their latest. With max(), SQLite takes all columns from that row."""
+        rows = self.journal.read(
+            """SELECT verdict, max(latest) FROM (
+                   SELECT document, verdict, max(sequence) AS latest FROM marks WHERE review = ? AND stage = ?
+                   GROUP BY document, reviewer, final)
+               WHERE verdict != ? GROUP BY document""",
+            (number, STAGES[0], UNDECIDED),
+        )
+        return Counter(verdict for verdict, _ in rows)
 
-    def erase_documents(self, ids: Sequence[str]) -> int:
-        """Erase these documents' marks and notes from every review, and count the marks."""
-        if not self.journal.exists:
-            return 0
-        listed = [(json.dumps(ids),)]
-        with self.journal.writing():
-            self.journal.change("DELETE FROM notes WHERE document IN (SELECT value FROM json_each(?))", listed)
-            self.journal.change("UPDATE reviews SET revision = revision + 1", [()])
-            return self.journal.change("DELETE FROM marks WHERE document IN (SELECT value FROM json_each(?))", listed)
 
-    def scrub(self, gone: Gone) -> None:
-        """Take out of saved expansions and steering what only a document that has left can have put there."""
-        for number, saved, terms in self.journal.read("SELECT id, query, held FROM reviews"):
-            query, held = Query.from_json(saved), json.loads(terms)
-            lost = gone(held)
-            kept = {term: weight for term, weight in query.terms.items() if term not in lost}
-            # The spellings and the vector may be the document's too. The text and the other documents give them again.
-            cleaned = replace(query, terms=kept, words={}, vector=None if query.text else query.vector)
-            self.journal.change(
-                "UPDATE reviews SET query = ?, held = ? WHERE id = ?",
-                [(cleaned.to_json(), json.dumps([term for term in held if term not in lost]), number)],
-            )
-        lost = gone(term for (term,) in self.journal.read("SELECT term FROM steering WHERE held"))
-        self.journal.change("DELETE FROM steering WHERE term = ?", [(term,) for term in lost])
-        self.journal.change("UPDATE reviews SET revision = revision + 1", [()])
+def rename(log: ReviewLog, name: str) -> None:
+    """Give a review a name that no other in its namespace has."""
+    with log.together():
+        taken = Reviews(log.journal, log.column("namespace")).find(checked_name(name))
+        if taken and taken[0].number != log.number:
+            raise InputError(f"another review is named {name!r}. Choose another name.")
+        log.update(name=name)
+
+
+def checked_name(name: str) -> str:
+    """A review's name."""
+    if not (isinstance(name, str) and name.strip()):
+        raise InputError(f"a review's name must be a string that is not blank, not {name!r}.")
+    return name

@@ -1,6 +1,8 @@
 """The one loop: search, judge, search better."""
 
+from esir.review.marking import Outcome
+from esir.review.policy import Policy
 from esir.review.progress import Progress
 from esir.review.session import Review
 
-__all__ = ["Progress", "Review"]
+__all__ = ["Outcome", "Policy", "Progress", "Review"]

@@ -13,22 +13,22 @@ class Reader:
 
     def __init__(self, history: History, user: str) -> None:
         self._history = history
-        self._user = user
+        self.user = user
         self._entries = history.of(user, RECENT_ENTRIES)
 
     def tilt(self, corpus: Corpus, query: Query) -> tuple[Query, dict[str, float]]:
         """The query as the history tilts it, and the words that were added. Entries erased since no longer count."""
-        return personalise(corpus, query, [it for it in self._entries if self._history.holds(self._user, it)])
+        return personalise(corpus, query, [it for it in self._entries if self._history.holds(self.user, it)])
 
     def searched(self, corpus: Corpus, query: Query) -> None:
         """Add a query to the history."""
         if query.text.strip():
-            self._history.record(self._user, query=query.text, held=corpus.held(corpus.analyzer.terms(query.text)))
+            self._history.record(self.user, query=query.text, held=corpus.held(corpus.analyzer.terms(query.text)))
 
     def marked(self, relevant: Iterable[str], no_longer: Iterable[str] = ()) -> None:
         """Add relevant documents to the history, and take out those that no longer are."""
         with self._history.journal.writing():
             for id in relevant:
-                self._history.record(self._user, document=id)
+                self._history.record(self.user, document=id)
             for id in no_longer:
-                self._history.retract(self._user, document=id)
+                self._history.retract(self.user, document=id)

@@ -1,0 +1,84 @@
+"""What a review has shown to one person, round by round, and which records people are reading."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from esir.journal.log import ReviewLog
+
+_MINE = "reviewer = ? AND user = ?"
+_LEASE_SECONDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPage:
+    """A round's results, best first. Steering or a change of query makes them `outdated`."""
+
+    round: int
+    scores: Mapping[str, float]
+    exact: bool = True
+    outdated: bool = False
+
+
+class Pages:
+    """One reviewer's pages. A page that a user's history tilted is kept for that user alone."""
+
+    def __init__(self, log: ReviewLog, reviewer: str, user: str) -> None:
+        self._log = log
+        self._owner = (reviewer, user)
+
+    def current(self) -> StoredPage:
+        """The page of the round in hand, which is empty until it is ranked."""
+        round = self._log.column("round")
+        rows = self._log.rows(
+            "document, score, exact, outdated", "pages", f"round = ? AND {_MINE}", round, *self._owner
+        )
+        scores = {id: score or 0.0 for id, score, _, _ in rows}
+        return StoredPage(round, scores, all(row[2] for row in rows), any(row[3] for row in rows))
+
+    def store(self, page: StoredPage) -> None:
+        """Make this the round in hand, and its page."""
+        with self._log.together():
+            self._log.update(round=page.round)
+            self._log.delete("pages", "round > ?", page.round)
+            self._log.delete("pages", f"round = ? AND {_MINE}", page.round, *self._owner)
+            rows = [(*self._owner, page.round, id, float(score), page.exact) for id, score in page.scores.items()]
+            self._log.insert("pages", "reviewer, user, round, document, score, exact", rows)
+
+    def shown(self) -> dict[int, list[str]]:
+        """The ids that each round showed."""
+        shown: dict[int, list[str]] = {}
+        for round, id in self._log.rows("round, document", "pages", _MINE, *self._owner):
+            shown.setdefault(round, []).append(id)
+        return shown
+
+
+class Leases:
+    """The record that each seat is reading. A seat is one terminal or browser tab."""
+
+    def __init__(self, log: ReviewLog, reviewer: str, seat: str) -> None:
+        self._log = log
+        self._reviewer, self._seat = reviewer, seat
+
+    def mine(self) -> list[str]:
+        """This seat's record, if it has one."""
+        rows = self._log.rows("document", "leases", "seat = ? AND reviewer = ?", self._seat, self._reviewer)
+        return [id for (id,) in rows]
+
+    def taken(self, *, same_reviewer: bool) -> set[str]:
+        """The records that other seats asked for in the last few minutes."""
+        rows = self._log.rows("seat, reviewer, document", "leases", "time > ?", time.time() - _LEASE_SECONDS)
+        return {
+            id
+            for seat, reviewer, id in rows
+            if (seat, reviewer) != (self._seat, self._reviewer) and (reviewer == self._reviewer or not same_reviewer)
+        }
+
+    def take(self, id: str) -> None:
+        """Hold a record in place of the last."""
+        self._log.delete("leases", "time < ?", time.time() - _LEASE_SECONDS)
+        self._log.insert("leases", "seat, reviewer, document, time", [(self._seat, self._reviewer, id, time.time())])
+
+    def give_back(self) -> None:
+        """Hold nothing."""
+        self._log.delete("leases", "seat = ? AND reviewer = ?", self._seat, self._reviewer)
