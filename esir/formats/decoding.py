@@ -69,15 +69,21 @@ class Text:
                 f"{self.name}, line {line}: this is not {encoding} text. Name the encoding with --encoding."
             ) from error
 
-    def lines(self) -> Iterator[str]:
-        """Each line, without its end."""
-        unfinished, warned = "", False
+    def pieces(self) -> Iterator[str]:
+        """The text, in parts of any length."""
+        warned = False
         for piece in chain([self.head], self._rest):
             if self.guessed and not warned:
                 warn_of_guess(self.name)
                 warned = True
+            yield piece
+            self._line += piece.count("\n")
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end."""
+        unfinished = ""
+        for piece in self.pieces():
             *finished, unfinished = (unfinished + piece).split("\n")
-            self._line += len(finished)
             if len(unfinished) > RECORD_CHARACTERS:
                 raise LimitError(
                     f"{self.name}, line {self._line}: longer than the limit of {RECORD_CHARACTERS:,} characters."

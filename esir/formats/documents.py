@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from esir.errors import InputError
-from esir.formats.bibliography import add_normalised, normalised
+from esir.formats.bibliography import add_normalised, is_citation_field, is_empty, normalised
 from esir.formats.cells import as_text
 from esir.formats.columns import Columns, fold
 from esir.records import Document
+
+_TELLING = ("authors", "year", "doi")  # with the title and text, these make a reference's id
 
 
 class Record(NamedTuple):
@@ -27,7 +29,9 @@ def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, referen
     title = _prose(fields.pop(columns.title, "")) if columns.title else ""
     text = _prose(fields.pop(columns.text, "")) if columns.text else ""
     for name in columns.spare:
-        if not text.strip() and (text := _prose(fields.get(name))) and not references:  # an export keeps its columns
+        if references and is_empty(text):
+            text = _prose(fields.get(name))  # the field stays, since an export keeps its columns
+        elif not text.strip() and (text := _prose(fields.get(name))):
             del fields[name]
     identifier = ""
     if columns.id:
@@ -48,10 +52,13 @@ def to_documents(name: str, records: Iterable[Record], *, references: bool, tagg
     """Check each record, and give an id to those that have none. `tagged` records are references to any reader."""
     copies: dict[str, int] = {}
     for record in records:
+        record = _without_empty_marks(record) if references else record
         identifier = record.id
         standard = normalised(record.fields) if references or tagged else {}
         if not identifier:
-            identifier = _fingerprint(record, standard if references else record.fields)
+            identifier = _fingerprint(
+                record, {name: standard.get(name) for name in _TELLING} if references else record.fields
+            )
             copies[identifier] = count = copies.get(identifier, 0) + 1
             if count > 1:
                 identifier += f"-{count}"
@@ -64,6 +71,13 @@ def to_documents(name: str, records: Iterable[Record], *, references: bool, tagg
         except InputError as error:
             raise type(error)(f"{name}, {record.place}: {error}") from error
         yield document
+
+
+def _without_empty_marks(record: Record) -> Record:
+    """R writes NA for an empty cell. Outside the citation it may mean something, as for Namibia, and stays."""
+    identifier, title, text = ("" if is_empty(part) else part for part in (record.id, record.title, record.text))
+    fields = {name: it for name, it in record.fields.items() if not (is_citation_field(name) and is_empty(it))}
+    return Record(record.place, identifier, title, text, fields)
 
 
 def _fingerprint(record: Record, fields: Mapping[str, Any]) -> str:

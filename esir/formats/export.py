@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from esir.errors import InputError
+from esir.formats.bibliography import CITATION
 from esir.formats.files import FilePath, atomic_write
-from esir.formats.ris import format_ris
+from esir.formats.names import cited
+from esir.formats.ris_writing import format_ris
 from esir.formats.tables import write_table
 from esir.records import Document
 
 EXPORT_SUFFIXES = (".ris", ".csv", ".tsv", ".xlsx")
 
 _PARTS = ("id", "title", "abstract")
-_NORMALISED = ("authors", "year", "doi")
 
 
 def write_references(
@@ -35,12 +36,17 @@ def write_references(
         return 0
     listed = list(records)
     present = dict.fromkeys(name for _, fields, _ in listed for name in fields)
-    names = sorted(present, key=lambda name: name not in _NORMALISED)
+    names = sorted(present, key=lambda name: name not in CITATION)
     rows = (
-        [document.id, document.title, document.text, *map(own.get, added), *map(fields.get, names)]
+        [document.id, document.title, document.text, *map(own.get, added), *(_cell(name, fields) for name in names)]
         for document, fields, own in listed
     )
     return write_table(path, [*_PARTS, *added, *names], rows)
+
+
+def _cell(name: str, fields: Mapping[str, Any]) -> object:
+    value = fields.get(name)
+    return [cited(str(author)) for author in value] if name == "authors" and isinstance(value, list) else value
 
 
 def _originals(document: Document, added: list[str]) -> dict[str, Any]:

@@ -2,15 +2,31 @@
 
 from dataclasses import dataclass
 
+from esir.formats import bibtex, endnote, newsgroups, pubmed, ris, trec, web_of_science
 from esir.formats import columns as names
-from esir.formats import newsgroups, pubmed, ris, trec
 from esir.formats.columns import Columns
 from esir.formats.decoding import NotTextError, Text
 from esir.formats.sources import Entry
 from esir.formats.tables import WORKBOOK_SUFFIXES
 
-FORMATS = ("newsgroups", "text", "jsonl", "beir", "csv", "tsv", "xlsx", "ris", "pubmed", "trec")
+REFERENCE_PARSERS = {
+    "ris": ris.ris_records,
+    "pubmed": pubmed.pubmed_records,
+    "bibtex": bibtex.bibtex_records,
+    "endnote": endnote.tagged_records,
+    "endnote-xml": endnote.xml_records,
+    "wos": web_of_science.web_of_science_records,
+}
+FORMATS = ("newsgroups", "text", "jsonl", "beir", "csv", "tsv", "xlsx", *REFERENCE_PARSERS, "trec")
 
+_STARTS = {
+    "pubmed": pubmed.START,
+    "bibtex": bibtex.START,
+    "endnote": endnote.TAGGED_START,
+    "endnote-xml": endnote.XML_START,
+    "wos": web_of_science.START,
+    "trec": trec.DOCUMENTS_START,
+}
 _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys(WORKBOOK_SUFFIXES, "xlsx"),
@@ -20,6 +36,9 @@ _BY_SUFFIX = {
     ".ris": "ris",
     ".nbib": "pubmed",
     ".trec": "trec",
+    **dict.fromkeys((".bib", ".bibtex"), "bibtex"),
+    ".enw": "endnote",
+    **dict.fromkeys((".ciw", ".isi"), "wos"),
 }
 _MARKUP_SUFFIXES = (".md", ".markdown", ".rst")
 _TEXT_SUFFIXES = (".txt", ".text", *_MARKUP_SUFFIXES)
@@ -58,7 +77,9 @@ def identify(entry: Entry, options: Options, alone: bool) -> tuple[str | None, T
             raise
         return None, None
     if kind is not None:
-        return ("pubmed" if kind == "ris" and pubmed.START.match(text.head) else kind), text
+        # Databases and people give an export any name, so its first lines outrank its suffix.
+        sure = kind == "jsonl" or options.format not in (None, "ris")
+        return kind if sure else tagged_format(entry, text) or kind, text
     if newsgroups.is_post(entry.path, text.head):
         return "newsgroups", text
     top = text.head[:_TOP_CHARACTERS]
@@ -75,13 +96,14 @@ def identify(entry: Entry, options: Options, alone: bool) -> tuple[str | None, T
 
 
 def tagged_format(entry: Entry, text: Text) -> str | None:
-    """PubMed, RIS or TREC, if the text starts as one of them does."""
+    """The format of references or of TREC's documents, if the text starts as one of them does."""
     top = text.head[:_TOP_CHARACTERS]
-    if pubmed.START.match(top):
-        return "pubmed"
-    if ris.START.search(top) and entry.suffix not in _MARKUP_SUFFIXES:
-        return "ris"
-    return "trec" if trec.DOCUMENTS_START.match(top) else None
+    if kind := next((kind for kind, start in _STARTS.items() if start.match(top)), None):
+        return kind
+    # Databases write a heading above RIS. But a table may quote a record in a cell, and so may documentation.
+    start = ris.START.search(top)
+    quoted = start and _BY_SUFFIX.get(entry.suffix) not in (None, "ris") and top.count('"', 0, start.start()) % 2
+    return "ris" if start and not quoted and entry.suffix not in _MARKUP_SUFFIXES else None
 
 
 def is_guess(entry: Entry, options: Options, alone: bool) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from esir.errors import InputError
-from esir.formats.decoding import Text
+from esir.formats.decoding import Text, warn_of_guess
 
 JSON_CHARACTERS = 256 << 20  # a list is parsed whole; JSON Lines has no such limit
 
@@ -22,6 +22,8 @@ def json_objects(text: Text) -> Iterator[tuple[str, dict[str, Any]]]:
     values: Iterator[tuple[str, Any]]
     if _ONE_VALUE.match(text.head):
         whole = _parse(text.name, text.whole(JSON_CHARACTERS), 1)
+        if text.guessed:
+            warn_of_guess(text.name)
         values = ((f"item {n}", value) for n, value in enumerate(whole if isinstance(whole, list) else [whole], 1))
     else:
         lines = enumerate(text.lines(), 1)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esir.errors import InputError, LimitError
-from esir.formats import newsgroups, pubmed, ris, trec
+from esir.formats import newsgroups, trec
 from esir.formats.columns import Columns, listing
 from esir.formats.decoding import NotTextError, Text, warn_of_guess
 from esir.formats.documents import Record, to_documents
 from esir.formats.files import FilePath, shown
 from esir.formats.frames import frame_documents, is_frame
-from esir.formats.identifying import FORMATS, PROSE_SUFFIXES, Options, identify, is_guess
+from esir.formats.identifying import FORMATS, PROSE_SUFFIXES, REFERENCE_PARSERS, Options, identify, is_guess
 from esir.formats.keyed import json_records, table_records
 from esir.formats.sources import Entry, entries, existing, is_container, log, single
 from esir.formats.tables import Table, delimited_table, workbook_table
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _TRIAL_RECORDS = 100  # prose may look like a table for a few lines
 _BEIR_EXTRA = re.compile(r"(.*)/(?:queries\.jsonl|qrels/[^/]+)")
 _WITH_COLUMNS = ("jsonl", "beir", "csv", "tsv", "xlsx")
-_TAGGED = {"ris": ris.ris_records, "pubmed": pubmed.pubmed_records, "trec": trec.trec_records}
+_TAGGED = {**REFERENCE_PARSERS, "trec": trec.trec_records}
 
 
 class Reading(Iterator[Document]):
@@ -110,7 +110,7 @@ def read_references(
     title_column: str | None = None,
     encoding: str | None = None,
 ) -> Iterator[Document]:
-    """Like `read`, for exported references. The text is the abstract; metadata gains `authors`, `year` and `doi`."""
+    """Like `read`, for exported references. The text is the abstract; metadata gains the normalised citation."""
     return _started(path, Options(format, Columns(id_column, title_column, text_column), encoding, True))
 
 

@@ -2,79 +2,120 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 from esir.errors import InputError
-from esir.formats.bibliography import normalised, split_authors
-from esir.formats.cells import as_text
-from esir.formats.columns import AUTHORS, fold
 from esir.formats.decoding import RECORD_CHARACTERS, Text
 from esir.formats.documents import Record
-from esir.records import Document
+from esir.formats.sources import log
 
 START = re.compile(r"^[ \t\ufeff]*TY[ \t\xa0]{1,3}[-–](?!\S)", re.MULTILINE)
 
 # The standard has two spaces before the hyphen. With another gap, "MS - a disease" may be a line of an abstract.
 _LINE = re.compile(r"[ \t\ufeff]*([A-Z][A-Z0-9])([ \t\xa0]{1,3})[-–](?:\s|$|(?<=  -))(.*)")
-_TAG = re.compile(r"(?!ER|ID)[A-Z][A-Z0-9]")
+_START_WITHIN = re.compile(r"TY  - [A-Z]{3,7}\b")
 _OWN_NOTE = re.compile(r"esir: (.+?) = (.*)")  # a field that RIS has no tag for
 _ONE_A_LINE = frozenset({"KW", "UR", "AU", "A1", "A2", "L1", "L2"})
 _AUTHOR_TAGS = ("AU", "A1")
 _TITLE_TAGS = ("TI", "T1", "CT", "BT", "ST")
-_TAGS_OF_COLUMNS = {
-    column: tag
-    for tag, names in {
-        "JO": "journal sourcetitle publicationtitle publication journalbook periodicalfull",
-        "JA": "journalabbreviation periodicalabbrev",
-        "VL": "volume",
-        "IS": "issue issuenumber",
-        "SP": "pages startpage firstpage",
-        "EP": "endpage lastpage",
-        "SN": "issn issns isbn issnisbn",
-        "PB": "publisher",
-        "LA": "language",
-        "UR": "url",
-        "KW": "keywords authorkeywords",
-        "AD": "affiliations",
-        "N1": "notes",
-    }.items()
-    for column in names.split()
-}
+_ABSTRACT_TAGS = ("AB", "N2")
+_MOST_PASTED = 10  # how many records are held back, in case they lie inside an abstract
 
 _Tagged = list[tuple[str, list[str]]]
 
 
+class _Block(NamedTuple):
+    """Tagged lines up to an ER, or up to the next TY if it is not `closed`. `above` is the untagged text before it."""
+
+    line: int
+    tagged: _Tagged
+    closed: bool
+    above: list[str]
+
+    def has(self, *tags: str) -> bool:
+        return any(tag in tags for tag, _ in self.tagged)
+
+    @property
+    def is_record(self) -> bool:
+        return self.has("TY", "ID", *_ABSTRACT_TAGS, *_TITLE_TAGS, *_AUTHOR_TAGS)
+
+
 def ris_records(text: Text) -> Iterator[Record]:
     """Each record from TY to ER. Numbers, links and other lines between records are passed over."""
+    for block in _rejoined(text.name, _blocks(text)):
+        record = _record(block.line, block.tagged)
+        if not (record.id or record.title or record.text or record.fields.keys() - {"TY"}):
+            log.warning("%s, line %d: skipped a record that holds nothing.", text.name, block.line)
+            continue
+        if _START_WITHIN.search(record.text):
+            log.warning("%s, line %d: another record is pasted in this abstract.", text.name, block.line)
+        yield record
+
+
+def _blocks(text: Text) -> Iterator[_Block]:
     tagged: _Tagged = []
+    above: list[str] = []
     start = size = 0
     gap = 2
     for number, line in enumerate(text.lines(), 1):
         tag, space, value = match.groups() if (match := _LINE.match(line)) else ("", "", "")
         if tagged and value and len(space) not in (gap, 2):
             tag = ""
-        if tagged and tag == "TY" and not _is_record(tagged):
-            tagged = []  # a stray link between two records
-        if tagged and (tag == "ER" or (tag == "TY" and any(known == "TY" for known, _ in tagged))):
-            yield _record(start, tagged)
-            tagged = []
+        if tag == "ER" or (tagged and tag == "TY" and _ends_before_ty(tagged)):
+            yield _Block(start, tagged, tag == "ER", above)
+            tagged, above, size = [], [], 0
         if tag and tag != "ER":
             if not tagged:
-                start, size, gap = number, 0, len(space)
+                start, gap = number, len(space)
             tagged.append((tag, [value.strip()]))
-        elif tagged and line.strip():
-            tagged[-1][1].append(line.strip())
+        elif not tag and line.strip():
+            (tagged[-1][1] if tagged else above).append(line.strip())
+        if "TY  - " in line and tag != "TY" and tagged and tagged[-1][0] in _ABSTRACT_TAGS:
+            lines = tagged[-1][1]
+            if (pasted := _START_WITHIN.search(lines[-1])) and pasted.end() == len(lines[-1]):
+                lines[-1] = lines[-1][: pasted.start()].strip()
+                yield _Block(start, tagged, False, above)
+                tagged, above, start = [("TY", [pasted[0].removeprefix("TY  - ")])], [], number
         size += len(line)
-        if tagged and size > RECORD_CHARACTERS:
+        if size > RECORD_CHARACTERS:
             raise text.long_record(start)
-    if _is_record(tagged):
+    if _Block(start, tagged, False, above).is_record:
         raise InputError(f"{text.name}, line {start}: this record has no 'ER  -' line. Is the file cut short?")
 
 
-def _is_record(tagged: _Tagged) -> bool:
-    return any(tag in ("TY", "ID", "AB", "N2", *_TITLE_TAGS, *_AUTHOR_TAGS) for tag, _ in tagged)
+def _ends_before_ty(tagged: _Tagged) -> bool:
+    """A second TY starts another record, and so does the first after a stray link. Some programs write TY late."""
+    block = _Block(0, tagged, False, [])
+    return block.has("TY") or not block.is_record
+
+
+def _rejoined(name: str, blocks: Iterator[_Block]) -> Iterator[_Block]:
+    """The records. One that was pasted into an abstract cuts its host in two, and the second part has no TY."""
+    held: list[_Block] = []
+    for block in blocks:
+        in_abstract = bool(held) and not held[0].closed and held[0].tagged[-1][0] in _ABSTRACT_TAGS
+        if in_abstract and block.closed and not block.has("TY"):
+            host, *pasted = held
+            host.tagged[-1][1].extend(f"{tag}  - {' '.join(lines)}" for it in pasted for tag, lines in it.tagged)
+            host.tagged[-1][1].extend(block.above)
+            held = [host._replace(tagged=host.tagged + block.tagged, closed=True)]
+        elif held and held[-1].has("TY") and block.is_record and not block.has("TY", "ID", *_TITLE_TAGS):
+            log.warning("%s, line %d: these fields have no TY, so they join the record above.", name, block.line)
+            held[-1].tagged.extend(block.tagged)
+        elif block.is_record or (block.closed and block.has("DO")):
+            if not in_abstract or not block.closed or len(held) > _MOST_PASTED:
+                yield from _released(name, held)
+                held = []
+            held.append(block)
+    yield from _released(name, held)
+
+
+def _released(name: str, held: list[_Block]) -> list[_Block]:
+    if len(held) > 1:
+        log.warning("%s, line %d: a record starts inside the abstract above it. Both were read.", name, held[1].line)
+    return held
 
 
 def _record(line: int, tagged: _Tagged) -> Record:
@@ -93,7 +134,7 @@ def _record(line: int, tagged: _Tagged) -> Record:
                 return " ".join(values.pop(tag))
         return ""
 
-    identifier, title, abstract = take("ID"), take(*_TITLE_TAGS), take("AB", "N2")
+    identifier, title, abstract = take("ID"), take(*_TITLE_TAGS), take(*_ABSTRACT_TAGS)
     fields = {tag: found if len(found) > 1 or tag in _AUTHOR_TAGS else found[0] for tag, found in values.items()}
     return Record(f"line {line}", own.pop("esir id", identifier), title, abstract, fields | own)
 
@@ -103,56 +144,3 @@ def _unquoted(value: str) -> str:
         with suppress(ValueError):
             return str(json.loads(value)).encode(errors="replace").decode()
     return value
-
-
-def _one_line(value: object) -> str:
-    return " ".join(as_text(value).split())
-
-
-def _own_note(name: str, value: object) -> str:
-    text = as_text(value)
-    if text != _one_line(text) or text.startswith('"'):
-        text = json.dumps(text)
-    return f"esir: {_one_line(name).replace(' = ', '=')} = {text}"
-
-
-def format_ris(document: Document, fields: Mapping[str, Any], extra: Mapping[str, Any]) -> str:
-    """One record. What has no tag goes into notes, which reference managers keep and `ris_records` reads back."""
-    from_ris = "TY" in fields
-    pairs: list[tuple[str, object]] = [
-        ("TY", _one_line(fields.get("TY")) or "JOUR"),
-        ("ID", document.id),
-        ("TI", document.title),
-        ("AB", document.text),
-    ]
-    if document.id != _one_line(document.id):
-        pairs.append(("N1", _own_note("esir id", document.id)))
-    standard = normalised(fields)
-    tagged = {name: value for name, value in fields.items() if from_ris and _TAG.fullmatch(name)}
-    written = normalised(tagged)
-    for name, tag in (("authors", "AU"), ("year", "PY"), ("doi", "DO")):
-        if name in standard and name not in written:
-            pairs += _repeated(tag, standard[name])
-    for name, value in fields.items():
-        if name == "TY" or not as_text(value):
-            continue
-        if name in tagged:
-            pairs += _repeated(name, split_authors(value) if name in _AUTHOR_TAGS else value)
-        elif fold(name) in _TAGS_OF_COLUMNS:
-            pairs += _repeated(_TAGS_OF_COLUMNS[fold(name)], value)
-        elif as_text(value) != as_text(standard.get("authors" if fold(name) in AUTHORS else fold(name))):
-            pairs.append(("N1", _own_note(name, value)))
-    pairs += [("N1", _own_note(name, value)) for name, value in extra.items() if as_text(value)]
-    lines = [f"{tag}  - {text}\r\n" for tag, value in pairs if (text := _unbroken(value))]
-    return "".join(lines) + "ER  - \r\n\r\n"
-
-
-def _unbroken(value: object) -> str:
-    """A value with no line break, which could otherwise start a field or a record."""
-    return " ".join(as_text(value).splitlines()).strip()
-
-
-def _repeated(tag: str, value: object) -> list[tuple[str, object]]:
-    if tag == "KW" and isinstance(value, str):
-        value = value.split("; ")
-    return [(tag, item) for item in (value if isinstance(value, list) else [value])]

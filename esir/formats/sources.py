@@ -155,9 +155,12 @@ def _is_index(folder: Path) -> bool:
     """Other files may have the manifest's name, so its content or the segments beside it must agree."""
     try:
         with (folder / _INDEX_MANIFEST).open("rb") as file:
-            return b'"analyzer_version"' in file.read(1000) or any(folder.glob("*.segment"))
+            top = file.read(4096)
     except OSError:
         return False
+    return (
+        (b'"format"' in top and b'"entries"' in top) or any(folder.glob("*.segment")) or any(folder.glob("esir.spare"))
+    )
 
 
 def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]:

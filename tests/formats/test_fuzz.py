@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from esir.errors import EsirError
@@ -24,6 +24,7 @@ from esir.formats import (
     write_run,
     write_table,
 )
+from esir.formats.bibliography import is_empty
 from esir.records import Document
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=int(os.getenv("ESIR_FUZZ", "100")))
@@ -34,6 +35,13 @@ SAMPLES = {
     "a.tsv": (read, TABLE.replace(b",", b"\t")),
     "a.ris": (read, b'TY  - JOUR\nTI  - Moss\nAU  - Ash\nAB  - It\ngrows\nN1  - esir: note = "a"\nER  - \n'),
     "a.nbib": (read, b"PMID- 1\nTI  - Moss\n      grows\nAU  - Ash B\nLID - 10.1000/a [doi]\n\nPMID- 2\n"),
+    "a.bib": (
+        read_references,
+        b'@string{j = "B"}\n@article{a, title = {M\\"{o}ss}, author = {A, B and C D}, journal = j}',
+    ),
+    "a.enw": (read_references, b"%0 Book\n%A Ash B\n%T Moss\ngrows\n%P 1-2\n"),
+    "a.xml": (read_references, b"<xml><records><record><title><style>a</style></title></record></records></xml>"),
+    "a.ciw": (read_references, b"FN x\nVR 1.0\nPT J\nAU Ash, B\n   Cole, D\nTI Moss\nER\nEF"),
     "a.jsonl": (read_references, b'{"id": 1, "text": "a", "authors": ["b"], "metadata": {"year": 1e3}}\n'),
     "a.json": (read, b'[{"id": "a", "title": "b"}, {"text": NaN}]'),
     "a.trec": (read, b"<DOC>\n<DOCNO>a</DOCNO><HEAD>b &#38; c</HEAD>\n<TEXT>d</TEXT></DOC>\n"),
@@ -112,6 +120,7 @@ def test_a_damaged_file_gives_records_or_one_clear_line(folder, samples, name, e
 @settings(seeded, max_examples=seeded.max_examples // 2)
 @given(rows=st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=3))
 def test_exported_references_come_back(folder, suffix, rows):
+    assume(not any(part.strip() and is_empty(part) for row in rows for part in row[:2]))  # such as NA
     documents = [Document(f"d{number}", text, title) for number, (title, text, _) in enumerate(rows)]
     notes = {f"d{number}": {"note": note} for number, (_, _, note) in enumerate(rows)}
     write_references(folder / f"out.{suffix}", documents, notes)

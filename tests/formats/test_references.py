@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from esir.errors import InputError
 from esir.formats import read, read_references, write_references
 from esir.formats.cells import as_text
+from esir.formats.names import cited
 from esir.records import Document
 
 SUFFIXES = ["ris", "csv", "tsv", "xlsx"]
@@ -130,8 +133,8 @@ def test_a_table_exported_as_ris_uses_the_standard_tags(save, tmp_path):
         "TY  - JOUR",
         "ID  - 7",
         "TI  - Moss",
-        "AU  - Ash B",
-        "AU  - Cole D",
+        "AU  - Ash, B.",
+        "AU  - Cole, D.",
         "PY  - 2019",
         "DO  - 10.1000/a",
         "JO  - Bryology",
@@ -173,7 +176,7 @@ def test_one_library_in_three_formats_has_the_same_titles_years_and_dois(data):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_no_field_of_a_real_export_is_lost_in_any_format(data, tmp_path, suffix):
     def words(value):
-        return set(as_text(value).replace(";", " ").lower().split())
+        return set(re.findall(r"[^\W\d]{5,}|\d+", as_text(value).lower())) - {"https"}
 
     for path in (data / "formats/citations").iterdir():
         originals = list(read_references(path))[:10]
@@ -181,5 +184,6 @@ def test_no_field_of_a_real_export_is_lost_in_any_format(data, tmp_path, suffix)
         for before, after in zip(originals, read_references(tmp_path / f"out.{suffix}"), strict=True):
             assert (after.id, after.content.split()) == (before.id, before.content.split())
             assert words(list(before.metadata.values())) <= words(list(after.metadata.values())), path.name
-            for key in ("authors", "year", "doi"):
+            assert after.metadata.get("authors", []) == list(map(cited, before.metadata.get("authors", [])))
+            for key in ("year", "doi", "journal", "volume", "issue", "pmid"):
                 assert after.metadata.get(key) == before.metadata.get(key), path.name

@@ -94,7 +94,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(save, monkeypatch, packin
         ("a.csv", b"id,text\n1,a\n2,caf\xe9\n", {"encoding": "utf-8"}, "line 3: this is not utf-8"),
         ("a.zip", "not a zip", {}, "cannot read .*a.zip"),
         ("a.xlsx", "not a workbook", {}, "cannot read .*a.xlsx"),
-        ("a.ris", "@article{a, title={Moss}}", {}, "no records in the ris format"),
+        ("a.ris", "Moss grows.", {}, "no records in the ris format"),
         ("a.txt", "a" * 5_000_001, {}, "a.txt is longer than the limit"),
     ],
     ids=range(10),

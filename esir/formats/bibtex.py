@@ -1,0 +1,105 @@
+"""BibTeX and BibLaTeX."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from esir.errors import InputError
+from esir.formats.decoding import Text, warn_of_guess
+from esir.formats.documents import Record
+
+if TYPE_CHECKING:
+    from bibtexparser.model import Entry
+
+BIBTEX_CHARACTERS = 256 << 20  # the file is parsed whole
+
+# Prose may quote an entry, so only comments and Scopus's heading may stand above the first.
+START = re.compile(r"(?:\s*+(?:%|Scopus$|EXPORT DATE:).*+)*+\s*+@[A-Za-z]{3,20} ?\{[^\s{}]", re.MULTILINE)
+
+_MACRO = re.compile(r"""\\(?:["'`^~=.] ?(?:\{[^{}]*\}|\\?\w)|[bcdHkruv](?:\{[^{}]*\}| \w)|[A-Za-z]+ ?|.)|[{}]""")
+_MATH = re.compile(r"(?<!\\)\$([^$\s]*[\\^_{][^$]{0,80})\$")
+_STYLES = (r"\bf", r"\em", r"\it", r"\rm", r"\sc", r"\tt", r"\url", r"\href", r"\relax", r"\-")
+_SIGNS = {r"\textless": "<", r"\textgreater": ">", r"\textbar": "|", r"\textunderscore": "_"}  # pylatexenc lacks these
+_LINKS = ("doi", "url", "file", "eprint")
+
+
+def bibtex_records(text: Text) -> Iterator[Record]:
+    """Each entry. Its id is its key, and a key that comes again gets a number."""
+    from bibtexparser.middlewares.names import split_multiple_persons_names
+
+    for entry in _entries(text):
+        fields: dict[str, Any] = {"reference type": entry.entry_type.lower()}
+        for field in entry.fields:
+            name, value = field.key.lower(), " ".join(str(field.value).split())
+            if name in ("author", "editor"):
+                people = split_multiple_persons_names(value)
+                fields[f"{name}s"] = [_plain(it).replace("~", " ") for it in people if it != "others"]
+            elif value:
+                value = re.sub(r"\\(?=[_%&#])|[{}]", "", value) if name in _LINKS else _plain(value)
+                value = value.replace("--", "-") if name == "pages" else value
+                fields[name] = f"{fields[name]}; {value}" if fields.get(name, value) != value else value
+        if "booktitle" in fields and "journal" in fields:  # there Zotero writes the archive's name as the journal
+            fields["journal (original)"] = fields.pop("journal")
+        yield Record(f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields)
+
+
+def _entries(text: Text) -> "list[Entry]":
+    """The entries in order. Databases repeat keys and fields, which BibTeX itself refuses; other faults are errors."""
+    from bibtexparser import Library, middlewares, model, parse_string
+
+    logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # its faults are reported below, with the file's name
+    source = text.whole(BIBTEX_CHARACTERS)
+    if text.guessed:
+        warn_of_guess(text.name)
+    blocks, keys = [], Counter[str]()
+    for block in parse_string(source, parse_stack=[]).blocks:
+        while isinstance(block, model.ParsingFailedBlock):
+            if block.ignore_error_block is None:
+                cause = str(getattr(block.error, "abort_reason", block.error)).strip().partition("\n")[0]
+                raise InputError(f"{text.name}, line {_line(block)}: cannot read this BibTeX entry: {cause!r:.150}.")
+            block = block.ignore_error_block
+        if isinstance(block, model.Entry) and block.key:
+            keys[block.key] += 1
+            block.key += f"-{keys[block.key]}" if keys[block.key] > 1 else ""
+        blocks.append(block)
+    strings = {block.key: block for block in blocks if isinstance(block, model.String)}
+    entries = [block for block in blocks if isinstance(block, model.Entry)]
+    own_keys = [entry.key for entry in entries]
+    for number, entry in enumerate(entries):  # a library holds each key once, and some entries have none
+        entry.key = str(number)
+    library = Library([*strings.values(), *entries])
+    for middleware in middlewares.default_parse_stack(allow_inplace_modification=True):
+        library = middleware.transform(library)
+    for entry, key in zip(library.entries, own_keys, strict=True):
+        entry.key = key
+    return library.entries
+
+
+def _line(block: Any) -> int:
+    return int(block.start_line or 0) + 1
+
+
+def _plain(latex: str) -> str:
+    """Macros are converted one by one. Databases leave % and & bare, which a LaTeX parser would take for markup."""
+    return _MACRO.sub(_replacement, _MATH.sub(r"{\1}", latex)).strip()
+
+
+def _replacement(match: re.Match[str]) -> str:
+    """An unknown macro is dropped before its argument. Otherwise it stays as typed, since it may be plain text."""
+    macro = match[0]
+    if macro in "{}" or macro.strip() in _STYLES:
+        return ""
+    return _converted(macro) or ("" if match.string.startswith("{", match.end()) else macro)
+
+
+@lru_cache(maxsize=4096)
+def _converted(macro: str) -> str:
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    try:
+        return _SIGNS.get(macro.strip()) or str(LatexNodes2Text().latex_to_text(macro + "{}{}"))
+    except Exception:  # some macros fail in many ways without their arguments
+        return ""
