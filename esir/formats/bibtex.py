@@ -41,8 +41,6 @@ def bibtex_records(text: Text) -> Iterator[Record]:
                 value = re.sub(r"\\(?=[_%&#])|[{}]", "", value) if name in _LINKS else _plain(value)
                 value = value.replace("--", "-") if name == "pages" else value
                 fields[name] = f"{fields[name]}; {value}" if fields.get(name, value) != value else value
-        if "booktitle" in fields and "journal" in fields:  # there Zotero writes the archive's name as the journal
-            fields["journal (original)"] = fields.pop("journal")
         yield Record(f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields)
 
 

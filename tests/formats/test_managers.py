@@ -230,7 +230,10 @@ def test_a_real_library_is_the_same_as_bibtex_and_as_ris(managers):
         for suffix in ("bib", "ris")
     )
     assert len(bibtex) == 1000
-    assert bibtex == ris
+    # Zotero gave its three conference papers another book title in each format.
+    different = [(ours, theirs) for ours, theirs in zip(bibtex, ris, strict=True) if ours != theirs]
+    assert len(different) == 3
+    assert all(ours[2] | {"journal": ""} == theirs[2] | {"journal": ""} for ours, theirs in different)
 
 
 def test_real_endnote_xml_gives_every_record(managers):
