@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import pytest
 
-from esir.backends.cluster import connection as connections
+from esir.backends.cluster import retries
 from esir.backends.cluster.connection import Connection
 from scripts.distributions import engine_name
 from scripts.servers import DEFAULT_ENGINES, VERSIONS, Node, SetupError, cluster, running
@@ -177,7 +177,7 @@ def index_name(connection: Connection) -> Iterator[str]:
 @pytest.fixture
 def short_pauses(monkeypatch: pytest.MonkeyPatch) -> None:
     """As many retries as usual, with no wait between them."""
-    monkeypatch.setattr(connections, "RETRY_SECONDS", (0,) * len(connections.RETRY_SECONDS))
+    monkeypatch.setattr(retries, "RETRY_SECONDS", (0,) * len(retries.RETRY_SECONDS))
 
 
 @pytest.fixture

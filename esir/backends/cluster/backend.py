@@ -2,30 +2,26 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from esir.backends import home
-from esir.backends.cluster import census, layout, purge
+from esir.backends.cluster import layout, purge
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.connection import Connection, quote
-from esir.backends.cluster.errands import errand
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.snapshot import ClusterSnapshot
 from esir.backends.protocol import DenseModel, Snapshot, T
 from esir.backends.writing import Batch, Erasure, Progress
-from esir.errors import IndexExistsError
+from esir.errors import IndexExistsError, ServerError
 from esir.records import Document
 from esir.records.counts import Floats
 from esir.text import get_analyzer
+from esir.threads import ForkSafeLock
 
 if TYPE_CHECKING:
     from esir.backends.cluster.writer import Writer
 
-
-class _Stale(BaseException):
-    """Ends work on an outdated snapshot. Like a cancellation, it passes through a strategy's `except Exception`."""
+_READS = 3  # of which the last stands, whatever was written meanwhile
 
 
 class ClusterBackend:
@@ -41,7 +37,7 @@ class ClusterBackend:
         self.journal_path = home.journal_path(remote.layout.identity)
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
-        self._renewing = Lock()
+        self._renewing = ForkSafeLock()
         self._standing_still = False
 
     @classmethod
@@ -70,7 +66,7 @@ class ClusterBackend:
     @classmethod
     def open(cls, connection: Connection, name: str) -> "ClusterBackend":
         """Open an index that esir made, by its name or an alias."""
-        return cls(RemoteIndex(connection, name))
+        return cls(RemoteIndex(connection, name, layout.Layout.read(connection, name)))
 
     def describe(self) -> dict[str, Any]:
         current = self.snapshot().census
@@ -91,18 +87,23 @@ class ClusterBackend:
         return held if held is not None and self._is_current(held) else self._renewed()
 
     def read(self, work: Callable[[Snapshot], T]) -> T:
-        """Checking the revision takes a round trip. While the index stands still, the work does not wait for that."""
-        held = self._snapshot
-        if held is None or not self._standing_still:
-            return work(self.snapshot())
-
-        def check() -> None:
-            if not self._is_current(held):
-                raise _Stale
-
-        with suppress(_Stale), errand(check):
-            return work(held)
-        return work(self._renewed())
+        """While the index stands still, the work starts at once, and the check travels with its first search."""
+        held = self._snapshot if self._standing_still else None
+        for _ in range(_READS - 1):
+            snapshot = held or self.snapshot()
+            ticket = snapshot.remote.ask_for_check() if held else None
+            try:
+                result = work(snapshot)
+            except ServerError:
+                raise
+            except Exception:
+                if snapshot.revision == 0 or self._is_current(snapshot):
+                    raise
+            else:
+                if not snapshot.remote.lost_documents and (ticket is None or self._is_current(snapshot, ticket)):
+                    return result
+            held = None
+        return work(self.snapshot())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
         return self._writer(progress).add(batches, restore)
@@ -132,9 +133,9 @@ class ClusterBackend:
         self._snapshot = None
         self._remote.connection.close()
 
-    def _is_current(self, held: ClusterSnapshot) -> bool:
+    def _is_current(self, held: ClusterSnapshot, ticket: int | None = None) -> bool:
         # Revision 0 is an empty index, and also any index of another program's that has taken the name.
-        self._standing_still = current = bool(held.revision) and census.revision(self._remote) == held.revision
+        self._standing_still = current = bool(held.revision) and held.remote.is_current(ticket)
         return current
 
     def _renewed(self) -> ClusterSnapshot:
@@ -149,7 +150,7 @@ class ClusterBackend:
                     self.location,
                     current.foreign,
                 )
-            if held is None or held.census != current:
+            if held is None or held.census != current or held.remote.stale:
                 held = self._snapshot = ClusterSnapshot(self._remote, current, held)
             return held
 

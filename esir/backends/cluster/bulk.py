@@ -1,6 +1,5 @@
 """Bulk requests: sized by bytes, split when too large, and checked item by item."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,15 +8,15 @@ from typing import NamedTuple
 import orjson
 from more_itertools import constrained_batches
 
-from esir.backends.cluster.connection import ResponseError, describe_error, pauses
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import ResponseError, describe_error
+from esir.backends.cluster.retries import all_answered, turned_away
 from esir.errors import ServerError
 from esir.records.table import printable
 
 _REQUEST_BYTES = 4 << 20  # small hosted nodes take 10 MiB
 _IN_FLIGHT = 4
-_BUSY = (429, 503)
 _CONFLICT = 409
 
 
@@ -57,26 +56,20 @@ class Bulk:
         return constrained_batches(actions, self._request_bytes, get_len=lambda item: len(item.lines), strict=False)
 
     def _deliver(self, actions: Sequence[Action]) -> int:
-        refused = self._post(actions)
-        waits = pauses()
-        while refused:
-            if (pause := next(waits, None)) is None:
-                raise self._failure(*refused[0], "It stayed too busy")
-            time.sleep(pause)
-            before, refused = len(refused), self._post([item for item, _ in refused])
-            if len(refused) < before:  # an engine that makes headway is slow, not stuck
-                waits = pauses()
+        for item, result in zip(actions, all_answered(actions, self._post), strict=True):
+            if "error" in result and result["status"] != _CONFLICT:
+                raise self._failure(item, result)
         return len(actions)
 
-    def _post(self, actions: Sequence[Action]) -> list[tuple[Action, Json]]:
-        """One attempt, in requests as small as the engine has asked for. Returns what it was too busy for."""
-        return [refusal for request in self._requests(actions) for refusal in self._request(request)]
+    def _post(self, actions: Sequence[Action]) -> list[Json]:
+        """Each action's result, from requests as small as the engine has asked for."""
+        return [result for request in self._requests(actions) for result in self._request(request)]
 
-    def _request(self, actions: Sequence[Action]) -> list[tuple[Action, Json]]:
+    def _request(self, actions: Sequence[Action]) -> list[Json]:
         body = b"".join(item.lines for item in actions)
         try:
             answer = self._remote.request(
-                "POST", "_bulk", params={"filter_path": "errors,items.*.status,items.*.error"}, body=body
+                "POST", "_bulk", params={"filter_path": "items.*.status,items.*.error"}, body=body
             )
         except ResponseError as error:
             if error.status != 413:
@@ -88,23 +81,12 @@ class Bulk:
                 ) from error
             self._request_bytes = min(self._request_bytes, len(body) // 2)
             return self._post(actions)
-        if not answer["errors"]:
-            return []
-        refused = []
-        for item, outcome in zip(actions, answer["items"], strict=True):
-            (result,) = outcome.values()
-            if "error" not in result or result["status"] == _CONFLICT:
-                continue
-            # A full disk answers 429 too, and waiting does not help there.
-            if result["status"] != 503 and describe_error(result["error"])[0] == "cluster_block_exception":
-                raise self._failure(item, result, "Free some disk space or lift the block")
-            if result["status"] not in _BUSY:
-                raise self._failure(item, result, "Remove the cause")
-            refused.append((item, result))
-        return refused
+        return [result for item in answer["items"] for result in item.values()]
 
-    def _failure(self, item: Action, result: Json, advice: str) -> ServerError:
-        reason = printable(describe_error(result["error"])[1], 300)
+    def _failure(self, item: Action, result: Json) -> ServerError:
+        kind, reason = describe_error(result["error"])
+        advice = "Free some disk space or lift the block" if kind == "cluster_block_exception" else "Remove the cause"
+        advice, reason = "It stayed too busy" if turned_away(result) else advice, printable(reason, 300)
         return ServerError(
             f"{self._remote.location} refused {item.id!r} with status {result['status']}: {reason.rstrip('.;')}. "
             f"{advice}; running the same write again completes it."

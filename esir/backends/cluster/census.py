@@ -11,12 +11,12 @@ from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.protocol import DenseModel
 from esir.weighting import Statistics
 
-_REVISION: Json = {"revision": {"sum": {"field": "esir.stamp"}}}
+REVISION: Json = {"revision": {"sum": {"field": "esir.stamp"}}}
 _CENSUS: Json = {
-    **_REVISION,
+    **REVISION,
     "lengths": {"stats": {"field": "esir.length"}},
     "average": {"min": {"field": "esir.average_length"}},
-    "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}, "aggs": _REVISION},
+    "generations": {"terms": {"field": "esir.generation", "size": 1, "shard_size": 100}, "aggs": REVISION},
     "tombstones": {"filter": {"exists": {"field": fields.TOMBSTONE}}},
     "foreign": {"missing": {"field": "esir.stamp"}},
     "models": {"terms": {"field": "esir.model", "size": 1}},
@@ -87,9 +87,3 @@ class Census:
     def page(self) -> int:
         """How many documents' counts or texts make a response of a few megabytes."""
         return max(1, int(_PAGE_TERMS / max(self.statistics.average_length, 100)))
-
-
-def revision(remote: RemoteIndex) -> float:
-    """The cheapest question whose answer changes with every write."""
-    value: float = remote.aggregate(_REVISION)["revision"]["value"]
-    return value

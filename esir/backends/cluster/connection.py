@@ -1,30 +1,40 @@
 """The one seam to a cluster: requests with bounded retries, whole answers, and errors of one line."""
 
 import logging
-import random
 import re
 import urllib.parse
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from time import sleep
+from functools import lru_cache
 from typing import Any, Self
 
 import orjson
 
+from esir.backends.cluster import retries
 from esir.backends.cluster.address import index_address, server_address
-from esir.backends.cluster.http_wire import HttpWire
+from esir.backends.cluster.responses import ResponseError, check_complete, describe_error
+from esir.backends.cluster.retries import RETRY_STATUSES
+from esir.backends.cluster.url_wire import UrlWire
 from esir.backends.cluster.wires import JSON, NDJSON, NoReply, Reply, Wire, client_wire
 from esir.errors import InputError, ServerError, UnsupportedError
 from esir.records.table import printable
 
+__all__ = [
+    "RETRY_STATUSES",
+    "Connection",
+    "Engine",
+    "ResponseError",
+    "check_complete",
+    "connect",
+    "describe_error",
+    "pauses",
+    "quote",
+]
+
 _log = logging.getLogger("esir.requests")
 
-RETRY_STATUSES = frozenset({429, 502, 503, 504})
-RETRY_SECONDS: Sequence[float] = (0.05, 0.2, 0.5, 1, 2, 4)
-_RETRIES_WITHOUT_REPLY = 4
-_LONGEST_PAUSE = 10
+_CONCURRENT_SEARCHES = 4  # of one `_msearch`, which leaves search threads to the cluster's other users
 _SCROLL = "/_search/scroll"
 _SCROLL_LIFE = "5m"
 _OLDEST = {"elasticsearch": (8, 11), "opensearch": (2, 0)}
@@ -35,14 +45,6 @@ _ADVICE = {
     413: "the request is larger than the server or its proxy accepts",
     429: "the server is too busy",
 }
-
-
-class ResponseError(ServerError):
-    """The server answered with an error. `kind` is its own name for it, such as index_not_found_exception."""
-
-    def __init__(self, message: str, status: int = 0, kind: str = "", reason: str = "") -> None:
-        super().__init__(message)
-        self.status, self.kind, self.reason = status, kind, reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,25 +64,39 @@ class Connection:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self._reached = False
+        self._engine: Engine | None = None
 
     @classmethod
     def from_url(cls, url: str) -> Self:
         """A connection to a server's URL, with the credentials of the URL or the environment."""
-        return cls(HttpWire(server_address(url)))
+        return cls(UrlWire(server_address(url)))
 
     @classmethod
     def from_client(cls, client: object) -> Self:
         """A connection through the user's own Elasticsearch or OpenSearch client, which it never closes."""
         return cls(client_wire(client))
 
+    def with_headers(self, headers: Mapping[str, str]) -> Self:
+        """A connection over the same sockets that sends a caller's headers, and none of this one's credentials.
+
+        Headers that describe the caller's own request, such as Content-Length and Accept, are left out.
+        """
+        if not isinstance(self._wire, UrlWire):
+            raise UnsupportedError("only a connection to a URL can send another caller's headers.")
+        return type(self)(self._wire.with_headers(headers))
+
     @property
     def url(self) -> str:
         """The server's URL, with no credential in it."""
         return self._wire.url
 
-    @cached_property
+    @property
     def engine(self) -> Engine:
         """The server's product and version. One that is too old is refused."""
+        self._engine = self._engine or self._identify()
+        return self._engine
+
+    def _identify(self) -> Engine:
         root = self.request("GET", "/", ok=(400, 404, 405))
         if isinstance(about := root.get("version"), dict):
             number = about.get("number", "")
@@ -116,38 +132,62 @@ class Connection:
         is sent again only after a 429, the one failure that says nothing was done.
         """
         target = f"{path}?{_query_string(params)}" if params else path
-        data, mimetype = (body, NDJSON) if isinstance(body, bytes) else (_json(body), JSON)
-        waits = pauses()
+        data, mimetype = (body, NDJSON) if isinstance(body, bytes) else (None if body is None else _json(body), JSON)
         tries = 0
-        while True:
+
+        def attempt() -> Reply | NoReply:
+            nonlocal tries
             tries += 1
             try:
                 reply = self._wire.send(method, target, data, mimetype, timeout)
             except NoReply as failure:
-                # A server that has never answered is down, not restarting, so nobody waits for it.
-                again = failure.passing and repeatable and self._reached and tries <= _RETRIES_WITHOUT_REPLY
-                if not again or (pause := next(waits, None)) is None:
-                    cause = str(failure) if str(failure).endswith("?") else f"{failure}."
-                    raise ServerError(f"no answer from {self.url}: {cause}") from None
-                sleep(pause)
-                continue
+                return failure
             self._reached = True
             _log.debug("%s %s%s: %s", method, self.url, target, reply.status)
-            succeeded = 200 <= reply.status < 300
-            if method == "HEAD" and (succeeded or reply.status == 404 or reply.status in ok):
-                return succeeded
-            if (succeeded or reply.status in ok) and isinstance(reply.body, (dict, list)):
-                return reply.body
-            error = self._error(method, path, reply, tries)
-            if not _may_pass(error, repeatable) or (pause := next(waits, None)) is None:
-                raise error
-            sleep(max(pause, min(reply.retry_after, _LONGEST_PAUSE)))
+            return reply
+
+        def again(reply: Reply | NoReply) -> bool:
+            if isinstance(reply, NoReply):
+                # A server that has never answered is down, not restarting, so nobody waits for it.
+                return reply.passing and repeatable and self._reached
+            failed = reply.status in RETRY_STATUSES and reply.status not in ok
+            return failed and (repeatable or reply.status == 429) and retries.is_busy(reply.status, _said(reply)[0])
+
+        reply = retries.retried(attempt, again, lambda reply: reply.retry_after)
+        if isinstance(reply, NoReply):
+            cause = str(reply) if str(reply).endswith("?") else f"{reply}."
+            raise ServerError(f"no answer from {self.url}: {cause}")
+        succeeded = 200 <= reply.status < 300
+        if method == "HEAD" and (succeeded or reply.status == 404 or reply.status in ok):
+            return succeeded
+        if (succeeded or reply.status in ok) and isinstance(reply.body, (dict, list)):
+            return reply.body
+        raise self._error(method, path, reply, tries)
 
     def search(self, index: str | None, body: Mapping[str, Any], **params: Any) -> Any:
         """One search, answered by every shard or not at all. A search in a point in time names no index."""
         params["allow_partial_search_results"] = False
         path = "/_search" if index is None else f"/{quote(index)}/_search"
         return check_complete(self.request("POST", path, params=_keeping_health(params), body=body))
+
+    def searches(self, index: str, bodies: Sequence[Mapping[str, Any]], **header: Any) -> list[Any]:
+        """Several complete searches in one request. `header` holds what they share, such as `preference`."""
+        head = _json({"allow_partial_search_results": False, **header})
+        path = f"/{quote(index)}/_msearch"
+
+        def send(some: list[Mapping[str, Any]]) -> Any:
+            lines = b"".join(b"%b\n%b\n" % (head, _json(body)) for body in some)
+            params = {"max_concurrent_searches": _CONCURRENT_SEARCHES}
+            return self.request("POST", path, params=params, body=lines)["responses"]
+
+        return [check_complete(self.checked_part(path, answer)) for answer in retries.all_answered(bodies, send)]
+
+    def checked_part(self, path: str, answer: Any) -> Any:
+        """One of the answers of `retries.all_answered`. A failed one raises what a request of its own would."""
+        if "error" not in answer:
+            return answer
+        status = answer.get("status") or (503 if retries.turned_away(answer) else 500)
+        raise self._error("POST", path, Reply(status, answer), 1)
 
     def scroll(self, index: str, body: Mapping[str, Any]) -> Iterator[list[Any]]:
         """Every hit of a search as of its start, in pages of the body's `size`. Both engines scroll alike."""
@@ -178,9 +218,7 @@ class Connection:
 
     def _error(self, method: str, path: str, reply: Reply, tries: int) -> ResponseError:
         status = reply.status
-        said = reply.body if isinstance(reply.body, dict) else {}
-        # The gateways of hosted clusters answer with a `message`.
-        kind, reason = describe_error(said.get("error") or said.get("message") or said.get("Message"))
+        kind, reason = _said(reply)
         for secret in filter(None, self._wire.secrets):
             reason = reason.replace(secret, "***")
         if status < 300:
@@ -200,7 +238,7 @@ class Connection:
 def connect(location: str) -> tuple[Connection, str]:
     """The connection and the index's name, for a URL that ends in that name. Nothing is sent yet."""
     address, name = index_address(location)
-    return Connection(HttpWire(address)), name
+    return Connection(UrlWire(address)), name
 
 
 @lru_cache(256)
@@ -211,46 +249,13 @@ def quote(name: str) -> str:
 
 def pauses() -> Iterator[float]:
     """The seconds to wait before each retry, spread a little so that clients do not all return together."""
-    return (seconds * random.uniform(0.75, 1) for seconds in RETRY_SECONDS)
+    return iter(retries.RETRY_SECONDS)
 
 
-def check_complete(response: Any) -> Any:
-    """The response itself, unless it timed out or some shard had no part in it."""
-    if response.get("timed_out"):
-        raise ServerError("the search timed out on the server, so its results are partial and were not used.")
-    shards = response.get("_shards", {})
-    # A shard with no live copy is missing from a search's `successful` without being counted as failed.
-    absent = shards.get("total", 0) - shards.get("successful", 0) if "timed_out" in response else 0
-    if failed := max(shards.get("failed", 0), absent):
-        _, reason = describe_error((shards.get("failures") or [{}])[0].get("reason"))
-        cause = printable(reason, 300).rstrip(".") or "they are not available"
-        raise ServerError(f"{failed} of {shards.get('total', '?')} shards failed, so the answer was not used: {cause}.")
-    if response.get("_clusters", {}).get("skipped") or response.get("_clusters", {}).get("partial"):
-        raise ServerError("a remote cluster had no full part in the search, so the answer was not used.")
-    return response
-
-
-def describe_error(error: object) -> tuple[str, str]:
-    """The kind and the words of an engine's error: of a request, a shard or a bulk item."""
-    if not isinstance(error, dict):
-        return "", error if isinstance(error, str) else ""
-    # "all shards failed" says nothing; the root cause does.
-    root = error
-    if error.get("type") == "search_phase_execution_exception":
-        root = (error.get("root_cause") or [error.get("caused_by", error)])[0]
-    deepest = root
-    while isinstance(deepest.get("caused_by"), dict):
-        deepest = deepest["caused_by"]
-    kind = str(root.get("type", ""))
-    reasons = dict.fromkeys(str(part["reason"]) for part in (root, deepest) if part.get("reason"))
-    return kind, ": ".join(reasons) or kind
-
-
-def _may_pass(error: ResponseError, repeatable: bool) -> bool:
-    # A full disk is a 429 too, and waiting a few seconds does not empty it.
-    if error.status == 429:
-        return error.kind != "cluster_block_exception"
-    return repeatable and error.status in RETRY_STATUSES
+def _said(reply: Reply) -> tuple[str, str]:
+    said = reply.body if isinstance(reply.body, dict) else {}
+    # The gateways of hosted clusters answer with a `message`.
+    return describe_error(said.get("error") or said.get("message") or said.get("Message"))
 
 
 def _keeping_health(params: dict[str, Any]) -> dict[str, Any]:
@@ -260,9 +265,9 @@ def _keeping_health(params: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
-def _json(body: Any) -> bytes | None:
+def _json(body: Any) -> bytes:
     try:
-        return None if body is None else orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
+        return orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError as error:
         raise InputError(f"that cannot be sent to a server as JSON: {error}.") from None
 

@@ -64,7 +64,7 @@ class Audit:
             slack = 1 / kept
             df_outside = self._inspect(base.others, worst)
             suspects = [
-                queries.any_of("terms", list(map(fields.token, self._fallen(df_outside, shift)))),
+                queries.holding_any(self._fallen(df_outside, shift)),
                 {"range": {"esir.rarity": {"lt": _LOW_RARITY}}},
             ]
             self._inspect({"bool": {"filter": base.members, "should": suspects, "minimum_should_match": 1}}, worst)

@@ -15,6 +15,7 @@ from esir.records.counts import Floats, Ints
 Json = dict[str, Any]
 
 ID = "esir.id"
+FILTERS = "esir.filters"
 COUNTS = "esir.counts"
 VECTOR = "esir.vector"
 TOMBSTONE = "esir.tombstone"
@@ -86,7 +87,12 @@ def filter_prefix(key: str) -> str:
 
 def filter_token(key: str, value: str) -> str:
     """One keyword field holds all metadata as `key=value`, so no key reaches the mapping. Long values are hashed."""
-    return filter_prefix(key) + (f"={value}" if len(value) <= _LONGEST_PLAIN else f"#{_hash(value)}")
+    return filter_prefix(key) + (f"={value}" if is_plain(value) else f"#{_hash(value)}")
+
+
+def is_plain(value: str) -> bool:
+    """Whether a metadata value stands in its token as it is."""
+    return len(value) <= _LONGEST_PLAIN
 
 
 def filter_tokens(metadata: Mapping[str, Any]) -> list[str]:

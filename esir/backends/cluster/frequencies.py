@@ -1,11 +1,11 @@
 """Exact df. Aggregations count live documents over all shards, which the engine's own term statistics do not."""
 
 from collections.abc import Sequence
-from threading import Lock
 
 from esir.backends.cluster import fields, queries
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.threads import ForkSafeLock
 
 _FEW_TERMS = 64  # up to here a filter for each term is quicker than a pass over every document's terms
 _BUCKETS = 62_000  # a response may hold 65,535
@@ -24,7 +24,7 @@ class Frequencies:
         self._df: dict[str, int] = {}
         self._passes = 0
         self._complete = False
-        self._lock = Lock()
+        self._lock = ForkSafeLock()
 
     def of(self, terms: Sequence[str]) -> list[int]:
         """The df of each of some distinct terms."""
@@ -58,7 +58,7 @@ class Frequencies:
         self._complete = True
 
     def _holders(self, terms: list[str]) -> Json:
-        return queries.within(queries.any_of("terms", list(map(fields.token, terms))), self._among)
+        return queries.within(queries.holding_any(terms), self._among)
 
     def _count_few(self, terms: list[str]) -> list[int]:
         filters = [{"term": {"terms": fields.token(term)}} for term in terms]

@@ -27,8 +27,8 @@ class Layout:
     """Whether the engine can search this index by nearest neighbours."""
     own_fields: frozenset[str] = field(compare=False)
     """Those under `esir`. A nearest-neighbour field joins them only when the index is embedded."""
-    extended: bool = field(compare=False)
-    """Whether another program has mapped fields of its own."""
+    foreign_fields: frozenset[str] = field(compare=False)
+    """Those that another program has mapped."""
 
     @classmethod
     def read(cls, connection: Connection, name: str) -> "Layout":
@@ -53,7 +53,7 @@ class Layout:
         if lacking := _load("index")["mappings"]["properties"]["esir"]["properties"].keys() - own_fields:
             raise InputError(f"{where} has no field esir.{min(lacking)}. Load its documents into a new index.")
         said = {key: mark[key] for key in ("identity", "engine", "analyzer", "analyzer_version", "knn")}
-        return cls(index, own_fields=own_fields, extended=bool(mapped.keys() - texts.OWN), **said)
+        return cls(index, own_fields=own_fields, foreign_fields=frozenset(mapped.keys() - texts.OWN), **said)
 
     def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
         """The mapping that adds a nearest-neighbour field."""

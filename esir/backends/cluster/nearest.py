@@ -1,17 +1,16 @@
 """Dense vectors: looking them up, and finding the nearest."""
 
 from collections.abc import Iterator, Sequence
-from threading import Lock
 
 import numpy as np
 
 from esir import limits, weighting
 from esir.backends.cluster import fields, queries
 from esir.backends.cluster.layout import nearest_field
-from esir.backends.cluster.remote import RemoteIndex
-from esir.errors import UnknownDocumentError
+from esir.backends.cluster.watch import WatchedIndex
 from esir.records import Scope
 from esir.records.counts import Floats
+from esir.threads import ForkSafeLock
 
 _CACHE_BYTES = 256 << 20
 _WHOLE_INDEX_BYTES = 1 << 30  # where the client compares all vectors, the alternative is to fetch them for each search
@@ -22,7 +21,7 @@ _LEAST_CANDIDATES = 200
 class Neighbours:
     """The vectors of one revision. The client keeps those that it has fetched, up to a bound."""
 
-    def __init__(self, remote: RemoteIndex, documents: int, dimensions: int) -> None:
+    def __init__(self, remote: WatchedIndex, documents: int, dimensions: int) -> None:
         self._remote = remote
         self._dimensions = dimensions
         # An index that the engine filled from another has the vectors, but no graph over them.
@@ -32,15 +31,14 @@ class Neighbours:
         self._capacity = (_WHOLE_INDEX_BYTES if self._all_fit else _CACHE_BYTES) // row_bytes
         self._held: dict[str, Floats] = {}
         self._all: list[tuple[list[str], Floats]] | None = None
-        self._pulling = Lock()
+        self._pulling = ForkSafeLock()
 
     def vectors(self, ids: Sequence[str]) -> Floats:
         """One vector an id."""
         found = self._look_up(ids)
-        for id in ids:
-            if id not in found:
-                raise UnknownDocumentError(f"the index has no document {id!r}.")
-        return self._stack([found[id] for id in ids])
+        self._remote.note_missing([id for id in ids if id not in found])
+        deleted = np.zeros(self._dimensions, np.float32)
+        return self._stack([found.get(id, deleted) for id in ids])
 
     def nearest(self, vector: Floats, k: int, scope: Scope) -> tuple[list[str], list[float]]:
         """The ids and the exact cosines of the k nearest."""

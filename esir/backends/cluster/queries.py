@@ -1,4 +1,4 @@
-"""The query DSL that esir sends."""
+"""The query DSL that esir sends. Its scopes come from `Scopes.native`, and so hold no ranges."""
 
 from collections.abc import Collection, Mapping
 
@@ -6,7 +6,6 @@ from more_itertools import chunked
 
 from esir.backends.cluster import fields
 from esir.backends.cluster.fields import Json
-from esir.errors import UnsupportedError
 from esir.records import Scope
 
 DOCUMENTS: Json = {"exists": {"field": fields.ID}}
@@ -20,6 +19,11 @@ def any_of(field: str, values: Collection[str]) -> Json:
     if len(values) <= _MOST_VALUES:
         return {"terms": {field: list(values)}}
     return {"bool": {"should": [{"terms": {field: part}} for part in chunked(values, _MOST_VALUES)]}}
+
+
+def holding_any(terms: Collection[str]) -> Json:
+    """Matches the documents that hold one of the terms."""
+    return any_of("terms", list(map(fields.token, terms)))
 
 
 def passing(scope: Scope) -> Json:
@@ -63,10 +67,11 @@ def _restrictions(scope: Scope) -> Json:
     wanted = scope.clauses
     unwanted: list[Json] = []
     for condition in scope.conditions:
-        if condition.values is None:
-            raise UnsupportedError("an index that esir made in a cluster cannot filter on a range.")
-        tokens = [fields.filter_token(condition.key, value) for value in condition.values]
-        (unwanted if condition.negated else wanted).append(any_of("esir.filters", tokens))
+        tokens = [fields.filter_token(condition.key, value) for value in condition.values or ()]
+        (unwanted if condition.negated else wanted).append(any_of(fields.FILTERS, tokens))
+    wanted += [{"term": {"terms": fields.token(term)}} for term in scope.required]
+    if scope.forbidden:
+        unwanted.append(holding_any(scope.forbidden))
     if scope.among is not None:
         wanted.append(any_of(fields.ID, scope.among))
     if scope.excluded:

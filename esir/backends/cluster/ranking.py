@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from threading import Lock
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records import Scope
 from esir.records.counts import Floats, Ints
+from esir.threads import ForkSafeLock
 
 Ask = Callable[..., list[Json]]
 """`RemoteIndex.hits` with some of its arguments given."""
@@ -37,7 +37,7 @@ class Ranker:
         self._vocabulary = vocabulary
         self._rows = rows
         self._drift: Drift | None = None
-        self._auditing = Lock()
+        self._auditing = ForkSafeLock()
 
     def boosts(self, weights: Mapping[str, float], scheme: str) -> tuple[list[str], Ints, Floats]:
         """The terms that some document holds, their numbers, and query weight × idf for each."""

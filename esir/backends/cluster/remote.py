@@ -1,6 +1,8 @@
 """Requests to one index."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
@@ -11,19 +13,24 @@ from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.connection import Connection, ResponseError, quote
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.layout import Layout
-from esir.errors import IndexNotFoundError, ServerError
+from esir.errors import IndexNotFoundError, InputError, ServerError
+from esir.records.table import printable
 
 
+@dataclass(eq=False)
 class RemoteIndex:
     """An index that esir made, under the name or alias that the user gave."""
 
-    def __init__(self, connection: Connection, name: str) -> None:
-        self.connection = connection
-        self.name = name
-        self.location = f"{connection.url}/{name}"
-        self.layout = Layout.read(connection, name)
-        # Keeping to the same copy of each shard keeps its caches warm, and its view from going back in time.
-        self._preference = uuid4().hex[:8]
+    connection: Connection
+    name: str
+    layout: Layout
+    preference: str = field(default_factory=lambda: uuid4().hex[:8])
+    """Keeping to the same copy of each shard keeps its caches warm, and its view from going back in time."""
+
+    @property
+    def location(self) -> str:
+        """The index's URL."""
+        return f"{self.connection.url}/{self.name}"
 
     def check(self) -> None:
         """Refuse to go on if the name has come to stand for another index, or the format has moved on."""
@@ -42,13 +49,19 @@ class RemoteIndex:
 
     def search(self, body: Json) -> Json:
         """One complete answer."""
-        try:
-            answer: Json = self.connection.search(self.name, body, preference=self._preference)
-        except ResponseError as error:
-            if error.kind == "index_not_found_exception":
-                raise IndexNotFoundError(f"there is no longer an index at {self.location}.") from error
-            raise
+        with self._plain_errors():
+            answer: Json = self.connection.search(self.name, body, preference=self.preference)
         return answer
+
+    def searches(self, bodies: Sequence[Json]) -> list[Json]:
+        """Several complete answers from one request."""
+        with self._plain_errors():
+            return self.connection.searches(self.name, bodies, preference=self.preference)
+
+    def count(self, query: Json) -> int:
+        """The number of records that match."""
+        total: int = self.search({"query": query, "size": 0, "track_total_hits": True})["hits"]["total"]["value"]
+        return total
 
     def aggregate(self, aggregations: Json, query: Json | None = None) -> Json:
         """Aggregations with no hits, which the engine caches until the next refresh that changes something."""
@@ -85,7 +98,8 @@ class RemoteIndex:
         """The `_source` filter for all that other programs have added to a record."""
         wanted: Json = {"excludes": texts.OWN}
         # Learning the version takes a cluster privilege, so it is asked for only where a vector field may be hidden.
-        if self.layout.extended and self.layout.engine == "elasticsearch" and self.connection.engine.version >= (9, 2):
+        may_hide = self.layout.foreign_fields and self.layout.engine == "elasticsearch"
+        if may_hide and self.connection.engine.version >= (9, 2):
             wanted["exclude_vectors"] = False
         return wanted
 
@@ -103,3 +117,15 @@ class RemoteIndex:
         """Pages of hits for those of the ids that exist."""
         for wanted in chunked(ids, size):
             yield self.hits(queries.any_of(fields.ID, wanted), len(wanted), values, **more)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ResponseError as error:
+            if error.kind == "index_not_found_exception":
+                raise IndexNotFoundError(f"there is no longer an index at {self.location}.") from error
+            if error.status == 400 and error.kind != "index_closed_exception":
+                reason = printable(error.reason, 400).rstrip(".")
+                raise InputError(f"{self.location} cannot run that query: {reason}.") from error
+            raise

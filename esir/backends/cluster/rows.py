@@ -11,9 +11,8 @@ from esir import weighting
 from esir.backends.cluster import fields
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.fields import Json
-from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.vocabulary import Vocabulary
-from esir.errors import UnknownDocumentError
+from esir.backends.cluster.watch import WatchedIndex
 from esir.records.counts import Floats, Ints, TermCounts, offsets, sort_terms
 
 _CACHE_BYTES = 64 << 20
@@ -31,6 +30,9 @@ class Row(NamedTuple):
     norm: float
 
 
+_DELETED = Row(b"", b"", 1.0)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
     """Several rows, ready for arithmetic. The columns of `counts` are numbers in the whole vocabulary."""
@@ -42,7 +44,7 @@ class Block:
 class Rows:
     """A bounded cache. Feedback is about documents that a search has just returned, so it rarely needs a request."""
 
-    def __init__(self, remote: RemoteIndex, census: Census, vocabulary: Vocabulary) -> None:
+    def __init__(self, remote: WatchedIndex, census: Census, vocabulary: Vocabulary) -> None:
         self._remote = remote
         self._census = census
         self._vocabulary = vocabulary
@@ -67,10 +69,9 @@ class Rows:
         """The rows of these documents, fetched if they are not held."""
         held = self._held
         found = self._fetch([id for id in dict.fromkeys(ids) if id not in held])
-        try:
-            return [held.get(id) or found[id] for id in ids]
-        except KeyError as error:
-            raise UnknownDocumentError(f"the index has no document {error.args[0]!r}.") from None
+        rows = [held.get(id) or found.get(id) for id in ids]
+        self._remote.note_missing([id for id, row in zip(ids, rows, strict=True) if row is None])
+        return [row or _DELETED for row in rows]
 
     def block(self, rows: Collection[Row]) -> Block:
         """The rows laid end to end."""

@@ -1,7 +1,7 @@
 """One revision of an index in a cluster."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from esir.backends.cluster.nearest import Neighbours
 from esir.backends.cluster.ranking import Ranker
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.rows import Rows
+from esir.backends.cluster.scopes import Scopes
 from esir.backends.cluster.vocabulary import Vocabulary
+from esir.backends.cluster.watch import WatchedIndex
 from esir.records import Document, Hits, Scope, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.records.dsl import Dsl
@@ -28,24 +30,25 @@ class ClusterSnapshot:
     The engine is not frozen: a call that overlaps a write may see some of that write.
     """
 
-    def __init__(self, remote: RemoteIndex, census: Census, earlier: "ClusterSnapshot | None") -> None:
+    def __init__(self, index: RemoteIndex, census: Census, earlier: "ClusterSnapshot | None") -> None:
         self.census = census
         self.revision = census.revision
         self.statistics = census.statistics
         self.dense_model = census.dense_model
-        self._remote = remote
+        self.remote = remote = WatchedIndex.of(index, census.revision)
         self.vocabulary: Vocabulary = Vocabulary(remote, census, earlier.vocabulary if earlier else None)
         self._rows = Rows(remote, census, self.vocabulary)
         self._ranker = Ranker(remote, census, self.vocabulary, self._rows)
         dimensions = census.dense_model.dimensions if census.dense_model else 0
         self._neighbours = Neighbours(remote, census.statistics.documents, dimensions)
+        self._scopes = Scopes(remote)
         self._told_of_edits = False
 
     def df(self, terms: Sequence[str]) -> Ints:
         return self.vocabulary.df(self.vocabulary.numbers(terms))
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
-        leaders = self._ranker.top(weights, scheme, k, scope)
+        leaders = self._ranker.top(weights, scheme, k, self._scopes.native(scope))
         brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
@@ -62,15 +65,19 @@ class ClusterSnapshot:
         return counts, self.vocabulary.df(numbers)
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        pages = self._remote.fetch(ids, size=self.census.page, documents=True)
+        pages = self.remote.fetch(ids, size=self.census.page, documents=True)
         found = {fields.id_of(hit): self._document_of(hit) for page in pages for hit in page}
         return {id: found[id] for id in ids if id in found}
 
     def ids(self, scope: Scope) -> list[str]:
-        return [fields.id_of(hit) for page in self._remote.pages(queries.passing(scope)) for hit in page]
+        return [fields.id_of(hit) for page in self.remote.pages(self._passing(scope)) for hit in page]
+
+    def count(self, scope: Scope, terms: Collection[str] | None) -> int:
+        passing = self._passing(scope)
+        return self.remote.count(passing if terms is None else queries.within(queries.holding_any(terms), passing))
 
     def scan(self, scope: Scope) -> Iterator[Document]:
-        for page in self._remote.pages(queries.passing(scope), size=self.census.page, documents=True):
+        for page in self.remote.pages(self._passing(scope), size=self.census.page, documents=True):
             yield from map(self._document_of, page)
 
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
@@ -81,11 +88,11 @@ class ClusterSnapshot:
             "size": min(limit, _MOST_BUCKETS),
             "shard_size": _MOST_BUCKETS,
         }
-        buckets = self._remote.aggregate({"values": {"terms": terms}}, queries.passing(scope))["values"]["buckets"]
+        buckets = self.remote.aggregate({"values": {"terms": terms}}, self._passing(scope))["values"]["buckets"]
         return {self._value(key, prefix, bucket["key"]): bucket["doc_count"] for bucket in buckets}
 
     def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
-        ids, scores = self._neighbours.nearest(vector, k, scope)
+        ids, scores = self._neighbours.nearest(vector, k, self._scopes.native(scope))
         return Hits.deferred(ids, scores, self.documents, exact=self._neighbours.exact)
 
     def vectors(self, ids: Sequence[str]) -> Floats:
@@ -94,12 +101,19 @@ class ClusterSnapshot:
     def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
         terms, _, boosts = self._ranker.boosts(weights, scheme)
         by_term = dict(zip(terms, boosts.tolist(), strict=True))
-        return queries.weighted(self._remote.layout.engine, scheme, by_term, scope)
+        return queries.weighted(self.remote.layout.engine, scheme, by_term, self._scopes.native(scope))
 
     def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
-        hits = self._remote.hits(queries.within(dict(dsl), queries.passing(scope)), k)
+        hits = self.remote.hits(queries.within(self.native(dsl), self._passing(scope)), k)
         ranked = weighting.best(list(map(fields.id_of, hits)), np.array([hit["_score"] for hit in hits]), k)
         return Hits.deferred(*ranked, self.documents, exact=False)
+
+    def native(self, dsl: Dsl) -> Json:
+        """A user's query as the engine must get it: its clauses on metadata name the field that holds it."""
+        return self._scopes.query(dsl)
+
+    def _passing(self, scope: Scope) -> Json:
+        return queries.passing(self._scopes.native(scope))
 
     def _document_of(self, hit: Json) -> Document:
         if not self._told_of_edits and texts.edited(hit):
@@ -108,7 +122,7 @@ class ClusterSnapshot:
                 "another program has edited %r in %s, and perhaps more documents. Each may be ranked and filtered "
                 "as it was before, until it is added through esir.",
                 fields.id_of(hit),
-                self._remote.location,
+                self.remote.location,
             )
         return texts.document_of(hit)
 
@@ -116,6 +130,6 @@ class ClusterSnapshot:
         """The text of a filter token. A long one was hashed, so it is read from a document that has it."""
         if token.startswith(f"{prefix}="):
             return token.removeprefix(f"{prefix}=")
-        hits = self._remote.hits({"term": {"esir.filters": token}}, 1, documents=True)
+        hits = self.remote.hits({"term": {"esir.filters": token}}, 1, documents=True)
         values = (text for hit in hits for text in filter_values(self._document_of(hit).metadata.get(key)))
         return next((text for text in values if fields.filter_token(key, text) == token), token)

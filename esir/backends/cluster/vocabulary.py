@@ -1,7 +1,6 @@
 """The terms that one revision has met: a number and a df for each."""
 
 from collections.abc import Sequence
-from threading import RLock
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from esir.backends.cluster.census import Census
 from esir.backends.cluster.frequencies import Frequencies
 from esir.backends.cluster.remote import RemoteIndex
 from esir.records.counts import Ints, Numbering
+from esir.threads import ForkSafeLock
 
 _UNKNOWN = -1
 
@@ -24,7 +24,7 @@ class Vocabulary:
         self._numbering = Numbering()
         self.terms = self._numbering.terms
         self._df = np.full(1024, _UNKNOWN, np.int64)
-        self._lock = RLock()
+        self._lock = ForkSafeLock()
         self._documents = census.statistics.documents
         # With the tombstones, so that not even the words of a forgotten document stay in memory.
         self._state = base, _ = census.base, census.tombstones

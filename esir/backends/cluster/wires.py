@@ -20,6 +20,8 @@ class Reply(NamedTuple):
 class NoReply(Exception):
     """The request got no answer. `passing` is True when another try may get one."""
 
+    retry_after = 0.0
+
     def __init__(self, cause: str, *, passing: bool = False) -> None:
         super().__init__(cause)
         self.passing = passing

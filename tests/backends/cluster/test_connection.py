@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from esir.backends.cluster import connection as connections
+from esir.backends.cluster import retries
 from esir.backends.cluster.connection import Connection, ResponseError, check_complete
 from esir.errors import InputError, ServerError, UnsupportedError
 from tests import proxy as faults
@@ -102,7 +102,7 @@ def test_lasting_failures_are_one_line_and_not_retried(proxy, proxied, fault, ca
 
 def test_retry_after_is_honoured_up_to_a_limit(proxy, proxied, monkeypatch):
     slept = []
-    monkeypatch.setattr(connections, "sleep", slept.append)
+    monkeypatch.setattr(retries, "sleep", slept.append)
     proxy.inject(faults.refuse(429, Retry_After="3"))
     proxy.inject(faults.refuse(503, Retry_After="86400"))
     proxied.request("GET", HEALTH)
@@ -122,7 +122,7 @@ def test_a_lost_answer_is_asked_for_again_only_where_that_is_safe(proxy, proxied
 
 
 def test_a_server_that_is_down_gives_one_line_with_no_wait(closed_port, monkeypatch):
-    monkeypatch.setattr(connections, "sleep", pytest.fail)
+    monkeypatch.setattr(retries, "sleep", pytest.fail)
     url = f"http://127.0.0.1:{closed_port}"
     with pytest.raises(ServerError) as caught:
         Connection.from_url(url).request("GET", HEALTH)
@@ -206,3 +206,31 @@ def test_a_connection_that_the_server_closed_while_idle_is_not_used(proxy, proxi
     proxied.request("GET", HEALTH)
     proxy.close_connections()
     assert "cluster_name" in proxied.request("GET", HEALTH, repeatable=False)
+
+
+def test_only_the_searches_that_a_busy_server_turned_away_are_sent_again(proxy, proxied, five):
+    def turn_the_second_away(body):
+        body["responses"][1] = {"status": 429, "error": {"type": "rejected_execution_exception"}}
+
+    proxy.inject(faults.rewrite(turn_the_second_away), "_msearch")
+    answers = proxied.searches(five, [{"size": size} for size in (1, 2, 3)], preference="mine")
+    assert [len(answer["hits"]["hits"]) for answer in answers] == [1, 2, 3]
+    assert [request.body.count(b"mine") for request in proxy.sent("_msearch")] == [3, 1]
+    with pytest.raises(ResponseError, match="Result window is too large") as caught:
+        proxied.searches(five, [ALL, {"size": 10_001}])
+    assert caught.value.status == 400
+    proxy.inject(faults.fail_shard)
+    with pytest.raises(ServerError, match="the node left"):
+        proxied.searches(five, [ALL])
+
+
+def test_a_callers_headers_take_the_place_of_the_connections_login(proxy):
+    own = Connection.from_url(proxy.url.replace("://", "://owner:secret@"))
+    for headers in ({"Authorization": "Bearer ann", "Content-Length": "99", "X-Tenant": "t1"}, {}):
+        callers = own.with_headers(headers)
+        callers.request("GET", HEALTH)
+        callers.close()
+    own.request("GET", HEALTH)
+    sent = [(it.headers.get("authorization"), it.headers.get("x-tenant")) for it in proxy.requests]
+    assert sent == [("Bearer ann", "t1"), (None, None), ("Basic b3duZXI6c2VjcmV0", None)]
+    assert proxy.connections == 1

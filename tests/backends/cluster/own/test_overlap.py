@@ -1,6 +1,5 @@
-"""A search starts before the check for other writers has been answered, and is never the worse for it."""
+"""The check for other writers travels with a search, which is never the worse for it."""
 
-import threading
 from contextlib import suppress
 
 import pytest
@@ -20,18 +19,12 @@ def steady(index):
     return index
 
 
-def test_the_search_does_not_wait_for_the_check(new_index, proxy):
+def test_a_search_and_its_check_are_one_request(new_index, proxy):
     new_index(TEAS)
     index = steady(new_index(url=proxy.url, exist_ok=True))
-    both = threading.Barrier(2, timeout=10)
-
-    def meet(request, forward):
-        both.wait()
-        return forward(request)
-
-    proxy.inject(meet, "_search", times=2)
-    assert index.search("tea").ids == ["a", "b"]
-    assert not both.broken
+    proxy.requests.clear()
+    assert [hit.document for hit in index.search("tea")] == TEAS[:2]
+    assert len(proxy.requests) == 1
 
 
 def test_another_writers_change_shows_in_the_very_next_search_and_page(new_index):
@@ -72,31 +65,26 @@ def test_work_that_needs_no_request_is_still_checked_once(new_index, proxy):
     assert reader.search("wall").ids == ["d"]
 
 
-def test_work_on_a_stale_revision_ends_at_its_first_request(new_index):
-    finished = []
-
-    class Careless:
+@pytest.mark.parametrize("deletions", [1, 5])
+def test_a_candidate_that_another_client_deletes_between_two_requests_is_no_error(new_index, deletions):
+    class Rescoring:
         def rank(self, corpus, query, judgments, k):
-            with suppress(Exception):
-                corpus.search(query, k)
-            finished.append(len(corpus))
-            return corpus.search(query, k)
+            ids = corpus.ids()
+            if len(ids) > 20 - deletions:
+                writer.delete(ids[-1])
+            return corpus.hits(ids, corpus.vectors(ids, "bm25").dot(query), k)
 
-    writer = new_index(TEAS)
-    review = steady(esir.open(writer.location)).review("tea", strategy=Careless())
-    writer.add(Document("d", "wall"))
-    review.next()
-    assert finished == [4]
+    writer = new_index(Document(f"d{n:02}", "tea") for n in range(20))
+    page = esir.open(writer.location).review("tea", strategy=Rescoring()).next(3)
+    assert [hit.id for hit in page] == writer.corpus().ids()[::-1][:3]
 
 
-def test_a_check_that_fails_is_an_error_and_is_not_repeated(new_index, proxy):
+def test_a_check_that_fails_is_an_error(new_index, proxy):
     new_index(TEAS)
     index = steady(new_index(url=proxy.url, exist_ok=True))
-    proxy.requests.clear()
     proxy.inject(lambda it, forward: Response(403, {}) if b"revision" in it.body else forward(it), times=None)
     with pytest.raises(esir.ServerError, match="403"):
         index.search("tea")
-    assert sum(b"revision" in request.body for request in proxy.requests) == 1
 
 
 def test_a_failed_check_counts_even_if_a_strategy_swallows_it(new_index, proxy):

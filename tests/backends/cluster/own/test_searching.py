@@ -65,7 +65,7 @@ def test_metadata_never_reaches_the_mapping(new_index, connection, index_name):
     assert (index.values("a"), index.values("é (x)*")) == ({"1": 1, "b=c": 1}, {"y" * 40_000: 1})
 
 
-def test_a_round_costs_one_search_and_two_checks_and_writes_nothing(new_index, proxy):
+def test_a_round_costs_a_check_and_a_search_and_writes_nothing(new_index, proxy):
     new_index([Document(f"d{n}", " ".join(WORDS[n % 9 : 12 + n % 31]) + " waa" * n) for n in range(80)])
     index = new_index(url=proxy.url, exist_ok=True)
     proxy.requests.clear()
@@ -74,8 +74,8 @@ def test_a_round_costs_one_search_and_two_checks_and_writes_nothing(new_index, p
     warm = len(proxy.requests)
     found = index.search(index.expand("wab", relevant=hits.ids[:2], nonrelevant=hits.ids[2:]))
     assert all(hit.document.text for hit in found)
-    assert len(proxy.requests) - warm == 3
-    assert proxy.sent(r"^POST /[^/]+/_search\?|^GET /[^/]+/_mapping") == proxy.requests
+    assert len(proxy.requests) - warm == 2
+    assert proxy.sent(r"^POST /[^/]+/_m?search\?|^GET /[^/]+/_mapping") == proxy.requests
 
 
 def test_large_pools_that_overlap_are_exact(new_index):
