@@ -7,6 +7,7 @@ import orjson
 
 from esir import weighting
 from esir.backends.embedded.arrays import finish_arrays
+from esir.backends.embedded.manifest import Seal
 from esir.backends.writing import Batch
 from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, sort_terms
 
@@ -24,6 +25,7 @@ class SegmentBuilder:
         self._file = file
         self._text_sizes: list[int] = []
         self._metadata: list[bytes] = []
+        self._sources: list[str] = []
         self._vocabulary = Numbering()
         self._batches: list[TermCounts] = []
         self._cells = 0
@@ -40,6 +42,7 @@ class SegmentBuilder:
         self._text_sizes += map(len, texts)
         self.ids += [document.id for document in batch.documents]
         self._metadata += [orjson.dumps(document.metadata) + b"," for document in batch.documents]
+        self._sources += batch.sources or [""] * len(batch.documents)
         if batch.vectors is not None:
             self.vectors.append(batch.vectors)
         counts = batch.counts
@@ -47,7 +50,7 @@ class SegmentBuilder:
         self._batches.append(TermCounts((), counts.indptr, self._vocabulary.numbers(counts.terms)[counts.columns], tf))
         self._cells += len(tf)
 
-    def finish(self) -> None:
+    def finish(self) -> Seal:
         """Write the counts by document and by term, and put the file on disk."""
         terms, column_of = sort_terms(self._vocabulary.terms, np.arange(len(self._vocabulary.terms)))
         indptr = offsets(np.concatenate([np.diff(batch.indptr) for batch in self._batches]))
@@ -78,8 +81,9 @@ class SegmentBuilder:
             "lengths": np.concatenate([batch.row_sums(batch.tf) for batch in batches]).astype(np.int32),
             "moments": np.hstack([_moments(batch, idf) for batch in batches]),
         }
-        texts = {"ids": orjson.dumps(self.ids), "terms": orjson.dumps(terms), "metadata": b"".join(self._metadata)}
-        finish_arrays(self._file, {**arrays, **texts})
+        lists = {"ids": self.ids, "sources": self._sources, "terms": terms}
+        texts = {name: orjson.dumps(listed) for name, listed in lists.items()}
+        return finish_arrays(self._file, {**arrays, **texts, "metadata": b"".join(self._metadata)})
 
 
 def _invert(batches: list[TermCounts], starts: Ints, tf_type: np.dtype[np.integer]) -> tuple[Ints, Ints]:

@@ -18,7 +18,7 @@ def live_norms(segment: Segment, df: Ints, documents: int) -> Floats:
     Only the terms whose df changed have their postings read.
     """
     shift = math.log10(documents / len(segment))
-    plain, linear, squared = segment.moments
+    plain, linear, squared = segment.file["moments"]
     squares = squared + 2 * shift * linear + shift**2 * plain
     changed = np.flatnonzero(df != segment.df)
     shifted = weighting.idf("ltc.lnn", segment.df[changed], len(segment)) + shift

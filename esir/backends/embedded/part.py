@@ -1,41 +1,51 @@
 """A segment as one revision sees it."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from esir.backends.embedded.arrays import ArrayFile
 from esir.backends.embedded.segment import Segment
 from esir.backends.writing import Batch
 from esir.errors import UnsupportedError
 from esir.records import Scope
 from esir.records.counts import Floats, Ints
 from esir.records.dsl import NO_ENGINE
+from esir.text import Analyzer
 
+Mask = NDArray[np.bool_]
 _ROWS_AT_ONCE = 2_000
+_SCOPES_KEPT = 32
 
 
 class Part:
     """A segment, its rows that were since replaced or deleted, and its dense vectors."""
 
-    def __init__(self, segment: Segment, dead: Collection[int], vectors: Floats | None) -> None:
+    def __init__(self, segment: Segment, dead: Collection[int], vectors: ArrayFile | None) -> None:
         self.segment = segment
         self.dead = np.fromiter(dead, np.intp)
-        self.vectors = vectors
         self.live = np.ones(len(segment), bool)
         self.live[self.dead] = False
+        self._vectors = vectors
+        self._filtered = lru_cache(_SCOPES_KEPT)(partial(_filtered, segment, self.live))
 
     def __len__(self) -> int:
         return len(self.segment) - len(self.dead)
+
+    @cached_property
+    def vectors(self) -> Floats | None:
+        """Every row's dense vector."""
+        return None if self._vectors is None else self._vectors["vectors"]
 
     @cached_property
     def df(self) -> Ints:
         """The df of each column over the live rows, and a last 0 for column -1."""
         df = np.append(self.segment.df, 0)
         for first in range(0, len(self.dead), _ROWS_AT_ONCE):
-            _, cells = self.segment.counts.cells(self.dead[first : first + _ROWS_AT_ONCE])
-            np.subtract.at(df, self.segment.counts.columns[cells], 1)
+            np.subtract.at(df, self.segment.columns_of(self.dead[first : first + _ROWS_AT_ONCE]), 1)
         return df
 
     def row(self, id: str) -> int | None:
@@ -43,46 +53,69 @@ class Part:
         row = self.segment.row_of.get(id)
         return row if row is not None and self.live[row] else None
 
-    def passing(self, scope: Scope) -> NDArray[np.bool_]:
+    def passing(self, scope: Scope) -> Mask:
         """Which rows are live and in scope."""
-        if scope.dsl:
-            raise UnsupportedError(NO_ENGINE)
-        passing = self.live.copy()
-        for condition in scope.conditions:
-            facet, matching = self.segment.facet(condition.key), np.zeros(len(passing), bool)
-            for value in condition.admitted(facet):
-                matching[facet[value]] = True
-            passing &= matching != condition.negated
-        if scope.among is not None:
-            listed = np.zeros(len(passing), bool)
-            listed[self._rows(scope.among)] = True
-            passing &= listed
-        for term in scope.required:
-            passing &= self.holding([term])
-        if scope.forbidden:
-            passing &= ~self.holding(scope.forbidden)
-        passing[self._rows(scope.excluded)] = False
+        passing = self._filtered(replace(scope, excluded=frozenset())).copy()
+        passing[_rows(self.segment, scope.excluded)] = False
         return passing
 
-    def holding(self, terms: Collection[str]) -> NDArray[np.bool_]:
-        """Which rows hold one of the terms."""
-        holding, columns = np.zeros(len(self.segment), bool), self.segment.columns(list(terms))
-        for rows in self.segment.postings.rows(columns[columns >= 0]):
-            holding[rows] = True
-        return holding
+    def strike(self, scores: Floats, scope: Scope, floor: float) -> None:
+        """Put the rows that a search must not return at the floor."""
+        if scope and (where := replace(scope, excluded=frozenset())):
+            if floor == 0:
+                scores *= self._filtered(where)  # several times quicker than assigning through a mask
+            else:
+                scores[~self._filtered(where)] = floor
+        elif len(self.dead):
+            scores[self.dead] = floor
+        if scope.excluded:
+            scores[_rows(self.segment, scope.excluded)] = floor
 
-    def strike(self, scores: Floats, scope: Scope) -> None:
-        """Put the rows that a search must not return at minus infinity."""
-        if scope or len(self.dead):
-            scores[~self.passing(scope)] = -np.inf
+    def check(self) -> None:
+        """Raise if any byte of its files is damaged."""
+        for file in filter(None, (self.segment.file, self._vectors)):
+            file.check_all()
 
-    def _rows(self, ids: Collection[str]) -> list[int]:
-        return [row for id in ids if (row := self.segment.row_of.get(id)) is not None]
-
-    def batches(self) -> Iterator[Batch]:
-        """The live rows, as they would be added again."""
-        live = np.flatnonzero(self.live)
+    def batches(self, analyzer: Analyzer | None = None) -> Iterator[Batch]:
+        """The live rows, as they would be added again: with their stored counts, or with this analyzer's."""
+        live, segment = np.flatnonzero(self.live), self.segment
         for first in range(0, len(live), _ROWS_AT_ONCE):
-            rows = live[first : first + _ROWS_AT_ONCE]
-            documents = [self.segment.document(row) for row in rows.tolist()]
-            yield Batch(documents, self.segment.counts.take(rows), None if self.vectors is None else self.vectors[rows])
+            rows = live[first : first + _ROWS_AT_ONCE].tolist()
+            documents = list(map(segment.document, rows))
+            counts = analyzer.count([it.content for it in documents]) if analyzer else segment.counts.take(rows)
+            vectors = None if self.vectors is None else self.vectors[rows]
+            yield Batch(documents, counts, vectors, [segment.sources[row] for row in rows])
+
+
+def holding(segment: Segment, terms: Collection[str]) -> Mask:
+    """Which rows hold one of the terms."""
+    held, columns = np.zeros(len(segment), bool), segment.columns(list(terms))
+    for rows in segment.postings.rows(columns[columns >= 0]):
+        held[rows] = True
+    return held
+
+
+def _filtered(segment: Segment, live: Mask, scope: Scope) -> Mask:
+    """Which rows are live and pass all of a scope but its exclusions, which change from one search to the next."""
+    if scope.dsl:
+        raise UnsupportedError(NO_ENGINE)
+    passing = live.copy()
+    for condition in scope.conditions:
+        facet, matching = segment.facet(condition.key), np.zeros(len(live), bool)
+        admitted = set(condition.admitted(facet.values))
+        by_value = np.fromiter(map(admitted.__contains__, facet.values), bool, len(facet.values))
+        matching[facet.rows[by_value[facet.numbers]]] = True
+        passing &= matching != condition.negated
+    if scope.among is not None:
+        listed = np.zeros(len(live), bool)
+        listed[_rows(segment, scope.among)] = True
+        passing &= listed
+    for term in scope.required:
+        passing &= holding(segment, [term])
+    if scope.forbidden:
+        passing &= ~holding(segment, scope.forbidden)
+    return passing
+
+
+def _rows(segment: Segment, ids: Collection[str]) -> list[int]:
+    return [row for id in ids if (row := segment.row_of.get(id)) is not None]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from esir.backends.embedded.arrays import ArrayFile
 from esir.records.counts import Floats, Ints
 
 Impact = Callable[[Ints, Ints], Floats]
@@ -18,19 +19,32 @@ _IMPORT_COST = 5_000_000  # postings
 class Postings:
     """For each column, the rows that hold it and how often."""
 
-    def __init__(self, starts: Ints, rows: Ints, tf: Ints, documents: int) -> None:
-        self.starts, self._rows, self._tf, self._documents = starts, rows, tf, documents
-        self._ends = starts[1:]
+    def __init__(self, file: ArrayFile, documents: int) -> None:
+        self.starts: Ints = file["posting_starts"]
+        self._ends = self.starts[1:]
+        self._file, self._documents = file, documents
+        self._rows, self._tf = file.unchecked("posting_rows"), file.unchecked("posting_tf")
+        self._checked = bytearray(len(self._ends))
         self._read = 0
         self._matrices: dict[str, tuple[Hashable, Any]] = {}
 
     def rows(self, columns: Ints) -> list[Ints]:
         """The rows that hold each column."""
-        return [self._rows[self.starts[column] : self._ends[column]] for column in columns.tolist()]
+        return [self._rows[span] for span in self._spans(columns)]
+
+    def _spans(self, columns: Ints) -> list[slice]:
+        """Where the columns' postings lie, checked."""
+        spans = list(map(slice, self.starts[columns].tolist(), self._ends[columns].tolist()))
+        for column, span in zip(columns.tolist(), spans, strict=True):
+            if not self._checked[column]:
+                self._file.check("posting_rows", span.start, span.stop)
+                self._file.check("posting_tf", span.start, span.stop)
+                self._checked[column] = 1
+        return spans
 
     def accumulate(self, columns: Ints, weights: Floats, impact: Impact) -> Floats:
         """For each row, the sum of weight · impact over the given columns that it holds."""
-        spans = list(map(slice, self.starts[columns].tolist(), self._ends[columns].tolist()))
+        spans = self._spans(columns)
         sums = np.zeros(self._documents)
         sizes = [span.stop - span.start for span in spans]
         first = gathered = 0
@@ -66,9 +80,10 @@ class Postings:
     def _matrix(self, impact: Impact) -> Any:
         from scipy.sparse import csc_array
 
-        values = np.empty(len(self._rows))
+        rows, tf = self._file["posting_rows"], self._file["posting_tf"]
+        values = np.empty(len(rows))
         for first in range(0, len(values), _AT_ONCE):
             span = slice(first, first + _AT_ONCE)
-            values[span] = impact(self._tf[span], self._rows[span])
+            values[span] = impact(tf[span], rows[span])
         shape = (self._documents, len(self.starts) - 1)
-        return csc_array((values, self._rows, self.starts.astype(np.int32)), shape=shape)
+        return csc_array((values, rows, self.starts.astype(np.int32)), shape=shape)

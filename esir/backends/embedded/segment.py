@@ -1,35 +1,43 @@
 """Reading one segment: documents, their counts by document and by term, and nothing that a later write changes."""
 
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import repeat
-from pathlib import Path
+from itertools import chain, pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
 from esir import weighting
-from esir.backends.embedded.arrays import map_arrays
+from esir.backends.embedded.arrays import ArrayFile
+from esir.backends.embedded.manifest import unreadable
 from esir.backends.embedded.postings import Postings
 from esir.records import Document, filter_values
-from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.counts import Floats, Ints, Numbering, TermCounts
 
 _FEW_TERMS = 32
+_ROWS_AT_ONCE = 2_000
+
+
+class Facet(NamedTuple):
+    """The distinct values of a metadata key. Row `rows[i]` has the value `values[numbers[i]]`."""
+
+    values: list[str]
+    numbers: Ints
+    rows: Ints
 
 
 class Segment:
     """An immutable run of documents. Rows are their positions, and columns are positions in the sorted terms."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.name
-        self._arrays = arrays = map_arrays(path)
-        self.lengths: Ints = arrays["lengths"]
-        self.moments: Floats = arrays["moments"]
-        self.postings = Postings(arrays["posting_starts"], arrays["posting_rows"], arrays["posting_tf"], len(self))
-        self._texts, self._text_bounds = arrays["head"].data, _view(arrays["text_bounds"])
-        self._metadata, self._metadata_bounds = arrays["metadata"].data, _view(arrays["metadata_bounds"])
-        self._facets: dict[str, dict[str, Ints]] = {}
+    def __init__(self, file: ArrayFile) -> None:
+        self.file = file
+        self.lengths: Ints = file["lengths"]
+        self.postings = Postings(file, len(self))
+        self._texts, self._text_bounds = file.unchecked("head").data, _view(file["text_bounds"])
+        self._metadata, self._metadata_bounds = file.unchecked("metadata").data, _view(file["metadata_bounds"])
+        self._facets: dict[str, Facet] = {}
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -37,7 +45,17 @@ class Segment:
     @cached_property
     def ids(self) -> list[str]:
         """Every row's id. An id that was loaded twice stands twice."""
-        return list(orjson.loads(self._arrays["ids"].data))
+        return self._list(self.file["ids"].data)
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Every row's source. Format 1 kept none."""
+        return self._list(self.file["sources"].data) if "sources" in self.file else [""] * len(self)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """Every column's term."""
+        return self._list(self.file["terms"].data)
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -47,8 +65,7 @@ class Segment:
     @cached_property
     def counts(self) -> TermCounts:
         """All rows' counts."""
-        arrays = self._arrays
-        return TermCounts(orjson.loads(arrays["terms"].data), arrays["indptr"], arrays["columns"], arrays["tf"])
+        return TermCounts(self.terms, self.file["indptr"], self.file["columns"], self.file["tf"])
 
     @cached_property
     def df(self) -> Ints:
@@ -57,14 +74,24 @@ class Segment:
 
     @cached_property
     def _column_of(self) -> dict[str, int]:
-        return dict(zip(self.counts.terms, range(len(self.df)), strict=True))
+        return dict(zip(self.terms, range(len(self.df)), strict=True))
 
     def columns(self, terms: Sequence[str]) -> Ints:
         """Each term's column, or -1."""
         if len(terms) > _FEW_TERMS or "_column_of" in vars(self):
             return np.fromiter(map(self._column_of.get, terms, repeat(-1)), np.intp, len(terms))
         # A process that searches once should not pay for a table of the whole vocabulary.
-        return np.array(self.counts.find(terms), np.intp)
+        held = self.terms
+        found = [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
+        return np.array(found, np.intp)
+
+    def columns_of(self, rows: Ints) -> Ints:
+        """The columns of these rows, end to end. Every search needs those of the dead rows, and checks no others."""
+        indptr, columns = self.file["indptr"], self.file.unchecked("columns")
+        spans = list(zip(indptr[rows].tolist(), indptr[rows + 1].tolist(), strict=True))
+        for start, end in spans:
+            self.file.check("columns", start, end)
+        return np.concatenate([columns[start:end] for start, end in spans])
 
     def log_tf(self, tf: Ints) -> Floats:
         """`weighting.log_tf` of this segment's counts, from a table."""
@@ -72,24 +99,44 @@ class Segment:
 
     @cached_property
     def _log_tf(self) -> Floats:
-        return weighting.log_tf(np.arange(int(self._arrays["largest_tf"][0]) + 1).clip(1))
+        return weighting.log_tf(np.arange(int(self.file["largest_tf"][0]) + 1).clip(1))
 
     def document(self, row: int) -> Document:
         """One row's document."""
         start, middle, end = self._text_bounds[2 * row : 2 * row + 3]
         first, last = self._metadata_bounds[row : row + 2]
-        title, text = str(self._texts[start:middle], "utf-8"), str(self._texts[middle:end], "utf-8")
-        return Document.stored(self.ids[row], text, title, orjson.loads(self._metadata[first : last - 1]))
+        if not self._checked_rows[row]:
+            self.file.check("head", start, end)
+            self.file.check("metadata", first, last)
+            self._checked_rows[row] = 1
+        try:
+            title, text = str(self._texts[start:middle], "utf-8"), str(self._texts[middle:end], "utf-8")
+            return Document.stored(self.ids[row], text, title, orjson.loads(self._metadata[first : last - 1]))
+        except ValueError as error:
+            raise unreadable(self.file.path, error) from error
 
-    def facet(self, key: str) -> dict[str, Ints]:
-        """For each value of a metadata key, the rows that have it."""
+    @cached_property
+    def _checked_rows(self) -> bytearray:
+        return bytearray(len(self))
+
+    def facet(self, key: str) -> Facet:
+        """The values of a metadata key, and the rows that have them."""
         if key not in self._facets:
-            rows = defaultdict(list)
-            for row, metadata in enumerate(orjson.loads(b"".join([b"[", self._metadata[:-1], b"]"]))):
-                for value in set(filter_values(metadata.get(key))):
-                    rows[value].append(row)
-            self._facets[key] = {value: np.array(listed) for value, listed in rows.items()}
+            stored, bounds = self.file["metadata"].data, self._metadata_bounds[::_ROWS_AT_ONCE].tolist()
+            runs = (stored[start : end - 1] for start, end in pairwise([*bounds, len(stored)]) if end > start)
+            records = chain.from_iterable(self._list(b"".join([b"[", run, b"]"])) for run in runs)
+            held = [tuple(set(filter_values(metadata.get(key)))) for metadata in records]
+            values = Numbering()
+            numbers = values.numbers(list(chain.from_iterable(held)))
+            self._facets[key] = Facet(values.terms, numbers, np.arange(len(held)).repeat(list(map(len, held))))
         return self._facets[key]
+
+    def _list(self, data: bytes | memoryview) -> list[Any]:
+        try:
+            listed: list[Any] = orjson.loads(data)
+        except ValueError as error:
+            raise unreadable(self.file.path, error) from error
+        return listed
 
 
 def _view(bounds: Ints) -> memoryview:

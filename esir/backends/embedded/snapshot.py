@@ -10,7 +10,7 @@ import numpy as np
 
 from esir import weighting
 from esir.backends.embedded.norms import live_norms
-from esir.backends.embedded.part import Part
+from esir.backends.embedded.part import Part, holding
 from esir.backends.protocol import DenseModel
 from esir.errors import UnknownDocumentError
 from esir.records import Document, Hits, Scope
@@ -70,7 +70,7 @@ class EmbeddedSnapshot:
         return sorted(part.segment.ids[row] for part, row in self._passing(scope))
 
     def count(self, scope: Scope, terms: Collection[str] | None) -> int:
-        masks = (part.passing(scope) & (terms is None or part.holding(terms)) for part in self._parts)
+        masks = (part.passing(scope) & (terms is None or holding(part.segment, terms)) for part in self._parts)
         return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
@@ -79,9 +79,24 @@ class EmbeddedSnapshot:
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         tally: Counter[str] = Counter()
         for part in self._parts:
-            passing = part.passing(scope)
-            tally.update({value: int(passing[rows].sum()) for value, rows in part.segment.facet(key).items()})
+            facet = part.segment.facet(key)
+            counts = np.bincount(facet.numbers[part.passing(scope)[facet.rows]], minlength=len(facet.values))
+            tally.update(dict(zip(facet.values, counts.tolist(), strict=True)))
         return dict(sorted((+tally).items(), key=lambda item: (-item[1], item[0]))[:limit])
+
+    def sources(self, ids: Sequence[str]) -> dict[str, str]:
+        """The source of each of the documents that exist."""
+        return {id: part.segment.sources[row] for part in self._parts for id in ids if (row := part.row(id)) is not None}
+
+    def ids_from(self, prefix: str) -> dict[str, str]:
+        """The ids and sources of the documents whose source starts so. No prefix means no source."""
+        found = ((part.segment.ids[row], part.segment.sources[row]) for part, row in self._passing(Scope()))
+        return {id: source for id, source in found if (source.startswith(prefix) if prefix else not source)}
+
+    def check(self) -> None:
+        """Raise if any byte of any file is damaged."""
+        for part in self._parts:
+            part.check()
 
     def _counts(self, ids: Sequence[str]) -> tuple[TermCounts, dict[Part, Ints]]:
         """The counts and, if they all come from one part, their terms' columns in it."""
@@ -120,7 +135,7 @@ class EmbeddedSnapshot:
     def _norms(self) -> list[Floats]:
         df = {part: part.df[:-1].copy() for part in self._parts}
         for small, large in combinations(sorted(self._parts, key=lambda part: len(part.df)), 2):
-            columns = large.segment.columns(small.segment.counts.terms)
+            columns = large.segment.columns(small.segment.terms)
             shared = np.flatnonzero(columns >= 0)
             df[small] += large.df[columns]
             df[large][columns[shared]] += small.df[shared]
@@ -131,7 +146,7 @@ class EmbeddedSnapshot:
         places: dict[str, tuple[Part, int]] = {}
         found: list[Floats] = [np.empty(0)]
         for part, part_scores in zip(self._parts, scores, strict=True):
-            part.strike(part_scores, scope)
+            part.strike(part_scores, scope, floor)
             rows = weighting.contenders(part_scores, k, above=floor)
             ids = part.segment.ids
             places.update({ids[row]: (part, row) for row in rows.tolist()})

@@ -10,10 +10,11 @@ from esir.backends.embedded.builder import SegmentBuilder
 from esir.backends.embedded.folder import Folder
 from esir.backends.embedded.manifest import Entry, Manifest
 from esir.backends.protocol import DenseModel
-from esir.backends.writing import Batch, tombstone
+from esir.backends.writing import Batch, Progress, tombstone
 from esir.errors import StorageError
 from esir.records import Document
 from esir.records.counts import Floats
+from esir.text import OwnAnalyzer
 
 _LARGEST_MERGE = 50_000  # documents; a small write never sets off a larger one
 _MOST_DEAD_SHARE = 0.5
@@ -27,15 +28,16 @@ class Writer:
         self.manifest = Manifest.read(folder.path)
 
     def add(self, batches: Iterable[Batch], restore: bool) -> list[str]:
-        """Store the batches, committing each segment as it fills, and return the ids left out as forgotten."""
+        """Store all the batches or, if reading them fails, none. Returns the ids left out as forgotten."""
         left_out: list[str] = []
-        admitted = self._admit(batches, restore, left_out)
+        admitted, before = self._admit(batches, restore, left_out), len(self.manifest.entries)
         while written := self._write_segment(admitted):
             entry, ids = written
             self.delete(ids)
             last_row = {id: row for row, id in enumerate(ids)}
             entry.dead = [row for row, id in enumerate(ids) if last_row[id] != row]
             self.manifest.entries.append(entry)
+        if len(self.manifest.entries) > before:
             self.commit()
         return left_out
 
@@ -65,8 +67,24 @@ class Writer:
             part = self._folder.part(entry)
             vectors = np.zeros((len(part.segment), model.dimensions), np.float32)
             vectors[part.live] = np.concatenate([encode(batch.documents) for batch in part.batches()])
-            entry.vectors = self._write_vectors(vectors)
+            self._write_vectors(entry, vectors)
         self.manifest.dense_model = model
+
+    def reanalyze(self, analyzer: OwnAnalyzer, progress: Progress | None) -> None:
+        """Write every segment anew, with this analyzer's counts."""
+        parts = [self._folder.part(entry) for entry in self.manifest.entries]
+
+        def batches() -> Iterator[Batch]:
+            done = 0
+            for batch in chain.from_iterable(part.batches(analyzer) for part in parts):
+                yield batch
+                done += len(batch.documents)
+                if progress:
+                    progress(done, sum(map(len, parts)))
+
+        self.manifest.entries = self._write_segments(batches())
+        self.manifest.analyzer, self.manifest.analyzer_version = analyzer.name, analyzer.version
+        self.manifest.analyzer_fingerprint = analyzer.fingerprint
 
     def commit(self) -> None:
         """Keep the segments few and mostly live, then make the write visible and durable."""
@@ -83,13 +101,14 @@ class Writer:
             documents += size
         if len(newest) > 1:
             self._rewrite(newest)
-        self.manifest.commit(self._folder.path)
+        self._folder.commit(self.manifest)
 
     def _admit(self, batches: Iterable[Batch], restore: bool, left_out: list[str]) -> Iterator[Batch]:
         tombstones = set(self.manifest.tombstones)
         for batch in batches:
-            if batch.vectors is None and self.manifest.dense_model:
-                raise StorageError(f"{self._folder.path} got dense vectors during this load. Run the load again.")
+            model = self.manifest.dense_model
+            if (None if batch.vectors is None else batch.vectors.shape[1]) != (model.dimensions if model else None):
+                raise StorageError(f"{self._folder.path} got other dense vectors during this load. Run the load again.")
             marks = [tombstone(document.id) for document in batch.documents] if tombstones else []
             if restore and (lifted := tombstones.intersection(marks)):
                 self.manifest.tombstones = [mark for mark in self.manifest.tombstones if mark not in lifted]
@@ -102,26 +121,28 @@ class Writer:
     def _rewrite(self, entries: Collection[Entry]) -> None:
         """Replace neighbouring segments with their live rows."""
         batches = chain.from_iterable(self._folder.part(entry).batches() for entry in entries)
-        fresh = [entry for entry, _ in iter(lambda: self._write_segment(batches), None)]
+        fresh = self._write_segments(batches)
         first = self.manifest.entries.index(next(iter(entries)))
         self.manifest.entries[first : first + len(entries)] = fresh
+
+    def _write_segments(self, batches: Iterator[Batch]) -> list[Entry]:
+        return [entry for entry, _ in iter(lambda: self._write_segment(batches), None)]
 
     def _write_segment(self, batches: Iterator[Batch]) -> tuple[Entry, list[str]] | None:
         """Take batches until a segment is full. None when there were none left."""
         if (batch := next(batches, None)) is None:
             return None
-        path = self._folder.new_file("segment")
-        with path.open("xb") as file:
+        with self._folder.new_file("segment") as (name, file):
             builder = SegmentBuilder(file)
             builder.add(batch)
             while not builder.full and (batch := next(batches, None)):
                 builder.add(batch)
-            builder.finish()
-        vectors = self._write_vectors(np.concatenate(builder.vectors, dtype=np.float32)) if builder.vectors else None
-        return Entry(path.name, vectors), builder.ids
+            entry = Entry(name, seals={name: builder.finish()})
+        if builder.vectors:
+            self._write_vectors(entry, np.concatenate(builder.vectors, dtype=np.float32))
+        return entry, builder.ids
 
-    def _write_vectors(self, vectors: Floats) -> str:
-        path = self._folder.new_file("vectors")
-        with path.open("xb") as file:
-            finish_arrays(file, {"vectors": vectors})
-        return path.name
+    def _write_vectors(self, entry: Entry, vectors: Floats) -> None:
+        entry.seals.pop(entry.vectors or "", None)
+        with self._folder.new_file("vectors") as (entry.vectors, file):
+            entry.seals[entry.vectors] = finish_arrays(file, {"vectors": vectors})

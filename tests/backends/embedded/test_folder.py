@@ -121,10 +121,10 @@ def test_a_damaged_segment_is_named(tmp_path):
 def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
     earlier = esir.create(tmp_path)
     manifest = tmp_path / "esir.json"
-    manifest.write_text(json.dumps({"format": 2, "unheard of": True}))
+    manifest.write_text(json.dumps({"format": 3, "unheard of": True}))
     before = contents(tmp_path)
     for use in (lambda: esir.open(tmp_path), lambda: esir.create(tmp_path, exist_ok=True), earlier.drop):
-        with pytest.raises(esir.FormatVersionError, match="version 2"):
+        with pytest.raises(esir.FormatVersionError, match="version 3"):
             use()
     assert contents(tmp_path) == before
 
