@@ -38,7 +38,7 @@ def test_version_1_of_a_journal_opens(folder):
 def test_a_newer_journal_is_refused_and_left_untouched(folder):
     journal = folder / "journal.sqlite"
     with closing(sqlite3.connect(journal)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     before = journal.read_bytes()
     index = esir.open(folder)
     for use in (
@@ -47,6 +47,6 @@ def test_a_newer_journal_is_refused_and_left_untouched(folder):
         lambda: index.forget(documents="d1"),
         index.drop,
     ):
-        with pytest.raises(esir.FormatVersionError, match="version 2"):
+        with pytest.raises(esir.FormatVersionError, match="version 3"):
             use()
     assert journal.read_bytes() == before and index.get("d1")

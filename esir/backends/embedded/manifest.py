@@ -92,7 +92,7 @@ class Manifest:
         """The folder's manifest."""
         path = folder / name
         try:
-            fields = orjson.loads(patiently(path.read_bytes))
+            fields = orjson.loads(patiently(path.read_bytes) if os.name == "nt" else path.read_bytes())
             require_version(f"the index {folder}", int(fields["format"]), FORMAT)
             checksum = fields.pop("checksum", None)
             if (checksum is not None or fields["format"] != 1) and checksum != crc32(orjson.dumps(fields)):

@@ -86,7 +86,9 @@ class EmbeddedSnapshot:
 
     def sources(self, ids: Sequence[str]) -> dict[str, str]:
         """The source of each of the documents that exist."""
-        return {id: part.segment.sources[row] for part in self._parts for id in ids if (row := part.row(id)) is not None}
+        return {
+            id: part.segment.sources[row] for part in self._parts for id in ids if (row := part.row(id)) is not None
+        }
 
     def ids_from(self, prefix: str) -> dict[str, str]:
         """The ids and sources of the documents whose source starts so. No prefix means no source."""
