@@ -3,7 +3,8 @@
 import click
 
 from esir.cli.options import index_argument, json_option
-from esir.cli.output import print_json
+from esir.cli.output import print_json, some
+from esir.errors import InputError
 from esir.index import Index
 
 
@@ -16,8 +17,15 @@ from esir.index import Index
 def command(
     index: Index, ids: tuple[str, ...], documents: tuple[str, ...], users: tuple[str, ...], as_json: bool
 ) -> None:
-    """Erase documents or users from INDEX for good, and print a receipt. Later loads leave the documents out."""
+    """Erase documents or users from INDEX for good, and print a receipt. Later loads leave the documents out.
+
+    A reference can be named by its DOI too.
+    """
     if not (ids or documents or users):
         raise click.UsageError("Give the ID of a document, or --user.")
     receipt = index.forget(documents=ids + documents, users=users)
     print_json(receipt) if as_json else click.echo(receipt)
+    if receipt.unknown:
+        raise InputError(
+            f"nothing was found for {some(receipt.unknown)}. Check the spelling, unless it was removed earlier."
+        )

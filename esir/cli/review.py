@@ -1,6 +1,8 @@
 """`esir review`."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from esir.cli.asking import ask, ask_number
 from esir.cli.output import print_json, say
 from esir.cli.rounds import Dialogue
 from esir.cli.targets import check_target
-from esir.errors import EsirError
+from esir.errors import EsirError, StorageError
 from esir.formats import write_table
 from esir.formats.files import expand_home
 from esir.index import Index
@@ -58,18 +60,42 @@ def command(
         text = ask("Search for") or None
     review = index.review(text, **settings)
     try:
-        rounds = rounds or ask_number("How many rounds", 3, limits.K)
-        k = k or ask_number("How many top results a round", 10, limits.K)
-        if index.kind == "attached" and not isinstance(review.strategy, Rocchio):
-            say("Reading candidates from the cluster, which takes seconds at first. --strategy rocchio is quicker.")
-        Dialogue(review, k).run(rounds)
-    except KeyboardInterrupt:
-        say("")
-    finally:
-        _hand_over(review, export, as_json)
+        try:
+            with suppress(KeyboardInterrupt):
+                rounds = rounds or ask_number("How many rounds", 3, limits.K)
+                k = k or ask_number("How many top results a round", 10, limits.K)
+                if index.kind == "attached" and not isinstance(review.strategy, Rocchio):
+                    say("Reading candidates from the cluster takes seconds at first. --strategy rocchio is quicker.")
+                Dialogue(review, k).run(rounds)
+        finally:
+            _finish(partial(_hand_over, review, export, as_json))
+    except (SystemExit, OSError, StorageError):
+        if not (review.name or (export and export.exists())):
+            _finish(partial(_rescue, index, review, text, settings))
+        raise
     say(f"{review.progress()}.")
     if review.name:
         say(f"Saved. Go on with --name {printable(review.name)!r}.")
+
+
+def _finish(save: Callable[[], None]) -> None:
+    """A terminal's hang-up signal can arrive after its input has ended. Only the first signal interrupts."""
+    try:
+        save()
+    except SystemExit:
+        save()
+        raise
+
+
+def _rescue(index: Index, review: Review, text: str | None, settings: dict[str, Any]) -> None:
+    """Save a review under a name when its marks may have reached neither a person nor a file."""
+    if verdicts := {mark.id: mark.verdict for mark in review.marks()}:
+        saved = index.review(text, **settings | {"name": f"interrupted-{review.id[-6:]}"})
+        saved.mark_many({id: verdicts[id] for id in saved.corpus().existing(list(verdicts))})
+        for word, weight in review.steering().items():
+            saved.pin(word) if weight is None else saved.reweight(word, weight)
+        with suppress(OSError):
+            say(f"Saved. Go on with --name {saved.name}.")
 
 
 def _hand_over(review: Review, export: Path | None, as_json: bool) -> None:

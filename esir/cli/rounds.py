@@ -48,7 +48,7 @@ class Dialogue:
             if not ask_until("Which are relevant? (numbers, none, help, quit)", partial(self._act, hits)):
                 return
             self._show_change()
-        say("No more results.")
+        say("No more results." if self._review.marks() else "No document matches.")
 
     def _act(self, hits: Hits, verb: str, rest: str) -> bool:
         """Carry out one answer, and tell whether the page is now outdated."""
@@ -70,10 +70,13 @@ class Dialogue:
                 return not self._unmarked(hits) and self._finish()
             case "pin" | "ban" | "release":
                 getattr(review, verb)(rest)
+                if verb == "pin":
+                    self._warn_if_unheld(rest)
                 return True
             case "weight":
                 word, _, weight = rest.rpartition(" ")
                 review.reweight(word, _number(weight))
+                self._warn_if_unheld(word)
                 return True
             case "undo":
                 self._undo_last_round()
@@ -88,6 +91,11 @@ class Dialogue:
                 return self._finish()
         return False
 
+    def _warn_if_unheld(self, word: str) -> None:
+        corpus = self._review.corpus()
+        if not corpus.held(corpus.analyzer.terms(word)):
+            say(f"No document holds {printable(word)!r}, so it changes nothing.")
+
     def _finish(self) -> bool:
         self._pages.add(self._review.round)
         return True
@@ -96,9 +104,8 @@ class Dialogue:
         """Take back the marks of this page if it has any, and otherwise those of the page before."""
         if (last := self._review.undo()) is None:
             raise InputError("Nothing has been marked yet.")
-        while any(it.round == last.round and not it.given and not it.reviewer for it in self._review.marks()):
-            if not self._review.undo():
-                break
+        while (earlier := self._review.last()) and earlier.round == last.round:
+            self._review.undo()
         self._undone = True
         self._pages.discard(last.round)
 

@@ -13,8 +13,9 @@ from esir.journal.reviews import checked_name
 from esir.records import Query, Scope
 from esir.review import Review
 from esir.review.marking import checked_reviewer
+from esir.review.origins import held_by_documents
 from esir.review.reader import Reader
-from esir.review.session import untyped_terms
+from esir.review.session import storable
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
 from esir.threads import ForkSafeLock
 
@@ -65,7 +66,8 @@ class Memory:
             raise InputError("give a review's name or its id, not both.")
         reader, reviewer = None if user is None else self.reader(user), checked_reviewer(reviewer)
         key = "" if name is None else checked_name(name)
-        reviews = self.reviews if key or id is not None else self._in_memory()
+        is_saved = bool(key) or id is not None
+        reviews, scope = (self.reviews, storable(scope)) if is_saved else (self._in_memory(), scope)
         found = reviews.find(key, id)
         if found is None and id is not None:
             raise InputError(f"no review has the id {id!r:.40}. It may have been deleted.")
@@ -76,7 +78,8 @@ class Memory:
         chosen = _strategy_for(found[1], strategy) if found else get_strategy(strategy or _DEFAULT_STRATEGY)
         prior = prior_source(chosen, self._open_index) if self._open_index else None
         if found is None and query is not None:
-            held = untyped_terms(self._live.now(Scope()), query)
+            # Listing a filter's values may take a request, which a review that leaves nothing on disk can spare.
+            held = held_by_documents(self._live.now(Scope()), query, scope if is_saved else Scope())
             new = SavedReview(key, query, name_of(chosen), settings_of(chosen), scope, user)
             reviews.start(new, held, self._analyzer)
             found = reviews.find(key)
@@ -84,14 +87,17 @@ class Memory:
             raise InputError("this review has been deleted.")
 
         log, saved = found
-        _refuse_conflict(saved, query, scope, user, insisted)
+        if is_saved:
+            _refuse_conflict(saved, query, scope, user, insisted)
         if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.parameters):
             log.update(strategy=name_of(chosen), parameters=settings_of(chosen))
             log.outdate_pages()
         if reader and query is not None:
             reader.searched(self._live.now(Scope()), query)
         location = self._backend.location
-        review = Review(location, chosen, self._live, log, self.history, reviewer=reviewer, reader=reader, prior=prior)
+        review = Review(
+            location, chosen, self._live, log, self.history, scope=scope, reviewer=reviewer, reader=reader, prior=prior
+        )
         self._follow_analyzer(review, log, saved.query)
         return review
 

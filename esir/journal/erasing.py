@@ -1,23 +1,38 @@
 """Erasing users and documents from a journal, in every namespace."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from esir.journal.database import Gone, Journal
-from esir.journal.history import checked_user
-from esir.records import Query
+from esir.records import Query, Scope
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
+_LISTED = "IN (SELECT value FROM json_each(?1))"
+_BY_DOCUMENT = ("marks", "notes", "scores", "pages", "leases", "history")
 
 
-def erase_users(journal: Journal, users: Sequence[str], namespace: str = "") -> tuple[int, int]:
-    """Erase these users' history and the reviews that they started, and count both. A namespace limits it."""
-    values = [(checked_user(user), namespace) for user in users]
-    theirs = "user = ?1 AND ?2 IN ('', namespace)"
-    journal.change("DELETE FROM pages WHERE user = ?", [(user,) for user in users])
-    entries = journal.change(f"DELETE FROM history WHERE {theirs}", values)
-    return entries, journal.change(f"DELETE FROM reviews WHERE {theirs}", values)
+Value = tuple[str, str]
+"""A metadata key and one of its values."""
+
+
+def mentioned(journal: Journal, ids: Sequence[str]) -> set[str]:
+    """Those of the documents that a review or a user's history names."""
+    sql = " UNION ".join(f"SELECT document FROM {table} WHERE document {_LISTED}" for table in _BY_DOCUMENT)
+    return {id for (id,) in journal.read(sql, (json.dumps(ids),))}
+
+
+def prior_locations(journal: Journal) -> set[str]:
+    """Where the earlier reviews are that the saved reviews learn from."""
+    rows = journal.read("SELECT json_extract(parameters, '$.prior.location') FROM reviews")
+    return {location for (location,) in rows if location}
+
+
+def erase_user(journal: Journal, user: str, namespace: str = "") -> tuple[int, int]:
+    """Erase a user's history and the reviews that they started, and count both. A namespace limits it."""
+    values, within = [(user, namespace)], "?2 IN ('', namespace)"
+    journal.change(f"DELETE FROM pages WHERE user = ?1 AND review IN (SELECT id FROM reviews WHERE {within})", values)
+    entries = journal.change(f"DELETE FROM history WHERE user = ?1 AND {within}", values)
+    return entries, journal.change(f"DELETE FROM reviews WHERE user = ?1 AND {within}", values)
 
 
 def erase_documents(journal: Journal, ids: Sequence[str], gone: Gone) -> tuple[int, int]:
@@ -27,13 +42,28 @@ def erase_documents(journal: Journal, ids: Sequence[str], gone: Gone) -> tuple[i
     listed = [(json.dumps(ids),)]
     with journal.writing():
         erased = {
-            table: journal.change(f"DELETE FROM {table} WHERE document {_LISTED}", listed)
-            for table in ("marks", "notes", "scores", "pages", "leases", "history")
+            table: journal.change(f"DELETE FROM {table} WHERE document {_LISTED}", listed) for table in _BY_DOCUMENT
         }
         journal.change("UPDATE reviews SET revision = revision + 1", [()])
     searches = _erase_searches(journal, gone)
     _scrub_reviews(journal, gone)
     return erased["marks"] + erased["scores"], erased["history"] + searches
+
+
+def scrub_filters(journal: Journal, erased: Collection[Value], is_held: Callable[[Value], bool]) -> None:
+    """Take out of saved filters the values that a document had, and none has any longer. They match nothing."""
+    for number, saved, values in journal.read("SELECT id, filter, held_values FROM reviews"):
+        scope, held = Scope.from_json(saved), {(key, value) for key, value in json.loads(values)}
+        named = {(it.key, value) for it in scope.conditions for value in it.values or ()}
+        if lost := {value for value in named if (value in held or value in erased) and not is_held(value)}:
+            conditions = tuple(
+                replace(it, values=it.values and tuple(value for value in it.values if (it.key, value) not in lost))
+                for it in scope.conditions
+            )
+            journal.change(
+                "UPDATE reviews SET filter = ?, held_values = ?, revision = revision + 1 WHERE id = ? AND filter = ?",
+                [(replace(scope, conditions=conditions).to_json(), json.dumps(sorted(held - lost)), number, saved)],
+            )
 
 
 def _erase_searches(journal: Journal, gone: Gone) -> int:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from esir.errors import InputError
 from esir.journal.database import Journal
@@ -15,6 +15,13 @@ from esir.records import Query, Scope
 _MARK = "document, verdict, round, time, given, reviewer, stage, reason, final"
 _REQUEST_SECONDS = 24 * 3600
 _ALWAYS = float("inf")
+
+
+class Held(NamedTuple):
+    """The terms of a query, and the (key, value) pairs of a filter, that documents had when a review was saved."""
+
+    terms: list[str]
+    values: list[tuple[str, str]]
 
 
 class ReviewLog:
@@ -76,18 +83,21 @@ class ReviewLog:
                     state.apply(_as_mark(row, state))
             self.insert("marks", f"{_MARK}, actor", rows)
 
-    def undo(self, actor: str, id: str | None) -> Mark | None:
-        """Take back the actor's last entry for this document, or their last that was not given."""
-        with self._changing() as state:
-            for sequence, *row in self.journal.read(
-                f"SELECT sequence, {_MARK} FROM marks WHERE review = ? AND actor = ? "
-                "AND (document = ? OR (? IS NULL AND NOT given)) ORDER BY sequence DESC LIMIT 1",
-                (self.number, actor, id, id),
-            ):
-                self.delete("marks", "sequence = ?", sequence)
-                self._state = None
-                return _as_mark(row, state)
-            return None
+    def last(self, actor: str, id: str | None) -> tuple[int, Mark] | None:
+        """The actor's last entry for this document, or their last that was not given, with its place in the log."""
+        for sequence, *row in self.journal.read(
+            f"SELECT sequence, {_MARK} FROM marks WHERE review = ? AND actor = ? "
+            "AND (document = ? OR (? IS NULL AND NOT given)) ORDER BY sequence DESC LIMIT 1",
+            (self.number, actor, id, id),
+        ):
+            return sequence, _as_mark(row, self.state())
+        return None
+
+    def undo(self, sequence: int) -> None:
+        """Remove an entry from the log."""
+        with self._changing():
+            self.delete("marks", "sequence = ?", sequence)
+            self._state = None
 
     def note(self, id: str, reviewer: str, text: str) -> None:
         """Set a reviewer's note on a document. An empty one removes it."""
@@ -120,12 +130,13 @@ class ReviewLog:
                 raise InputError(f"a review's settings must be plain JSON: {error}.") from error
             self.update(settings=state.settings)
 
-    def revise(self, query: Query, held: Collection[str], scope: Scope) -> None:
+    def revise(self, query: Query, scope: Scope, held: Held) -> None:
         """Replace the query and the filter. A model's scores go with the text that they answered."""
         with self._changing() as state:
             if query.text != state.query.text:
                 self.delete("scores")
-            self.update(query=query.to_json(), held=json.dumps(list(held)), filter=scope.to_json())
+            self.update(query=query.to_json(), filter=scope.to_json())
+            self.update(held=json.dumps(held.terms), held_values=json.dumps(held.values))
             self.outdate_pages()
             self._state = None
 

@@ -4,13 +4,12 @@ import json
 import secrets
 import time
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from esir.errors import InputError
 from esir.journal.database import Journal
-from esir.journal.log import ReviewLog
+from esir.journal.log import Held, ReviewLog
 from esir.journal.marks import STAGES, UNDECIDED
 from esir.records import Query, Scope
 
@@ -62,24 +61,25 @@ class Reviews:
             return ReviewLog(self.journal, number), saved
         return None
 
-    def start(self, review: SavedReview, held: Sequence[str], analyzer: str) -> None:
-        """Save a review, unless one has its name already. `held` are the untyped terms that the index has."""
-        # The number is random, so that a handle on a deleted review can never meet a later one.
-        named = (secrets.randbits(62), self._namespace, review.name, review.query.to_json(), json.dumps(held))
+    def start(self, review: SavedReview, held: Held, analyzer: str) -> None:
+        """Save a review, unless one has its name already. `analyzer` identifies what made the query's terms."""
+        row = {
+            # The number is random, so that a handle on a deleted review can never meet a later one.
+            "id": secrets.randbits(62),
+            "namespace": self._namespace,
+            "name": review.name,
+            "query": review.query.to_json(),
+            "filter": review.scope.to_json(),
+            "strategy": review.strategy,
+            "parameters": review.parameters,
+            "user": review.user,
+            "held": json.dumps(held.terms),
+            "held_values": json.dumps(held.values),
+            "analyzer": analyzer,
+            "updated": time.time(),
+        }
         with self.journal.writing() as database:
-            database.execute(
-                "INSERT OR IGNORE INTO reviews (id, namespace, name, query, held, strategy, parameters, filter, user, "
-                "updated, analyzer) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    *named,
-                    review.strategy,
-                    review.parameters,
-                    review.scope.to_json(),
-                    review.user,
-                    time.time(),
-                    analyzer,
-                ),
-            )
+            database.execute(f"INSERT OR IGNORE INTO reviews ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
     def summaries(self) -> list[ReviewSummary]:
         """All reviews, the last one worked on first."""

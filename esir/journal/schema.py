@@ -11,14 +11,14 @@ _REVIEW = "INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE"
 _TEXT, _WHOLE, _REAL = "TEXT NOT NULL DEFAULT ''", "INTEGER NOT NULL DEFAULT 0", "REAL NOT NULL"
 
 # `held` records which terms the index had when a row was saved. If no document has such a term later, it came from
-# a document that was removed, and `forget` erases it.
+# a document that was removed, and `forget` erases it. `held_values` does the same for the values in a filter.
 # fmt: off
 _TABLES: dict[str, dict[str, str]] = {
     "reviews": {
         "id": "INTEGER PRIMARY KEY", "namespace": _TEXT, "name": _TEXT, "query": _TEXT, "held": _TEXT,
         "strategy": _TEXT, "parameters": "TEXT", "filter": _TEXT, "user": "TEXT",
         "settings": "TEXT NOT NULL DEFAULT '{}'", "round": _WHOLE, "updated": _REAL, "revision": _WHOLE,
-        "analyzer": _TEXT,
+        "analyzer": _TEXT, "held_values": "TEXT NOT NULL DEFAULT '[]'",
     },
     # The mark is in the name of `reviewer`. Only `actor`, who entered it, can undo it.
     "marks": {

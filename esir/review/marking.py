@@ -12,7 +12,7 @@ from esir.errors import InputError
 from esir.journal import STAGES, VERDICTS, Mark, ReviewLog
 from esir.journal.marks import UNDECIDED, Slot
 from esir.journal.pages import Pages, StoredPage
-from esir.records import as_ids
+from esir.records import Scope, as_ids
 from esir.review.policy import Policy
 from esir.review.reader import Reader
 
@@ -36,6 +36,7 @@ class Marking:
         self._live, self._log, self._reader = live, log, reader
         self._lock = log.journal.lock
         self._seat = ""
+        self._listed = Scope()
 
     @property
     def revision(self) -> int:
@@ -44,7 +45,7 @@ class Marking:
 
     def corpus(self) -> Corpus:
         """The index as it is now, under the review's filter."""
-        return self._live.now(self._log.state().scope)
+        return self._live.now(self._scope)
 
     def judge(self, id: str, relevant: bool, *, note: str | None = None) -> None:
         """Mark a document as relevant or not."""
@@ -158,8 +159,10 @@ class Marking:
         """Take back one's own last action, or the last on this document, and return it. What it replaced stands."""
         with self.together():
             before = dict(self._log.state().slots) if self._reader else {}
-            if (undone := self._log.undo(self._actor, id)) is None:
+            if (last := self._log.last(self._actor, id)) is None:
                 return None
+            sequence, undone = last
+            self._log.undo(sequence)
             self._tell_history([undone.slot], before)
             state, page = self._log.state(), self._pages.current()
             if not (undone.id in page.scores or self._visible(undone.id, STAGES[0], False)):
@@ -168,6 +171,11 @@ class Marking:
                 scores = {undone.id: 0.0, **(page.scores if stays else {})}
                 self._pages.store(StoredPage(page.round if stays else undone.round, scores, page.exact))
             return undone
+
+    def last(self) -> Mark | None:
+        """What `undo` would take back."""
+        last = self._log.last(self._actor, None)
+        return last[1] if last else None
 
     def marks(self) -> list[Mark]:
         """Every marked document's latest verdict at the first stage, whoever gave it, in the order of reading."""
@@ -211,6 +219,12 @@ class Marking:
         return self._log.together()
 
     @property
+    def _scope(self) -> Scope:
+        """The saved filter, and any lists of ids, which only this handle holds."""
+        saved = self._log.state().scope
+        return saved & self._listed if self._listed else saved
+
+    @property
     def _actor(self) -> str:
         """Whose actions `undo` takes back. People without a name are told apart by their seats."""
         return self.reviewer or (self._seat and f"\n{self._seat}")
@@ -224,7 +238,8 @@ class Marking:
         return Pages(self._log, self.reviewer, self._reader.user if self._reader else "")
 
     def _outside(self, corpus: Corpus) -> Collection[str]:
-        return self.policy.outside(corpus) if self.policy else ()
+        foreign = self.policy.outside(corpus) if self.policy else ()
+        return self._listed.excluded.union(foreign) if self._listed.excluded else foreign
 
     def _visible(self, id: str, stage: str, final: bool) -> list[Mark]:
         marks, own_only = self._log.state().marks_on(id, stage), self._blind and not final

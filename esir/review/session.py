@@ -17,6 +17,7 @@ from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
 from esir.records.labelled import LabelledDocuments
 from esir.records.query import checked_weight
 from esir.review.marking import Marking, checked_reviewer
+from esir.review.origins import held_by_documents
 from esir.review.progress import Progress
 from esir.review.reader import Reader
 from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
@@ -48,6 +49,7 @@ class Review(Marking):
         log: ReviewLog,
         history: History,
         *,
+        scope: Scope,
         reviewer: str = "",
         reader: Reader | None = None,
         prior: Callable[[], LabelledDocuments | None] | None = None,
@@ -57,6 +59,7 @@ class Review(Marking):
         self.strategy = strategy
         self._history = history
         self._prior = prior
+        self._listed = Scope(among=scope.among, excluded=scope.excluded)
 
     @property
     def id(self) -> str:
@@ -100,7 +103,8 @@ class Review(Marking):
         corpus, state = self.corpus(), self._log.state()
         if not isinstance(query, Query):
             query = state.query if query is None else corpus.query(query, state.query.scheme, state.query.mode)
-        self._log.revise(query, untyped_terms(corpus, query), state.scope if where is None else Scope.of(where))
+        scope = state.scope if where is None else storable(Scope.of(where))
+        self._log.revise(query, scope, held_by_documents(corpus, query, scope))
 
     def next(self, k: int = 10, *, fresh: bool = False) -> Hits:
         """The next k documents to judge: the same ones until they are marked, and then the best unmarked.
@@ -122,7 +126,7 @@ class Review(Marking):
             longer = replace(page, scores={**page.scores, **more.scores}, exact=page.exact and more.exact)
             return _hits_of(corpus, {**waiting, **more.scores}, longer.exact), page, longer
 
-        hits, before, after = self._live.read(self._log.state().scope, choose)
+        hits, before, after = self._live.read(self._scope, choose)
         self._replace_page(before, after)
         return hits
 
@@ -309,9 +313,11 @@ class Review(Marking):
         return hits.take([at for at, id in enumerate(hits.ids) if id not in unwanted][:k])
 
 
-def untyped_terms(corpus: Corpus, query: Query) -> list[str]:
-    """The terms of a query that came from the index's documents, and not from its text."""
-    return corpus.held((query.terms.keys() | query.asked.keys()) - set(corpus.analyzer.terms(query.text)))
+def storable(scope: Scope) -> Scope:
+    """Refuse a filter that would let more documents through once it is saved."""
+    if scope.among is not None or scope.excluded:
+        raise InputError("a list of ids cannot be saved as a review's filter. Filter by metadata instead.")
+    return scope
 
 
 def _judgments(corpus: Corpus, labels: Mapping[str, bool], state: State) -> Judgments:

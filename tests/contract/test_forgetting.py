@@ -84,3 +84,28 @@ def test_a_forgotten_user_leaves_the_journal_and_others_stay(make_index):
     assert ([entry.query for entry in index.history("u2")], index.reviews(), len(index)) == (["brick"], [], 3)
     with pytest.raises(esir.InputError, match="deleted"):
         review.judge("d2", True)
+
+
+@pytest.mark.parametrize("deleted_first", [False, True])
+def test_a_saved_filter_loses_only_the_values_of_the_forgotten_document(make_index, deleted_first):
+    index = make_index([SECRET, Document("kept", "tea", metadata={"name": "ann"}), *OTHERS])
+    review = index.review("tea", name="saved", where={"name": [CANARY, "ann", "future"]}, strategy="rocchio")
+    review.next()
+    if deleted_first:
+        index.delete("secretid")
+    index.forget(documents="secretid")
+    assert files_holding(index, CANARY) == files_holding(index, "secretid") == []
+    index.add(Document("new", "tea", metadata={"name": "future"}))
+    assert sorted(index.review(name="saved").next().ids) == ["kept", "new"]
+
+
+def test_what_was_not_found_is_not_reported_as_a_success(tmp_path, run_cli):
+    index = esir.create(tmp_path / "index")
+    index.add([*OTHERS, Document("paper", "tea", metadata={"doi": "10.1000/b2"})])
+    index.review("tea", name="saved").judge("d1", True)
+    index.delete("d1")
+    for names in (["d22"], ["10.1000/b3"], ["--user", "nobody"]):
+        ran = run_cli("forget", index.location, *names)
+        assert ran.code == 2 and names[-1] in ran.err and "purged: yes" not in ran.out
+    ran = run_cli("forget", index.location, "d1", "paper")
+    assert ran.code == 0 and "purged: yes" in ran.out and "paper" not in index
