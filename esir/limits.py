@@ -3,6 +3,7 @@
 from esir.errors import InputError, LimitError
 
 DOCUMENT_CHARACTERS = 5_000_000
+EXAMPLES = 1_000
 ID_BYTES = 512  # the engines' own limit
 METADATA_BYTES = 5_000_000
 NOTE_CHARACTERS = 100_000
@@ -24,6 +25,15 @@ def check_whole(name: str, value: int, least: int, most: int) -> None:
 def check_k(k: int, name: str = "k") -> None:
     """Refuse a number of results that is not from 1 to the limit."""
     check_whole(name, k, 1, K)
+
+
+def checked_query_text(text: object) -> str:
+    """Refuse a query that is not text, or is too long."""
+    if not isinstance(text, str):
+        raise InputError(f"a query must be a string, query DSL or an esir.Query, not {type(text).__name__}.")
+    if len(text) > QUERY_CHARACTERS:
+        raise LimitError(f"the query has {len(text):,} characters, and the limit is {QUERY_CHARACTERS:,}.")
+    return text
 
 
 def check_note(text: str) -> None:

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from esir import limits
+from esir.backends.protocol import QueryEncoder
 from esir.errors import InputError, UnsupportedError
 from esir.index import Index
 from esir.text import get_analyzer
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from esir.backends.cluster.connection import Connection
 
 Location = str | os.PathLike[str]
+_DEPTH = 1_000
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _ALMOST_A_URL = re.compile(r"[a-z][a-z0-9+.-]+:/|([^/\\]*@)?([\w.-]{2,}|\[[\da-f:]+\]):\d+(/|$)|[^/\\]+:[^/\\]*@", re.I)
 
@@ -48,7 +50,7 @@ def create(
     if folder := _folder(location, client, index):
         from esir.backends.embedded import EmbeddedBackend
 
-        made = Index(EmbeddedBackend.create(folder, analyzer=chosen, exist_ok=exist_ok))
+        made = Index(EmbeddedBackend.create(folder, analyzer=chosen, exist_ok=exist_ok), open)
     else:
         from esir.backends.cluster import ClusterBackend
 
@@ -56,7 +58,8 @@ def create(
         made = Index(
             ClusterBackend.create(
                 *place, analyzer=chosen, shards=shards or 1, replicas=replicas, exist_ok=exist_ok, dense=bool(dense)
-            )
+            ),
+            open,
         )
     if analyzer is not None and made.analyzer.name != get_analyzer(analyzer).name:
         raise InputError(f"{made.location} has the {made.analyzer.name} analyzer. For {analyzer}, make a new index.")
@@ -70,10 +73,10 @@ def open(location: Location | None = None, *, client: object = None, index: str 
     if folder := _folder(location, client, index):
         from esir.backends.embedded import EmbeddedBackend
 
-        return Index(EmbeddedBackend(folder))
+        return Index(EmbeddedBackend(folder), open)
     from esir.backends.cluster import ClusterBackend
 
-    return Index(ClusterBackend.open(*_connect(location, client, index)))
+    return Index(ClusterBackend.open(*_connect(location, client, index)), open)
 
 
 def attach(
@@ -83,20 +86,40 @@ def attach(
     client: object = None,
     index: str | None = None,
     title_field: str | None = None,
+    vector_field: str | None = None,
+    encoder: str | Path | QueryEncoder | None = None,
+    source_fields: str | Iterable[str] | None = None,
     depth: int | None = None,
 ) -> Index:
     """Use an index or alias that esir did not make. Nothing is ever written to it.
 
-    `depth` is how many of the engine's best results the ltc schemes re-rank.
+    `text_fields` are dotted names, each with an optional boost as in "title^2". `vector_field` holds your own
+    embeddings, and `encoder` (a model's hub name or folder, or a function) turns typed words into one.
+    `source_fields` are those that hits carry as metadata. `depth` is how many hits the ltc schemes re-rank.
     """
     if _folder(location, client, index):
         raise UnsupportedError(f"{location} is a folder, and only an index in a cluster has text fields to attach to.")
-    from esir.backends.cluster.attached import AttachedBackend
+    from esir.backends.cluster.attached import AttachedBackend, Choice
 
-    fields = [text_fields] if isinstance(text_fields, str) else list(text_fields)
-    options: dict[str, Any] = {} if depth is None else {"depth": depth}
-    place = _connect(location, client, index)
-    return Index(AttachedBackend(*place, text_fields=fields, title_field=title_field, **options))
+    if not (searched := _names("text_fields", text_fields)):
+        raise InputError("text_fields must name one field or more, such as ['title', 'body'].")
+    if encoder is not None and (vector_field is None or not (isinstance(encoder, (str, Path)) or callable(encoder))):
+        raise InputError("encoder goes with vector_field. It is a model's name or folder, or a function of a text.")
+    carried = None if source_fields is None else _names("source_fields", source_fields)
+    backend = AttachedBackend(
+        *_connect(location, client, index),
+        Choice(searched, title_field, vector_field, carried),
+        _DEPTH if depth is None else depth,
+        str(encoder) if isinstance(encoder, Path) else encoder,
+    )
+    return Index(backend, open)
+
+
+def _names(option: str, given: str | Iterable[str]) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"{option} must name one field or more, such as ['title', 'body'], not {given!r}.")
+    return names
 
 
 def _folder(location: Location | None, client: object, index: str | None) -> Path | None:

@@ -1,11 +1,11 @@
-"""Threads: sharing work between two cores, and a lock that survives a fork."""
+"""Threads: sharing work between two cores, and locks that survive a fork."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from threading import RLock
-from typing import TypeVar
+from typing import Any, Generic, TypeVar, cast
 from weakref import WeakSet
 
 T = TypeVar("T")
@@ -43,6 +43,18 @@ def _free_locks() -> None:
 
 if hasattr(os, "register_at_fork"):  # Windows has no fork
     os.register_at_fork(after_in_child=_free_locks)
+
+
+class lazy(Generic[T]):
+    """`cached_property` without the lock that it has in Python 3.11, on which a forked child can hang."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, _owner: type | None = None) -> T:
+        if instance is None:
+            return cast(T, self)
+        return cast(T, vars(instance).setdefault(self._compute.__name__, self._compute(instance)))
 
 
 def threaded(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-from esir.records import Document, Hits, Scope
-from esir.records.counts import Floats, Ints, TermCounts
+from esir.records import Document, Hits, Query, Scope
+from esir.records.counts import Counted, Floats, Ints, TermCounts
 from esir.records.dsl import Dsl
 from esir.text.protocol import Analyzer
 from esir.weighting import Statistics
 
 T = TypeVar("T")
+QueryEncoder = Callable[[str], Sequence[float]]
+"""A user's own function from typed words to a vector."""
 
 
 @dataclass(frozen=True, slots=True)
 class DenseModel:
-    """The embedding model of an index: a hub name or a folder, and the width of its vectors."""
+    """The embedding model of an index: a hub name, a folder or "" for none, and the width of its vectors."""
 
     name: str
     dimensions: int
@@ -83,16 +85,58 @@ class EngineSnapshot(Protocol):
     def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
         """The terms as a weighted bool query."""
 
+    def native(self, dsl: Dsl) -> dict[str, Any]:
+        """A user's query as this index's mapping needs it."""
+
+    def within(self, dsl: Dsl, scope: Scope) -> dict[str, Any]:
+        """A query with the same matches and scores, among the documents in scope."""
+
     def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
         """The k best matches of a user's own query, with the engine's scores. A bad query raises `InputError`."""
 
 
 @runtime_checkable
 class EngineScored(Protocol):
-    """A snapshot whose bm25 is the engine's own, field by field, which esir cannot work out from counts."""
+    """A snapshot whose terms and bm25 are the engine's own, field by field."""
+
+    @property
+    def example_finder(self) -> "ExampleFinder | None":
+        """The quick way to similar documents, where the index's fields allow it."""
+
+    @property
+    def query_encoder(self) -> QueryEncoder | None:
+        """What the user gave to turn typed words into a vector."""
+
+    def search(self, query: Query, k: int, scope: Scope) -> Hits:
+        """`top`, with the typed words matched as the engine's `match` does."""
+
+    def query_dsl(self, query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
+        """What `search` sends, cut to its heaviest clauses."""
 
     def engine_weights(self, id: str, terms: Sequence[str]) -> dict[str, float]:
         """What each term adds to the document's score at a query weight of 1."""
+
+
+class ExampleFinder(Protocol):
+    """Finds what is like some examples in two requests, where exact counts would take a dozen."""
+
+    @property
+    def largest_pool(self) -> int:
+        """The most hits that one search can give."""
+
+    def counted(self, examples: Sequence[str | Document]) -> Counted:
+        """One row an id or pasted document, empty for an unknown id. It may read a document that is out of sight."""
+
+    def words_dsl(self, terms: Mapping[str, float], text: str, weight: float) -> dict[str, Any]:
+        """A query for some terms, and for typed words that each have this weight."""
+
+    def run_beside(
+        self, dsl: Dsl, k: int, scope: Scope, ids: Sequence[str], visible: Scope
+    ) -> tuple[Hits, dict[str, Document]]:
+        """The query's k best in scope and, from the same request, those of the documents that are `visible`."""
+
+    def sketches(self, documents: Sequence[Document]) -> Counted:
+        """Rough counts of these documents, good for comparing them with each other."""
 
 
 @runtime_checkable

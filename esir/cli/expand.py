@@ -12,7 +12,8 @@ from esir.strategies.rocchio import Rocchio
 
 @click.command("expand")
 @options.index_argument
-@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.argument("words", metavar="QUERY", nargs=-1)
+@options.query_dsl_option
 @click.option("--relevant", multiple=True, metavar="ID", help="A relevant document. Repeatable.")
 @click.option("--nonrelevant", multiple=True, metavar="ID", help="A document that is not relevant. Repeatable.")
 @options.rocchio_options
@@ -25,9 +26,10 @@ from esir.strategies.rocchio import Rocchio
 def command(
     index: Index,
     words: tuple[str, ...],
+    query_dsl: dict[str, Any] | None,
     rocchio: Rocchio,
     dsl: bool,
-    where: dict[str, list[str]] | None,
+    where: dict[str, Any] | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -42,7 +44,9 @@ def command(
         raise click.UsageError(f"{stray[0]!r} is an id. Put --relevant or --nonrelevant before each, and quote QUERY.")
     if settings["pseudo"] and rocchio != Rocchio():
         raise click.UsageError("--pseudo chooses its own weights and number of terms.")
-    query = index.expand(" ".join(words), strategy=rocchio, **settings)
+    query = index.expand(
+        options.query_of(words, query_dsl), strategy=None if settings["pseudo"] else rocchio, **settings
+    )
     if dsl:
         print_json(index.to_dsl(query, where=where))
     else:

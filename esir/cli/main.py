@@ -20,6 +20,7 @@ COMMANDS = {
     "demo": "Index a corpus, search it, run feedback rounds and write a report.",
     "index": "Make an index, or add documents to one.",
     "search": "Search an index.",
+    "similar": "Find documents like some examples.",
     "expand": "Show a query after feedback.",
     "review": "Mark results round by round, and find the rest.",
     "evaluate": "Score feedback against labels or qrels.",

@@ -1,26 +1,52 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from esir.records import MODES, SCHEMES
+from esir.records.dsl import checked_dsl
 
 Command = Callable[..., Any]
+_OPERATORS = {"=": "in", "!=": "not", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 
-def _filters(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, list[str]] | None:
-    where: dict[str, list[str]] = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not (key and equals):
-            raise click.BadParameter(f"write KEY=VALUE, as in label=sci.space, not {pair!r}.")
-        if key.endswith(("<", ">", "!")):
-            raise click.BadParameter(f"it matches whole values, so {key[-1]}= does not work. Repeat a key for 'or'.")
-        where.setdefault(key, []).append(value)
-    return where or None
+def _filters(_context: click.Context, _option: click.Parameter, tests: tuple[str, ...]) -> dict[str, Any] | None:
+    where: dict[str, dict[str, Any]] = {}
+    for test in tests:
+        if not (found := re.fullmatch(r"(.+?)(!=|>=|<=|=|>|<)(.*)", test, re.DOTALL)):
+            raise click.BadParameter(
+                f"write KEY=VALUE, as in label=sci.space, or use !=, <, <=, > or >=, not {test!r}."
+            )
+        key, operator, value = found[1], _OPERATORS[found[2]], found[3]
+        wanted = where.setdefault(key, {})
+        if operator in ("in", "not"):
+            wanted.setdefault(operator, []).append(value)
+        elif wanted.setdefault(operator, value) != value:
+            raise click.BadParameter(f"{key}{found[2]} is given twice.")
+    return {key: wanted["in"] if wanted.keys() == {"in"} else wanted for key, wanted in where.items()} or None
+
+
+def query_of(words: Sequence[str], dsl: dict[str, Any] | None) -> str | dict[str, Any]:
+    """The words of QUERY, or the value of --query-dsl."""
+    if bool(words) == (dsl is not None):
+        raise click.UsageError("give either the words of QUERY or --query-dsl.")
+    return " ".join(words) if dsl is None else dsl
+
+
+def parsed_dsl(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, Any] | None:
+    """An option's query DSL: JSON, or the name of a file that holds it."""
+    if text is None:
+        return None
+    try:
+        return checked_dsl(json.loads(text if text.lstrip().startswith("{") else Path(text).expanduser().read_bytes()))
+    except (OSError, ValueError) as error:
+        raise click.BadParameter(f"cannot read query DSL from {text[:60]!r}: {error}") from None
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -33,7 +59,14 @@ mode_option = click.option(
     "--mode", type=click.Choice(MODES, case_sensitive=False), help="Match by terms (the default), meaning, or both."
 )
 where_option = click.option(
-    "--where", multiple=True, metavar="KEY=VALUE", callback=_filters, help="Filter on metadata. Repeat a key for 'or'."
+    "--where",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_filters,
+    help="Filter on metadata, also with !=, <, <=, > and >=. Repeat KEY=VALUE for 'or'.",
+)
+query_dsl_option = click.option(
+    "--query-dsl", metavar="JSON", callback=parsed_dsl, help="Your own query for the engine, or a file that holds it."
 )
 pseudo_option = click.option("--pseudo", is_flag=True, help="Expand the query from its own best results.")
 user_option = click.option("--user", help="Personalise by this user's history, and add to it.")
@@ -54,14 +87,25 @@ def index_argument(command: Command) -> Command:
         help="Attach, read-only, to an index that esir did not make, and search this field. Repeatable.",
     )
     @click.option("--title-field", metavar="FIELD", help="With --text-field, the field to show as the title.")
+    @click.option("--vector-field", metavar="FIELD", help="With --text-field, the field that holds your embeddings.")
+    @click.option("--encoder", metavar="MODEL", help="With --vector-field, the model that made them.")
+    @click.option(
+        "--source-field",
+        "source_fields",
+        multiple=True,
+        metavar="FIELD",
+        help="With --text-field, a field that hits carry. Repeatable.  [default: all]",
+    )
     @wraps(command)
-    def with_index(location: str, text_fields: tuple[str, ...], title_field: str | None, **options: Any) -> Any:
+    def with_index(location: str, text_fields: tuple[str, ...], **options: Any) -> Any:
         from esir import opening
 
+        names = ("title_field", "vector_field", "encoder", "source_fields")
+        attaching = {name: value for name in names if (value := options.pop(name)) not in (None, ())}
         if fields := [field.strip() for listed in text_fields for field in listed.split(",")]:
-            index = opening.attach(location, text_fields=fields, title_field=title_field)
-        elif title_field is not None:
-            raise click.UsageError("--title-field goes with --text-field.")
+            index = opening.attach(location, text_fields=fields, **attaching)
+        elif attaching:
+            raise click.UsageError(f"--{min(attaching).replace('_', '-').removesuffix('s')} goes with --text-field.")
         else:
             index = opening.open(location)
         with index:

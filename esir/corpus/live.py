@@ -1,10 +1,12 @@
 """An index's corpus, from one revision to the next."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from esir.backends.protocol import Backend, Snapshot
 from esir.corpus.view import Corpus
+from esir.errors import EsirError
 from esir.records import Scope
 
 T = TypeVar("T")
@@ -13,9 +15,15 @@ T = TypeVar("T")
 class LiveCorpus:
     """Gives the same corpus, with all that it has cached, until something is written."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, visible: Scope | None = None, whole: "LiveCorpus | None" = None) -> None:
+        self.visible = visible or Scope()
         self._backend = backend
+        self._whole = whole
         self._held: Corpus | None = None
+
+    def confined(self, visible: Scope) -> "LiveCorpus":
+        """One that sees only these of its documents, and shares its caches."""
+        return LiveCorpus(self._backend, self.visible & visible, self._whole or self)
 
     def now(self, scope: Scope) -> Corpus:
         """The corpus that reflects every write that has returned."""
@@ -25,6 +33,14 @@ class LiveCorpus:
         """`work(now(scope))`, and quicker on a cluster. The work must change nothing, since it may be done twice."""
         return self._backend.read(lambda snapshot: work(self._of(snapshot).within(scope)))
 
+    def read_by_example(self, scope: Scope, work: Callable[[Corpus], T]) -> T:
+        """`read`, for work that an `example_finder` serves. That asks the engine afresh, so no check comes first."""
+        held = (self._whole or self)._held
+        if held is not None and held.example_finder is not None:
+            with suppress(EsirError):  # perhaps an alias has moved, or the mapping has changed
+                return work(self._of(held.snapshot).within(scope))
+        return self.read(scope, work)
+
     def release(self) -> None:
         """Let go of the caches."""
         self._held = None
@@ -32,5 +48,9 @@ class LiveCorpus:
     def _of(self, snapshot: Snapshot) -> Corpus:
         held = self._held
         if held is None or held.snapshot is not snapshot:
-            held = self._held = Corpus(snapshot, self._backend.analyzer, self._backend.default_scheme)
+            if self._whole is None:
+                held = Corpus(snapshot, self._backend.analyzer, self._backend.default_scheme)
+            else:
+                held = self._whole._of(snapshot).confined(self.visible)
+            self._held = held
         return held

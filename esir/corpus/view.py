@@ -1,7 +1,7 @@
 """One revision of an index, within a scope."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -9,12 +9,23 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from esir import limits, weighting
-from esir.backends.protocol import EngineSnapshot, Estimating, Snapshot, VectorSnapshot
+from esir.backends.protocol import (
+    EngineScored,
+    EngineSnapshot,
+    Estimating,
+    ExampleFinder,
+    QueryEncoder,
+    Snapshot,
+    VectorSnapshot,
+)
+from esir.corpus import blending
 from esir.corpus.memo import Memo
-from esir.errors import InputError, LimitError, UnknownDocumentError, UnsupportedError
+from esir.errors import InputError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
-from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, sought_words
+from esir.records.document import checked_vector
+from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, is_dsl, sought_words
+from esir.text.display import surface_words, typed_numbers
 from esir.text.protocol import Analyzer
 
 if TYPE_CHECKING:
@@ -22,7 +33,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FUSION_DEPTH = 200
-_NO_VECTORS = "this index has no dense vectors. To one that esir made, `esir index --dense` adds them."
+_DSL_CLAUSES = 500  # the engine allows 1,024, and the query that this one goes into needs its share
+_CLAUSES_BESIDE_A_BASE = 200
+_NO_VECTORS = "this index has no dense vectors. Add them with `esir index --dense`, or attach with vector_field."
+_NO_ENCODER = "this index has your own vectors and no model for words. Give the Query a vector, or attach an encoder."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,12 +58,17 @@ class Vectors:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Corpus:
-    """What a strategy ranks. Searches honour `scope`; look-ups by id and statistics do not."""
+    """What a strategy ranks. Searches honour `scope`, look-ups by id only `visible`, and statistics neither."""
 
     snapshot: Snapshot
     analyzer: Analyzer
     default_scheme: str
+    visible: Scope = field(default_factory=Scope)
+    """All that a scoped index sees."""
+    where: Scope = field(default_factory=Scope)
+    """That, narrowed by the caller's filter."""
     scope: Scope = field(default_factory=Scope)
+    """That, less the documents that this search leaves out."""
     known: set[str] = field(default_factory=set)
     """Ids that were seen to be in this revision, which saves asking the back end about them again."""
     _memo: Memo = field(default_factory=Memo)
@@ -72,75 +91,83 @@ class Corpus:
         """The ids that searches leave out."""
         return self.scope.excluded
 
-    @property
-    def where(self) -> Scope:
-        """The scope, but for `excluded`."""
-        return self.scope.without(()) if self.excluded else self.scope
+    def within(self, where: Scope) -> "Corpus":
+        """The same corpus under another filter."""
+        where = self.visible & where if self.visible else where
+        return self if where == self.where == self.scope else replace(self, where=where, scope=where)
 
-    def within(self, scope: Scope) -> "Corpus":
-        """The same corpus within another scope."""
-        return replace(self, scope=scope) if scope != self.scope else self
+    def matching(self, dsl: Dsl | None) -> "Corpus":
+        """The same corpus, narrowed to what a query of the engine's matches."""
+        return self if dsl is None else self.within(self.where & Scope.matching(dsl)).without(self.excluded)
+
+    def confined(self, visible: Scope) -> "Corpus":
+        """The corpus in which nothing else exists."""
+        return replace(self, visible=visible, where=visible, scope=visible, known=set())
 
     def without(self, ids: Collection[str]) -> "Corpus":
-        """The same corpus with these documents, and no others, left out of searches."""
-        return replace(self, scope=self.scope.without(ids))
+        """The same corpus with these documents left out of searches, in place of any that were before."""
+        return replace(self, scope=self.where.without(self.where.excluded.union(ids)))
 
     def estimated(self) -> "Corpus":
         """The same corpus with rough df where that is cheaper: to weigh many terms, never to show."""
-        if not isinstance(self.snapshot, Estimating):
+        if not hasattr(self.snapshot, "estimated"):
             return self
         # What is built from estimates must not be found by those who need exact counts.
-        return replace(self, snapshot=self.snapshot.estimated(), _memo=self._memo.get("estimated", Memo))
+        return replace(
+            self, snapshot=cast(Estimating, self.snapshot).estimated(), _memo=self._memo.get("estimated", Memo)
+        )
 
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something once for this filter. Any write discards it, so nothing outlives `forget`."""
-        return self._memo.get((key, self.where), build)
+        return self._memo.get((key, self.where, self.visible), build)
 
     def query(self, text: str | Dsl, scheme: str | None = None, mode: str = "terms") -> Query:
         """Analyse and weight what a person typed, or the words that their own query DSL looks for."""
-        if isinstance(text, Mapping) or hasattr(text, "to_dict"):
-            dsl = checked_dsl(text)
-            self.engine  # noqa: B018 - refuses an index that has none
+        if is_dsl(text):
+            dsl = self.engine.native(checked_dsl(text))
             return replace(self.query(sought_words(dsl), scheme or "bm25", mode), dsl=dsl)
-        if not isinstance(text, str):
-            raise InputError(f"a query must be a string, query DSL or an esir.Query, not {type(text).__name__}.")
-        if len(text) > limits.QUERY_CHARACTERS:
-            raise LimitError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}.")
+        text = limits.checked_query_text(text)
         scheme = scheme or self.default_scheme
         tf = Counter(self.analyzer.terms(text))
         term_idf = weighting.idf(scheme, self.snapshot.df(list(tf)), len(self)) if scheme == "ltc.ltc" else None
         weights = weighting.query_weights(scheme, np.fromiter(tf.values(), int), term_idf)
-        vector = tuple(self.encoder.encode_query(text).tolist()) if mode in ("dense", "hybrid") else None
-        return Query(dict(zip(tf, weights.tolist(), strict=True)), scheme, text=text, mode=mode, vector=vector)
+        vector = tuple(self._encoded(text).tolist()) if mode in ("dense", "hybrid") else None
+        words = {} if self._engine_scored else typed_numbers(self.analyzer, text)
+        terms = dict(zip(tf, weights.tolist(), strict=True))
+        return Query(terms, scheme, text=text, words=words, mode=mode, vector=vector)
 
     def worded(self, query: Query, *, ids: Sequence[str] = (), texts: Sequence[str] = ()) -> Query:
         """The query with a readable word for each term, as its own text, these texts or these documents spell it."""
         unworded = query.terms.keys() - query.words.keys()
         if not unworded:
             return query
-        from esir.text.display import surface_words
-
         sources = [query.text, *texts, *(document.content for document in self.documents(ids).values())]
         return replace(query, words={**query.words, **surface_words(self.analyzer, sources, unworded)})
 
     def search(self, query: Query, k: int) -> Hits:
         """The top k in the query's own mode and scheme."""
-        if query.dsl is not None and query.mode != "terms":
-            return self.within(self.scope & Scope.matching(query.dsl)).search(replace(query, dsl=None), k)
+        if query.mode != "terms":
+            corpus, query = self.matching(query.dsl), replace(query, dsl=None)
+            vector = self.query_vector(query)
+            return corpus.nearest(vector, k) if query.mode == "dense" else corpus._hybrid(query, vector, k)
         if query.dsl is not None:
-            return self.engine.run(self.to_dsl(query, query.dsl) if query.is_expanded else query.dsl, k, self.scope)
-        if query.mode == "terms":
-            return self.snapshot.top(query.terms, query.scheme, k, self.scope)
-        vector = self.query_vector(query)
-        return self.nearest(vector, k) if query.mode == "dense" else self._hybrid(query, vector, k)
+            return self._seen(self.engine.run(self._with_feedback(query, query.dsl), k, self.scope))
+        if attached := self._engine_scored:
+            return self._seen(attached.search(query, k, self.scope))
+        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self.scope))
 
-    def to_dsl(self, query: Query, base: Dsl, weight: float = 1.0) -> dict[str, Any]:
-        """A query that matches what `base` does, and adds the terms' score to its own."""
-        feedback = self.engine.to_dsl(query.terms, query.scheme, Scope())
-        own = self.engine.run(base, 1, self.where).scores
-        added = self.engine.run(feedback, 1, self.where & Scope.matching(base)).scores
-        scale = (sum(own) or 1.0) / (sum(added) or 1.0)
-        return {"bool": {"must": base, "should": {"bool": {"must": feedback, "boost": weight * scale}}}}
+    def to_dsl(self, query: Query, base: Dsl | None = None, weight: float = blending.WEIGHT) -> dict[str, Any]:
+        """The query for the engine. A `base`, or its own DSL, decides what matches and what is highlighted."""
+        if query.dsl is not None and base is None and not query.is_expanded:
+            return self.engine.within(query.dsl, self.scope)
+        if (base := base or query.dsl) is None:
+            return self._terms_dsl(query, self.scope, _DSL_CLAUSES)
+        # An index that esir made is searched through feature fields, which no highlighter reads.
+        by_id = self._engine_scored is not None
+        base, feedback = self.engine.native(base), self._terms_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE)
+        return self.engine.within(
+            blending.blended(self.engine, base, feedback, self.where, weight, by_id=by_id), self.scope
+        )
 
     def total(self, query: Query | None = None) -> int:
         """How many documents are in scope and match the query. By meaning, every document matches."""
@@ -162,7 +189,7 @@ class Corpus:
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         """The documents' term counts, one row an id."""
-        return self.snapshot.counts(ids)
+        return self.snapshot.counts(self._in_sight(ids))
 
     def values(self, key: str, limit: int) -> dict[str, int]:
         """The commonest values of a metadata key, with the number of documents in scope that have each."""
@@ -170,16 +197,16 @@ class Corpus:
 
     def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
         """The documents' weighted term vectors."""
-        counts, df = self.snapshot.counts_and_df(ids)
+        counts, df = self.snapshot.counts_and_df(self._in_sight(ids))
         return Vectors(counts, df, weighting.document_weights(scheme, counts, df, self.snapshot.statistics))
 
     def hits(self, ids: Sequence[str], scores: Floats, k: int, *, exact: bool = True) -> Hits:
         """The top k of documents that a strategy has scored itself."""
-        return Hits.deferred(*weighting.best(ids, scores, k), self.snapshot.documents, exact=exact)
+        return Hits.deferred(*weighting.best(ids, scores, k), self.documents, exact=exact)
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
         """Those of the documents that exist."""
-        return self.snapshot.documents(ids)
+        return self.snapshot.documents(self.existing(ids) if self.visible else ids)
 
     def held(self, terms: Iterable[str]) -> list[str]:
         """Those of the terms that some document holds."""
@@ -189,7 +216,8 @@ class Corpus:
     def existing(self, ids: Sequence[str]) -> list[str]:
         """Those of the ids that the index has."""
         if unknown := [id for id in ids if id not in self.known]:
-            self.known.update(self.documents(unknown))
+            listed = self.visible & Scope(among=frozenset(unknown))
+            self.known.update(self.snapshot.ids(listed) if self.visible else self.snapshot.documents(unknown))
         return [id for id in ids if id in self.known]
 
     def require(self, ids: Sequence[str]) -> None:
@@ -199,6 +227,8 @@ class Corpus:
 
     def ids(self) -> list[str]:
         """The sorted ids of all documents that pass the filter, the excluded ones too."""
+        if self.scope.among is not None:
+            return self.snapshot.ids(self.where)
         return self.memo("ids", lambda: self.snapshot.ids(self.where))
 
     def scan(self) -> Iterable[Document]:
@@ -213,35 +243,54 @@ class Corpus:
         return cast(EngineSnapshot, self.snapshot)
 
     @property
+    def example_finder(self) -> ExampleFinder | None:
+        """An attached index's quick way to similar documents."""
+        return getattr(self.snapshot, "example_finder", None)
+
+    @property
     def has_dense(self) -> bool:
         """Whether the documents have dense vectors."""
         return self.snapshot.dense_model is not None
+
+    @property
+    def dimensions(self) -> int:
+        """The width of the dense vectors."""
+        if self.snapshot.dense_model is None:
+            raise UnsupportedError(_NO_VECTORS)
+        return self.snapshot.dense_model.dimensions
 
     @property
     def encoder(self) -> "Encoder":
         """The index's embedding model."""
         from esir.dense import load_encoder
 
-        if self.snapshot.dense_model is None:
-            raise UnsupportedError(_NO_VECTORS)
-        return load_encoder(self.snapshot.dense_model.name)
+        if (model := self.snapshot.dense_model) is None or not model.name:
+            raise UnsupportedError(_NO_ENCODER if model else _NO_VECTORS)
+        return load_encoder(model.name)
 
     def query_vector(self, query: Query) -> Floats:
-        """The query's unit vector in the dense space."""
-        model = self.snapshot.dense_model
-        if query.vector is None or model is None:
-            return self.encoder.encode_query(query.text or " ".join(map(query.word, query.terms)))
-        if len(query.vector) != model.dimensions:
-            raise InputError(f"the query's vector has {len(query.vector)} dimensions, the index's {model.dimensions}.")
-        return np.array(query.vector, np.float32)
+        """The query's unit vector. With no model, that of a search by terms is zero, and so is near to nothing."""
+        if query.vector is not None:
+            return self._fitting(query.vector, "the query's vector")
+        if query.mode == "terms" and not self._can_encode:
+            return np.zeros(self.dimensions, np.float32)
+        return self._encoded(query.text or " ".join(map(query.word, query.terms)))
+
+    def document_vector(self, document: Document) -> Floats:
+        """The unit vector of a document that is not in the index: its own, or the model's, or else zero."""
+        if document.vector is not None:
+            return weighting.unit(self._fitting(document.vector, f"the vector of {document.id!r}"))
+        if self._can_encode and self._own_encoder is None:
+            return self._fitting(self.encoder.encode([document.content])[0], "the model's vector")
+        return self.query_vector(Query({}, text=document.content))
 
     def embeddings(self, ids: Sequence[str]) -> Floats:
         """The documents' dense unit vectors."""
-        return self._dense.vectors(ids)
+        return self._dense.vectors(self._in_sight(ids))
 
     def nearest(self, vector: Floats, k: int) -> Hits:
         """The k documents nearest to a unit vector. An empty query has the zero vector, which finds nothing."""
-        return self._dense.nearest(vector, k, self.scope) if vector.any() else Hits()
+        return self._seen(self._dense.nearest(vector, k, self.scope)) if vector.any() else Hits()
 
     @property
     def _dense(self) -> VectorSnapshot:
@@ -249,14 +298,70 @@ class Corpus:
             raise UnsupportedError(_NO_VECTORS)
         return cast(VectorSnapshot, self.snapshot)
 
+    def hybrid_parts(self, query: Query, k: int) -> tuple[list[str], Floats]:
+        """The candidates for a hybrid top k, and two rows that add up to their scores: by words, and by meaning."""
+        return self._fused(query, self.query_vector(query), k)[:2]
+
     def _hybrid(self, query: Query, vector: Floats, k: int) -> Hits:
-        """Score the best of both rankings in both ways, and add the two scores on a common scale."""
+        ids, parts, exact = self._fused(query, vector, k)
+        return self.hits(ids, parts.sum(axis=0), k, exact=exact)
+
+    def _fused(self, query: Query, vector: Floats, k: int) -> tuple[list[str], Floats, bool]:
+        """Score the best of both rankings in both ways, on a common scale."""
         depth = max(k, _FUSION_DEPTH)
         by_terms, by_vector = self.search(replace(query, mode="terms"), depth), self.nearest(vector, depth)
         ids = sorted({*by_terms.ids, *by_vector.ids})
         if not ids:
-            return Hits()
+            return [], np.empty((2, 0)), True
         scores = np.stack([self.vectors(ids, query.scheme).dot(query), self.embeddings(ids) @ vector])
         spread = np.ptp(scores, axis=1, keepdims=True)
         scaled = (scores - scores.min(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
-        return self.hits(ids, scaled.mean(axis=0), k, exact=by_terms.exact and by_vector.exact)
+        return ids, scaled / 2, by_terms.exact and by_vector.exact
+
+    def _with_feedback(self, query: Query, base: Dsl) -> Dsl:
+        if not query.is_expanded:
+            return base
+        return blending.blended(self.engine, base, self._terms_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE), self.where)
+
+    def _terms_dsl(self, query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
+        if attached := self._engine_scored:
+            return attached.query_dsl(query, scope, clauses)
+        terms = query.terms
+        if len(terms) > clauses:
+            terms = dict(query.with_terms({term: terms[term] for term in self.held(terms)}).strongest(clauses))
+        return self.engine.to_dsl(terms, query.scheme, scope)
+
+    @property
+    def _engine_scored(self) -> EngineScored | None:
+        # `isinstance` with a protocol would take a tenth of an embedded search's time.
+        return cast(EngineScored, self.snapshot) if hasattr(self.snapshot, "engine_weights") else None
+
+    @property
+    def _own_encoder(self) -> QueryEncoder | None:
+        return getattr(self.snapshot, "query_encoder", None)
+
+    @property
+    def _can_encode(self) -> bool:
+        return bool(self._own_encoder or (self.snapshot.dense_model and self.snapshot.dense_model.name))
+
+    def _encoded(self, text: str) -> Floats:
+        if (encode := self._own_encoder) is None:
+            return self._fitting(self.encoder.encode_query(text), "the model's vector")
+        if not text.strip():
+            return np.zeros(self.dimensions, np.float32)
+        return weighting.unit(self._fitting(checked_vector(encode(text), "the encoder"), "the encoder's vector"))
+
+    def _fitting(self, vector: Sequence[float] | Floats, what: str) -> Floats:
+        if len(vector) != self.dimensions:
+            raise InputError(f"{what} has {len(vector)} dimensions, the index's {self.dimensions}.")
+        return np.array(vector, np.float32)
+
+    def _seen(self, hits: Hits) -> Hits:
+        if self.visible:
+            self.known.update(hits.ids)
+        return hits
+
+    def _in_sight(self, ids: Sequence[str]) -> Sequence[str]:
+        if self.visible:
+            self.require(ids)
+        return ids

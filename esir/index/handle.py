@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,13 +12,19 @@ from esir.corpus import Corpus, Explanation, LiveCorpus, explain
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
 from esir.records.counts import Floats
-from esir.records.dsl import Dsl
+from esir.records.dsl import Dsl, checked_dsl
+from esir.records.query import checked_weight
+from esir.records.scope import is_where
+from esir.text.protocol import Analyzer
+from esir.threads import lazy
 
 # A process that only searches imports none of these.
 if TYPE_CHECKING:
     from esir.index.erasure import Receipt
     from esir.index.loading import Loaded
     from esir.index.memory import Memory
+    from esir.index.priors import Opener
+    from esir.index.similar import Examples
     from esir.journal import HistoryEntry, ReviewSummary
     from esir.review import Review
     from esir.strategies import Strategy
@@ -33,13 +38,32 @@ class Index:
     Threads may share it, and it sees what other processes write.
     """
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, open_index: "Opener", live: LiveCorpus | None = None) -> None:
         self.location = backend.location
         self.kind = backend.kind
         """embedded, cluster or attached."""
-        self.analyzer = backend.analyzer
         self._backend = backend
-        self._live = LiveCorpus(backend)
+        self._open_index = open_index
+        self._live = live or LiveCorpus(backend)
+
+    @property
+    def analyzer(self) -> Analyzer:
+        """What turns text into this index's terms."""
+        return self._backend.analyzer
+
+    def scoped(self, filter: Dsl | Where | None = None, *, where: Where | None = None) -> "Index":
+        """A read-only index that sees only what a filter in query DSL, or a `where`, lets through.
+
+        No other document can be a hit or an example. It has reviews and history of its own.
+        """
+        visible = Scope.of(where)
+        if filter is not None and is_where(filter):
+            visible &= Scope.of(filter)
+        elif filter is not None:
+            visible &= Scope.of_filter(filter) if self.kind == "embedded" else Scope.matching(filter)
+        if not (filter or where):
+            raise InputError("scoped needs a filter, such as {'term': {'tenant': 't1'}}.")
+        return Index(self._backend, self._open_index, self._live.confined(visible))
 
     def add(
         self, documents: Document | Iterable[Document], *, restore: bool = False, progress: Progress | None = None
@@ -107,13 +131,38 @@ class Index:
             reader.searched(corpus, asked)
         return hits.loaded()
 
+    def similar(
+        self,
+        like: "Examples" = (),
+        *,
+        unlike: "Examples" = (),
+        query: str | Query | Dsl | None = None,
+        k: int = 10,
+        offset: int = 0,
+        where: Where | Scope | None = None,
+        among: Ids | Hits | None = None,
+        mode: str | None = None,
+    ) -> Hits:
+        """The documents most like some examples: ids, pasted documents, or a mapping of either to its weight.
+
+        Typed words in `query` count beside the examples, and query DSL decides what can match. `among` re-ranks your
+        own candidates. Dense vectors take part if the index has them. An example that is not there is named in
+        `hits.missing`.
+        """
+        from esir.index.similar import Request, report_missing
+
+        request = Request.of(like, unlike, query, among, mode, k, offset)
+        hits = self._live.read_by_example(Scope.of(where), request.answer)
+        report_missing(hits)
+        return hits
+
     def expand(
         self,
         query: str | Query | Dsl,
         *,
         relevant: Ids = (),
         nonrelevant: Ids = (),
-        strategy: "str | Strategy" = "rocchio",
+        strategy: "str | Strategy | None" = None,
         scheme: str | None = None,
         mode: str | None = None,
         pseudo: bool | int = False,
@@ -124,11 +173,13 @@ class Index:
         from esir.strategies import Expanding, get_strategy, name_of
 
         relevant, nonrelevant = as_ids(relevant), as_ids(nonrelevant)
+        if pseudo and strategy is not None:
+            raise InputError("pseudo feedback has weights of its own, so it takes no strategy. Give one or the other.")
         if both := set(relevant).intersection(nonrelevant):
             raise InputError(f"{min(both)!r} is given as both relevant and not relevant.")
         if pseudo and (relevant or nonrelevant):
             raise InputError("pseudo feedback takes the place of judgments. Give one or the other.")
-        chosen = get_strategy(strategy)
+        chosen = get_strategy(strategy or "rocchio")
         if not isinstance(chosen, Expanding):
             raise UnsupportedError(f"the {name_of(chosen)} strategy does not work by terms. Use rocchio or auto.")
         corpus = self.corpus()
@@ -152,12 +203,25 @@ class Index:
         return explain(corpus, _as_query(corpus, query, scheme), *as_ids([id]))
 
     def to_dsl(
-        self, query: str | Query | Dsl, *, scheme: str | None = None, where: Where | Scope | None = None
+        self,
+        query: str | Query | Dsl,
+        *,
+        base: Dsl | None = None,
+        weight: float | None = None,
+        scheme: str | None = None,
+        where: Where | Scope | None = None,
     ) -> dict[str, Any]:
-        """The query's terms as a weighted bool query that this index's engine runs as it is."""
+        """The query as a clause that this index's engine runs as it is.
+
+        With `base`, your own query decides what matches, and feedback only orders. `weight` is how much feedback
+        counts beside it, whatever the scale of its scores.
+        """
         corpus = self.corpus(where)
         made = _as_query(corpus, query, scheme)
-        return corpus.engine.to_dsl(made.terms, made.scheme, corpus.where)
+        if weight is not None and base is None and made.dsl is None:
+            raise InputError("weight says how much feedback counts beside a base, so it goes with base=.")
+        options = {} if weight is None else {"weight": checked_weight(weight, "feedback")}
+        return corpus.to_dsl(made, None if base is None else checked_dsl(base), **options)
 
     def review(
         self,
@@ -169,11 +233,13 @@ class Index:
         mode: str | None = None,
         where: Where | Scope | None = None,
         user: str | None = None,
+        id: str | None = None,
+        reviewer: str = "",
     ) -> "Review":
-        """Start a review, with the auto strategy by default. A name makes it durable, and resumes it later."""
+        """Start a review, with the auto strategy by default. A name makes it durable; that or its id resumes it."""
         first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
         insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
-        return self._memory.review(name, first, strategy, Scope.of(where), user, insisted)
+        return self._memory.review(name, first, strategy, Scope.of(where), user, insisted, id=id, reviewer=reviewer)
 
     def reviews(self) -> "list[ReviewSummary]":
         """The named reviews, the last one worked on first."""
@@ -199,6 +265,8 @@ class Index:
         """Erase documents for good, with their marks and notes, and users, with their history and reviews."""
         from esir.index.erasure import forget
 
+        if documents and self._live.visible:
+            self._writable("erase documents from")
         return forget(self._backend, self.corpus, self._memory.journals(), as_ids(documents), as_ids(users))
 
     def embed(self, model: str | Path | None = None, *, progress: Callable[[int], object] | None = None) -> None:
@@ -223,7 +291,7 @@ class Index:
         snapshot = self._backend.snapshot()
         return {
             "location": self.location,
-            "documents": snapshot.statistics.documents,
+            "documents": len(self),
             "analyzer": self.analyzer.name,
             "scheme": self._backend.default_scheme,
             "dense": snapshot.dense_model.name if snapshot.dense_model else None,
@@ -248,10 +316,11 @@ class Index:
         if "_memory" in vars(self):
             self._memory.journal.close()
         self._live.release()
-        self._backend.close()
+        if not self._live.visible:
+            self._backend.close()
 
     def __len__(self) -> int:
-        return len(self.corpus())
+        return self.corpus().total()
 
     def __bool__(self) -> bool:
         return True
@@ -269,15 +338,15 @@ class Index:
         return f"Index({self.location!r})"
 
     def _writable(self, action: str) -> Writable:
-        if not isinstance(self._backend, Writable):
+        if self._live.visible or not isinstance(self._backend, Writable):
             raise UnsupportedError(f"{self.location} is read-only here: esir does not {action} it.")
         return self._backend
 
-    @cached_property
+    @lazy
     def _memory(self) -> "Memory":
         from esir.index.memory import Memory
 
-        return Memory(self._backend, self._live)
+        return Memory(self._backend, self._live, self._open_index, self._live.visible.digest())
 
 
 def _as_query(

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +105,14 @@ class TermCounts:
 
     def __len__(self) -> int:
         return len(self.indptr) - 1
+
+
+class Counted(NamedTuple):
+    """Some documents' counts, and how many of `documents` hold each of their terms."""
+
+    counts: TermCounts
+    df: Ints
+    documents: int
 
 
 class Numbering:

@@ -68,6 +68,9 @@ def characters(document: Document) -> int:
 
 def as_ids(ids: str | Iterable[str]) -> list[str]:
     """Distinct ids in their order. A lone string is one id, not its letters."""
+    # A mapping of documents, or of Trues, means its keys. Labels or weights would be lost in silence.
+    if isinstance(ids, Mapping) and not all(it is True or isinstance(it, Document) for it in ids.values()):
+        raise InputError(f"give a list of ids, not a mapping whose values would be ignored: {ids!r:.60}.")
     listed = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
     for item in listed:
         if not isinstance(item, str):

@@ -17,9 +17,14 @@ _NOT_SOUGHT = {"filter", "must_not", "negative"}
 _OPERATORS = {"AND", "OR", "NOT", "TO"}
 
 
+def is_dsl(query: object) -> bool:
+    """Whether a query was given as a mapping, or by one of the official clients' query builders."""
+    return isinstance(query, Mapping) or hasattr(query, "to_dict")
+
+
 def checked_dsl(dsl: object) -> dict[str, Any]:
     """One query clause as plain JSON. A search body that holds nothing but its query will do."""
-    if hasattr(dsl, "to_dict"):  # the official clients' query builders
+    if hasattr(dsl, "to_dict"):
         dsl = dsl.to_dict()
     if isinstance(dsl, Mapping) and dsl.keys() == {"query"}:
         dsl = dsl["query"]

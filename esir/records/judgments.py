@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from esir.records.labelled import LabelledDocuments
+
 
 @dataclass(frozen=True, slots=True)
 class Judgments:
@@ -13,6 +15,8 @@ class Judgments:
     """Term to weight, as `Query.steered` takes it: 0 bans the term and None pins it."""
     weights: Mapping[str, float] = field(default_factory=dict)
     """How much a label counts beside the others, as for clicks or a model's scores. One that is not here counts 1."""
+    prior: LabelledDocuments | None = None
+    """Examples from an earlier review, for a strategy that names one."""
 
     def weight(self, id: str) -> float:
         """How much a document's label counts."""

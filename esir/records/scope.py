@@ -9,15 +9,26 @@ from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
 
-from esir.errors import InputError
-from esir.records.dsl import Dsl, checked_dsl
+from esir.errors import InputError, UnsupportedError
+from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl
 
 Where = Mapping[str, Any]
 """As users write it: for each metadata key a value, a list of values, or a mapping of gt, gte, lt, lte and not."""
 
 COMPARISONS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_SETS = ("required", "forbidden", "among", "excluded")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _DATE = re.compile(r"\d{4}(-\d\d|$)", re.ASCII)
+
+
+def is_number(text: str) -> bool:
+    """Whether a range compares this as a number."""
+    return bool(_NUMBER.fullmatch(text))
+
+
+def is_date(text: str) -> bool:
+    """Whether this is a year, or starts as an ISO date does."""
+    return bool(_DATE.match(text))
 
 
 def filter_values(value: object) -> tuple[str, ...]:
@@ -93,6 +104,33 @@ class Scope:
         """The documents that a query of the engine's matches."""
         return cls(dsl=(json.dumps(checked_dsl(dsl), sort_keys=True),))
 
+    @classmethod
+    def of_filter(cls, dsl: Dsl) -> "Scope":
+        """`matching` with no engine: for `term`, `terms`, `range` and `ids`, and a `bool` that filters by those."""
+        ((kind, body),) = checked_dsl(dsl).items()
+        body = {name: value for name, value in body.items() if name not in ("boost", "_name")}
+        if kind == "match_all":
+            return cls()
+        if kind == "ids":
+            return cls(among=frozenset(filter_values(body.get("values"))))
+        if kind in ("term", "terms", "range") and len(body) == 1:
+            ((key, wanted),) = body.items()
+            if kind == "term" and isinstance(wanted, Mapping):
+                wanted = wanted["value"] if wanted.keys() - {"boost"} == {"value"} else wanted
+            return cls.of({key: wanted})
+        if kind == "bool" and body.keys() <= {"filter", "must", "must_not"}:
+            scope = cls()
+            for occur, clauses in body.items():
+                for part in map(cls.of_filter, clauses if isinstance(clauses, list) else [clauses]):
+                    scope &= part._opposite() if occur == "must_not" else part
+            return scope
+        raise UnsupportedError(NO_ENGINE)
+
+    def _opposite(self) -> "Scope":
+        if len(self.conditions) != 1 or self != Scope(self.conditions):
+            raise UnsupportedError(NO_ENGINE)
+        return Scope((replace(self.conditions[0], negated=not self.conditions[0].negated),))
+
     @property
     def clauses(self) -> list[dict[str, Any]]:
         """`dsl`, parsed."""
@@ -116,11 +154,17 @@ class Scope:
     def __bool__(self) -> bool:
         return self.among is not None or any((self.conditions, self.dsl, self.required, self.forbidden, self.excluded))
 
+    def digest(self) -> str:
+        """A name for the scope that does not give away its values. That of the empty scope is empty."""
+        from hashlib import sha256
+
+        return sha256(self.to_json().encode()).hexdigest() if self else ""
+
     def to_json(self) -> str:
-        """The scope as JSON, which `from_json` reads. `among` and `excluded` belong to one search, and are left out."""
+        """The scope as JSON, which `from_json` reads."""
         conditions = [[it.key, it.values, it.bounds, it.negated] for it in self.conditions]
-        terms = {name: sorted(held) for name in ("required", "forbidden") if (held := getattr(self, name))}
-        return json.dumps({"conditions": conditions, "dsl": self.dsl, **terms})
+        sets = {name: sorted(getattr(self, name)) for name in _SETS if getattr(self, name) != getattr(Scope(), name)}
+        return json.dumps({"conditions": conditions, "dsl": self.dsl, **sets})
 
     @classmethod
     def from_json(cls, text: str) -> "Scope":
@@ -130,8 +174,18 @@ class Scope:
             Condition(key, None if values is None else tuple(values), tuple(map(tuple, bounds)), negated)
             for key, values, bounds, negated in fields["conditions"]
         )
-        required, forbidden = (frozenset(fields.get(name, ())) for name in ("required", "forbidden"))
-        return cls(tuple(conditions), tuple(fields["dsl"]), required, forbidden)
+        sets = {name: frozenset(fields[name]) for name in _SETS if name in fields}
+        return cls(tuple(conditions), tuple(fields["dsl"]), **sets)
+
+
+def is_where(filter: object) -> bool:
+    """Whether a mapping is a `where`, and not one clause of query DSL."""
+    if not isinstance(filter, Mapping):
+        return False
+    bodies = list(filter.values())
+    return (
+        len(bodies) != 1 or not isinstance(bodies[0], Mapping) or bool(bodies[0].keys() & {*COMPARISONS, "in", "not"})
+    )
 
 
 def _conditions(key: str, wanted: object, negated: bool = False) -> list[Condition]:
@@ -160,11 +214,11 @@ def _bound(key: str, value: object) -> str:
 def _compares(text: str, comparison: str, bound: str) -> bool:
     """Numbers compare as numbers, and dates as far as the bound goes: 2010-06-01 is neither before nor after 2010."""
     compare = COMPARISONS[comparison]
-    if _NUMBER.fullmatch(bound) and _NUMBER.fullmatch(text):
+    if is_number(bound) and is_number(text):
         return bool(compare(_number(text), _number(bound)))
-    if _DATE.match(bound):
-        return bool(_DATE.match(text) and compare(text.replace(" ", "T")[: len(bound)], bound.replace(" ", "T")))
-    return not _NUMBER.fullmatch(bound) and bool(compare(text, bound))
+    if is_date(bound):
+        return bool(is_date(text) and compare(text.replace(" ", "T")[: len(bound)], bound.replace(" ", "T")))
+    return not is_number(bound) and bool(compare(text, bound))
 
 
 def _number(text: str) -> float:

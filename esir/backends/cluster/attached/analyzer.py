@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from more_itertools import chunked, constrained_batches
@@ -46,6 +46,14 @@ class ServerAnalyzer:
     def terms(self, text: str) -> list[str]:
         """The terms of a query, by the fields' search analyzers."""
         return [token.term for token in self._recalled(text, True)]
+
+    def has_alternatives(self, text: str, terms: Set[str]) -> bool:
+        """Whether a query's text gives these terms, and some stand in for others, as synonyms do."""
+        tokens = self._recalled(text, True)
+        if {token.term for token in tokens} != terms:
+            return False
+        in_groups = ([it for it in tokens if it.term.startswith(group.prefix)] for group in self._layout.groups)
+        return any(after.start < token.end for some in in_groups for token, after in pairwise(some))
 
     def tokens(self, text: str) -> Iterator[Token]:
         """The terms of a document's text, with their places."""

@@ -1,26 +1,26 @@
 """The read-only back end over someone else's index."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from esir import limits
 from esir.backends import home
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
+from esir.backends.cluster.attached.by_example import ExampleFinder
 from esir.backends.cluster.attached.estimates import Estimates
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import Choice, Layout
+from esir.backends.cluster.attached.lookup import Lookup
 from esir.backends.cluster.attached.snapshot import AttachedSnapshot
 from esir.backends.cluster.attached.statistics import Frequencies
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import TermVectors
 from esir.backends.cluster.connection import Connection, quote
-from esir.backends.protocol import Snapshot, T
-from esir.errors import InputError
+from esir.backends.protocol import DenseModel, QueryEncoder, Snapshot, T
+from esir.threads import ForkSafeLock
 
-DEPTH = 1_000
 # Looking for changes reads a number from every document, so a large index is left alone for a while after each look.
 _LARGE = 1_000_000
 _REST = 20
@@ -44,34 +44,23 @@ class _Revision:
 
 
 class AttachedBackend:
-    """An index, alias, data stream or pattern, searched by its own fields and analyzers.
-
-    `text_fields` are dotted names, each with an optional boost as in "title^2".
-    `depth` is how many of the engine's hits the ltc schemes re-rank.
-    """
+    """An index, alias, data stream or pattern, searched by its own fields and analyzers."""
 
     kind = "attached"
     default_scheme = "bm25"
 
     def __init__(
-        self,
-        connection: Connection,
-        name: str,
-        text_fields: str | Iterable[str],
-        title_field: str | None = None,
-        depth: int = DEPTH,
+        self, connection: Connection, name: str, choice: Choice, depth: int, encoder: str | QueryEncoder | None
     ) -> None:
         limits.check_k(depth, "depth")
-        self._text_fields = _names(text_fields)
-        self._title_field, self._depth = title_field, depth
+        self._choice, self._depth, self._encoder = choice, depth, encoder
         self._target = Target(connection, name)
-        self._lock = Lock()
+        self._lock = ForkSafeLock()
         self._rest_until = 0.0
-        self._described = self._target.get()
-        self._layout = Layout(name, self._described, self._text_fields, title_field)
+        self._described = self._target.describe()
+        self._layout = Layout(name, self._described, choice)
         self._analyzer = ServerAnalyzer(self._target, self._layout)
-        self._term_vectors = TermVectors(self._target, self._layout, self._analyzer)
-        self._counted: tuple[_Revision, Frequencies, Estimates] | None = None
+        self._start_afresh()
         self._snapshot: AttachedSnapshot | None = None
 
     @property
@@ -96,6 +85,7 @@ class AttachedBackend:
             "indexes": layout.indexes,
             "text_fields": [text.field.name for text in layout.fields],
             "title_field": layout.title,
+            "vector_field": self._choice.vector_field,
             "depth": self._depth,
         }
 
@@ -121,20 +111,26 @@ class AttachedBackend:
         self._target.connection.close()
 
     def _read_layout(self, described: dict[str, Any]) -> None:
-        self._layout = Layout(self._target.name, described, self._text_fields, self._title_field)
+        self._layout = Layout(self._target.name, described, self._choice)
         self._described = described
         self._analyzer.follow(self._layout)
-        self._term_vectors = TermVectors(self._target, self._layout, self._analyzer)
-        self._counted = None
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        target, layout = self._target, self._layout
+        self._term_vectors = TermVectors(target, layout, self._analyzer)
+        # The engine gives no term statistics for a field inside a nested object.
+        self._example_finder = None if any(it.field.nested for it in layout.fields) else ExampleFinder(target, layout)
+        self._counted: tuple[_Revision, Frequencies, Estimates] | None = None
 
     def _look(self) -> _Revision:
         """Needs no right but to read, and the engine answers from its cache while nothing changes."""
-        identities = self._target.get("/_settings/index.uuid")
+        identities = self._target.identities()
         body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"extended_stats": {"field": "_seq_no"}}}}
         answer = self._target.search(body)
         writes = answer["aggregations"]["writes"]
         return _Revision(
-            tuple(sorted(map(repr, identities.values()))),
+            identities,
             answer["hits"]["total"]["value"],
             (writes["sum"], writes["sum_of_squares"]),
             (writes["max"] or 0) * answer["_shards"]["total"],
@@ -142,7 +138,7 @@ class AttachedBackend:
 
     def _advance(self, revision: _Revision) -> AttachedSnapshot:
         # A write can map a new field, and an alias can move to another index.
-        if (described := self._target.get()) != self._described:
+        if (described := self._target.describe()) != self._described:
             self._read_layout(described)
         if self._counted and revision.is_near(self._counted[0]):
             since, frequencies, estimates = self._counted
@@ -150,14 +146,21 @@ class AttachedBackend:
         else:
             estimates = Estimates(self._target, self._layout, revision.documents)
             self._counted = (revision, Frequencies(self._target, self._layout), estimates)
-        parts = (self._target, self._layout, self._analyzer, self._term_vectors, *self._counted[1:])
-        return AttachedSnapshot(*parts, self._depth, revision, revision.documents)
-
-
-def _names(text_fields: str | Iterable[str]) -> list[str]:
-    names = (
-        list(text_fields) if isinstance(text_fields, Iterable) and not isinstance(text_fields, str) else [text_fields]
-    )
-    if not names or not all(isinstance(name, str) for name in names):
-        raise InputError(f"text_fields must name one field or more, such as ['title', 'body'], not {text_fields!r}.")
-    return names
+        model, encoder = None, self._encoder
+        if self._choice.vector_field is not None:
+            model = DenseModel(encoder if isinstance(encoder, str) else "", self._layout.vector_field.dimensions)
+        return AttachedSnapshot(
+            target=self._target,
+            layout=self._layout,
+            analyzer=self._analyzer,
+            term_vectors=self._term_vectors,
+            example_finder=self._example_finder,
+            frequencies=self._counted[1],
+            estimates=self._counted[2],
+            lookup=Lookup(self._target, self._layout),
+            depth=self._depth,
+            revision=revision,
+            size=revision.documents,
+            dense_model=model,
+            query_encoder=None if isinstance(encoder, str) else encoder,
+        )

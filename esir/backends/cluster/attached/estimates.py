@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from esir.backends.cluster.attached.statistics import Frequencies
 from esir.backends.cluster.attached.target import RefusedPartError, Target
 from esir.backends.cluster.attached.vectors import BARE
 from esir.records.counts import TermCounts
+from esir.threads import lazy
 
 _SHARDS = 3
 _ENOUGH_DOCUMENTS = 2_000
@@ -83,7 +83,7 @@ class Estimates(Frequencies):
                     raise RefusedPartError(f"{index} gives no term statistics for {name!r}.")
                 yield shard, vectors[name]
 
-    @cached_property
+    @lazy
     def _covered(self) -> int:
         """How many documents the shards' statistics count, deleted and hidden ones too. 0 if they give none."""
         covered = {shard: shard.documents for shard in self._shards}
@@ -95,7 +95,7 @@ class Estimates(Frequencies):
             return 0
         return sum(covered.values())
 
-    @cached_property
+    @lazy
     def _shards(self) -> list[_Shard]:
         """Shards at even steps through the documents, so that a large index has more say than a small one."""
         counts = self._layout.shards

@@ -9,12 +9,13 @@ from typing import Any
 from esir import limits
 from esir.backends.cluster.attached.mapping import Field, IndexMapping
 from esir.backends.cluster.attached.source import flatten, texts
-from esir.errors import InputError, UnsupportedError
+from esir.errors import InputError, LimitError, UnsupportedError
 from esir.records import Document
 from esir.records.table import printable
 
 _TITLES = ("title", "subject", "headline")
 _VECTORS = {"binary", "dense_vector", "knn_vector", "rank_features", "rank_vectors", "sparse_vector"}
+_DENSE = {"dense_vector", "knn_vector"}
 _ANALYSED = {"text", "match_only_text", "search_as_you_type"}
 _FLAT = {"flattened", "flat_object"}
 _BOOSTED = re.compile(r"(.+)\^(\d+(?:\.\d+)?)")
@@ -35,6 +36,21 @@ class TextField:
     has_vectors: bool
     """Whether `_mtermvectors` gives its terms. It overlooks nested, copied and multi-field text."""
 
+    @property
+    def is_tag(self) -> bool:
+        """Whether each of its values is one term."""
+        return self.field.type == "keyword"
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The fields that the user named."""
+
+    text_fields: Sequence[str]
+    title_field: str | None = None
+    vector_field: str | None = None
+    source_fields: Sequence[str] | None = None
+
 
 @dataclass(frozen=True, slots=True)
 class Group:
@@ -47,25 +63,49 @@ class Group:
 class Layout:
     """The fields of all indexes behind one name, from the answer to `GET /NAME`."""
 
-    def __init__(
-        self, name: str, described: Mapping[str, Any], text_fields: Sequence[str], title_field: str | None
-    ) -> None:
+    def __init__(self, name: str, described: Mapping[str, Any], choice: Choice) -> None:
         self.name = name
         self._indexes = [IndexMapping(index, described[index]) for index in sorted(described)]
+        if lacking := [index.name for index in self._indexes if not index.has_sequence_numbers]:
+            raise UnsupportedError(
+                f"{lacking[0]} has index.disable_sequence_numbers set, and esir needs those numbers to read it."
+            )
         self._all = {name: field for index in self._indexes for name, field in index.fields.items()}
         self.window = min(index.window for index in self._indexes)
         self._alias = self._indexes[0].aliases.get(name) if len(self._indexes) == 1 else None
         if self._alias and self._alias.get("index_routing") not in (None, self._alias.get("search_routing")):
             self._alias = None  # it would look for a document in another shard than its searches found it in
-        chosen = [self._text_field(spec) for spec in text_fields]
+        chosen = [self._text_field(spec) for spec in choice.text_fields]
         self.fields = list({text.field.name: text for text in chosen}.values())
         self.groups = _grouped(self.fields)
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
-        self.title = self._title(title_field)
+        self.title = self._title(choice.title_field)
+        self._tags = {path for text in self.fields if text.is_tag for path in text.sources}
+        self.text_sources = [*self._shown, *filter(None, [self.title])]
+        self._vector = None if choice.vector_field is None else self._vector_field(choice.vector_field)
         unwanted = [name for name, field in self._all.items() if field.type in _VECTORS and field.source == name]
         if any(index.made_by_esir for index in self._indexes):
             unwanted += {"esir", "terms"}.difference(self._shown)
         self.source: Any = {"excludes": unwanted} if unwanted else True
+        if choice.source_fields is not None:
+            self.source = {"includes": [*self.text_sources, *choice.source_fields]}
+        self.needs_routing = any(index.needs_routing for index in self._indexes)
+
+    @property
+    def vector_field(self) -> Field:
+        """The field that holds the documents' dense vectors."""
+        if self._vector is None:
+            raise UnsupportedError(f"{self.name} was attached with no vector_field.")
+        return self._vector
+
+    def check_window(self, k: int) -> None:
+        """Refuse more results than one search can give."""
+        if k > self.window:
+            raise LimitError(f"{k:,} results are needed, and {self.name} has a max_result_window of {self.window:,}.")
+
+    def nested_paths(self, field: Field) -> list[str]:
+        """The nested objects that hold a field, outermost first."""
+        return [] if field.nested is None else [*self.nested_paths(self._all[field.nested]), field.nested]
 
     @property
     def indexes(self) -> list[str]:
@@ -75,7 +115,7 @@ class Layout:
     @property
     def shards(self) -> dict[str, int]:
         """The number of shards of each index in which a routing value alone picks the shard."""
-        return {index.name: index.shards for index in self._indexes if not index.partitioned}
+        return {index.name: index.shards for index in self._indexes if index.shards and not index.partitioned}
 
     def maps(self, index: str, text: TextField) -> bool:
         """Whether one of the indexes has the field."""
@@ -92,10 +132,14 @@ class Layout:
     def made_up(self, index: str, text: TextField, value: object, analyzer: str, routing: str) -> dict[str, Any]:
         """A part of `_mtermvectors` for a document that the engine analyses and does not store."""
         name = text.field.name
+        options = {"fields": [name], "per_field_analyzer": {name: analyzer}}
+        return self.made_up_document(index, {text.field.source: value}, routing) | options
+
+    def made_up_document(self, index: str, source: Mapping[str, Any], routing: str) -> dict[str, Any]:
+        """The same for any `_source`, under the fields' own analyzers."""
         # An index may demand a routing value, and a data stream demands a time.
         extra = {"@timestamp": "2000-01-01T00:00:00Z"} if index.startswith(".ds-") else {}
-        options = {"fields": [name], "per_field_analyzer": {name: analyzer}}
-        return {"doc": {text.field.source: value, **extra}, **self.routed(routing), **options}
+        return {"doc": {**source, **extra}, **self.routed(routing)}
 
     def places(self, term: str) -> tuple[str, Sequence[TextField]]:
         """A term's token, and the fields to look for it in."""
@@ -109,7 +153,7 @@ class Layout:
         values = flatten(hit.get("_source", {}))
         title = " ".join(texts(values, [self.title])) if self.title else ""
         text = "\n\n".join(texts(values, [path for path in self._shown if path != self.title]))
-        metadata = {key: value for key, value in values.items() if key != self.title and key not in self._shown}
+        metadata = {key: value for key, value in values.items() if key in self._tags or key not in self.text_sources}
         # One huge document of someone else's must not fail every search that finds it.
         title = title[: limits.DOCUMENT_CHARACTERS]
         return Document(hit["_id"], text[: limits.DOCUMENT_CHARACTERS - len(title)], title, metadata)
@@ -141,7 +185,7 @@ class Layout:
         )
 
     def _text_names(self) -> list[str]:
-        return [name for name, field in self._all.items() if field.type == "text"]
+        return [name for name, field in self._all.items() if field.type in _ANALYSED]
 
     def _text_field(self, spec: str) -> TextField:
         name, boost = boosted.groups() if (boosted := _BOOSTED.fullmatch(spec)) else (spec, "1")
@@ -161,10 +205,10 @@ class Layout:
 
     def _searchable(self, index: IndexMapping, field: Field, boost: float) -> TextField:
         name, sources = field.name, index.sources(field)
-        if field.type != "text":
+        if field.type not in (*_ANALYSED, "keyword"):
             inside = [other for other in self._text_names() if other.startswith(f"{name}.")]
             raise UnsupportedError(
-                f"{name!r} has the type {field.type} in {index.name}, and feedback needs the type text. "
+                f"{name!r} has the type {field.type} in {index.name}, and feedback needs text or keywords. "
                 f"Try {_listed(inside or self._text_names())}."
             )
         if field.options.get("index") is False:
@@ -184,6 +228,23 @@ class Layout:
             if (field := index.find(title_field)) and field.type not in ("object", "nested"):
                 return field.source
         raise self._no_field(title_field, "Its text fields", self._text_names())
+
+    def _vector_field(self, name: str) -> Field:
+        found = [field for index in self._indexes if (field := index.find(name))]
+        if not found:
+            raise self._no_field(name, "Its vector fields", (f.name for f in self._all.values() if f.type in _DENSE))
+        field = found[0]
+        floats = field.options.get("element_type", field.options.get("data_type", "float")) in ("float", "bfloat16")
+        if field.type not in _DENSE or field.nested or not floats or not field.dimensions:
+            raise UnsupportedError(
+                f"{name!r} in {self.name} must be a dense_vector or knn_vector of floats, with its dimensions set, "
+                "outside any nested object."
+            )
+        if len({other.dimensions for other in found}) > 1:
+            raise UnsupportedError(f"the indexes behind {self.name} give {name!r} different dimensions. Attach one.")
+        if field.type == "knn_vector" and not all(index.keeps(field.source) for index in self._indexes):
+            raise UnsupportedError(f"{self.name} keeps no _source for {name!r}, so its vectors cannot be read.")
+        return field
 
     def _no_field(self, name: str, label: str, known: Iterable[str]) -> InputError:
         names = list(known)

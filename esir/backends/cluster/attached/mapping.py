@@ -22,6 +22,11 @@ class Field:
         """Such as text or keyword."""
         return str(self.options.get("type", "object"))
 
+    @property
+    def dimensions(self) -> int:
+        """The width of a vector field, or 0 until its first vector settles that."""
+        return int(self.options.get("dims") or self.options.get("dimension") or 0)
+
     def reach(self, query: dict[str, Any]) -> dict[str, Any]:
         """A query on this field, as a query on whole documents."""
         if self.nested is None:
@@ -42,7 +47,10 @@ class IndexMapping:
         self.fields = {field.name: field for field in _walk(mappings.get("properties", {}), "", None)}
         self.fields |= {name: Field(name, options, name) for name, options in mappings.get("runtime", {}).items()}
         self.window = int(self._settings.get("max_result_window", 10_000))
-        self.shards = int(self._settings.get("number_of_shards", 1))
+        self.shards = int(self._settings.get("number_of_shards", 0))
+        """0 where the server keeps that to itself, as Elastic's Serverless does."""
+        self.needs_routing = bool(mappings.get("_routing", {}).get("required"))
+        self.has_sequence_numbers = self._settings.get("disable_sequence_numbers") not in (True, "true")
         self.partitioned = int(self._settings.get("routing_partition_size", 1)) > 1
 
     def find(self, name: str) -> Field | None:
@@ -65,6 +73,8 @@ class IndexMapping:
 
     def analyzers(self, field: Field) -> tuple[str, str]:
         """The names of the analyzers of the field's text and of queries on it."""
+        if field.type == "keyword":
+            return "keyword", "keyword"
         defined = self._settings.get("analysis", {}).get("analyzer", {})
         own = field.options.get("analyzer")
         default = "default" if "default" in defined else "standard"

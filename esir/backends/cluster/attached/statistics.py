@@ -1,18 +1,19 @@
 """Document frequencies and lengths of an attached index, the same however it is sharded."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from threading import Lock
 from typing import Any
 
 import numpy as np
+from cachetools import FIFOCache
 from more_itertools import chunked
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import Layout
-from esir.backends.cluster.attached.queries import Dsl, holding, weighted
+from esir.backends.cluster.attached.queries import Json, holding, term_clause, weighted
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.records.counts import Ints, TermCounts
+from esir.threads import ForkSafeLock
 
 _TERMS_A_SEARCH = 64
 _SEARCHES_A_REQUEST = 200
@@ -30,27 +31,32 @@ class Frequencies:
 
     def __init__(self, target: Target, layout: Layout, known: Mapping[str, int] | None = None) -> None:
         self._target, self._layout = target, layout
-        self._known = dict(known or {})
-        self._lock = Lock()
+        self._known: FIFOCache[str, int] = FIFOCache(_HELD_TERMS)
+        self._known.update(known or {})
+        self._lock = ForkSafeLock()
 
     def df(self, terms: Sequence[str]) -> Ints:
         """Each term's df, counted once."""
         with self._lock:
-            if len(self._known) > _HELD_TERMS:
-                self._known = {}
-            known = self._known
+            known = {term: self._known[term] for term in terms if term in self._known}
         if missing := sorted(set(terms).difference(known)):
-            known.update(self._count(missing))
+            known |= self._keep(self._count(missing))
         return np.fromiter(map(known.__getitem__, terms), np.int64, len(terms))
 
     def count_from(self, everything: TermCounts) -> None:
         """Take the frequencies from the counts of every document, which spares the engine a search for each term."""
         df = np.bincount(everything.columns, minlength=len(everything.terms))
-        self._known.update(zip(everything.terms, df.tolist(), strict=True))
+        self._keep(dict(zip(everything.terms, df.tolist(), strict=True)))
 
     def carried_over(self) -> "Frequencies":
         """For a revision that hardly differs. A term that no document held may be in one now."""
-        return Frequencies(self._target, self._layout, {term: df for term, df in self._known.copy().items() if df})
+        with self._lock:
+            return Frequencies(self._target, self._layout, {term: df for term, df in self._known.items() if df})
+
+    def _keep(self, counted: dict[str, int]) -> dict[str, int]:
+        with self._lock:
+            self._known.update(counted)
+        return counted
 
     def _count(self, terms: list[str]) -> dict[str, int]:
         """Rare terms are counted many to a search, and common ones each by itself.
@@ -74,7 +80,7 @@ class Frequencies:
         counted.update(zip(common, (answer["hits"]["total"]["value"] for answer in self._ask(alone)), strict=True))
         return counted
 
-    def _together(self, terms: list[str]) -> Dsl:
+    def _together(self, terms: list[str]) -> Json:
         return {
             # Elasticsearch ignores `terminate_after` when no hit is asked for.
             "size": 1,
@@ -85,7 +91,7 @@ class Frequencies:
             "aggs": {"df": {"filters": {"filters": [holding(self._layout, [term]) for term in terms]}}},
         }
 
-    def _ask(self, bodies: Iterator[Dsl]) -> Iterator[Any]:
+    def _ask(self, bodies: Iterator[Json]) -> Iterator[Any]:
         for some in chunked(bodies, _SEARCHES_A_REQUEST):
             # We keep the answers, so they need not push others' out of the cluster's cache.
             yield from self._target.searches(some, request_cache=False)
@@ -104,7 +110,7 @@ def average_length(target: Target, layout: Layout, analyzer: ServerAnalyzer, doc
             piece for hit in answer["hits"]["hits"] for piece in texts(flatten(hit.get("_source", {})), text.sources)
         ]
         analysed = analyzer.analyze(text, [piece[:200] for piece in pieces[:size]])
-        found = weighted((text, tokens[0].term, 1.0) for tokens in analysed if tokens)
+        found = weighted(term_clause(text, tokens[0].term, 1.0) for tokens in analysed if tokens)
         matching.append({"size": 1, "_source": False, "explain": True, "query": found})
     total = 0.0
     for text, answer in zip(layout.fields, target.searches(matching, search_type=WHOLE_STATISTICS), strict=True):

@@ -6,10 +6,13 @@ from operator import itemgetter
 from sys import intern
 from typing import Any, NamedTuple
 
+from cachetools import FIFOCache
+
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import Target
+from esir.threads import ForkSafeLock
 
 _HELD_CELLS = 2_000_000
 BARE = {"positions": False, "offsets": False, "payloads": False, "field_statistics": False, "realtime": False}
@@ -36,21 +39,22 @@ class TermVectors:
     def __init__(self, target: Target, layout: Layout, analyzer: ServerAnalyzer) -> None:
         self._target, self._layout, self._analyzer = target, layout, analyzer
         self._prefixes = {text.field.name: group.prefix for group in layout.groups for text in group.fields}
-        self._held: dict[Place, dict[str, int]] = {}
-        self._cells = 0
+        self._held: FIFOCache[Place, dict[str, int]] = FIFOCache(
+            _HELD_CELLS, lambda row: min(len(row) + 1, _HELD_CELLS)
+        )
+        self._lock = ForkSafeLock()
 
     def rows(self, places: Sequence[Place]) -> list[dict[str, int]]:
         """Each document's counts over all text fields. One that was deleted since it was found has none."""
-        held = self._held
-        if wanted := [place for place in dict.fromkeys(places) if place not in held]:
-            fresh: dict[Place, dict[str, int]] = {place: {} for place in wanted}
+        with self._lock:
+            held = {place: self._held[place] for place in places if place in self._held}
+        fresh: dict[Place, dict[str, int]] = {place: {} for place in places if place not in held}
+        if fresh:
             self._add_vectors(fresh)
             self._add_analysed(fresh)
-            held.update(fresh)
-            self._cells += sum(map(len, fresh.values()))
-            if self._cells > _HELD_CELLS:
-                self._held, self._cells = {}, 0
-        return [held[place] for place in places]
+            with self._lock:
+                self._held.update(fresh)
+        return list(map((held | fresh).__getitem__, places))
 
     def _add_vectors(self, rows: dict[Place, dict[str, int]]) -> None:
         """The engine reads stored term vectors where it has them, and makes them from `_source` where not."""

@@ -12,7 +12,7 @@ from tests import proxy as faults
 from tests.foreign import KEYWORD, TEXT, Foreign
 
 TEAS = {"1": "tea oolong sencha", "2": "oolong harvest", "3": "brick wall"}
-READS = r"GET /|POST /([^/]+/)?_(search|msearch|mtermvectors|analyze)|DELETE /_search/scroll"
+READS = r"GET /|POST /([^/]+/)?_(search|msearch|mtermvectors|analyze)"
 
 
 def test_reviews_and_evaluation_work_and_nothing_is_written(foreign, proxy, sample_posts):
@@ -65,14 +65,14 @@ def test_queries_are_plain_words_and_may_find_nothing(foreign):
 def test_fields_that_cannot_work_are_refused_with_the_cause(foreign):
     properties = {
         "body": TEXT,
-        "tag": KEYWORD | {"fields": {"words": TEXT}},
+        "code": {"type": "integer", "fields": {"words": TEXT}},
         "dark": TEXT | {"index": False},
         "secret": {"properties": {"note": TEXT}},
     }
     foreign.create(properties, _source={"excludes": ["secret"]})
     for field, cause in [
         ("bodies", "no field 'bodies'. Its text fields: body"),
-        ("tag", "type keyword.*Try tag.words"),
+        ("code", "type integer.*Try code.words"),
         ("secret", "type object.*Try secret.note"),
         ("dark", "index: false"),
         ("secret.note", "no _source for 'secret.note'"),

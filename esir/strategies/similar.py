@@ -1,0 +1,198 @@
+"""Search by example: one search with the examples' strongest terms, and a re-ranking of the best that it finds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from esir import limits, weighting
+from esir.corpus import Corpus
+from esir.corpus.examples import Example, ExampleReader, example_reader
+from esir.errors import UnknownDocumentError, UnsupportedError
+from esir.records import Document, Hits, Judgments, Query
+from esir.records.counts import Counted, Floats
+from esir.weighting import unit
+
+_TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 60, 15, 150
+_TF_POWER, _IDF_POWER = 0.9, 0.6  # a term's weight in the query; bm25 then multiplies by its idf once more
+_TYPED = 0.5  # the typed words' weight, where the examples together have 1
+_UNLIKE = 0.5
+_POOL = 30
+_POOL_WITH_UNLIKE = 100  # what is unwanted may fill the first thirty
+_POOL_AMONG = 200
+_LEADERS = 5
+_DENSE = 1.5  # likeness in meaning, where likeness in words has 1
+
+
+class Found(NamedTuple):
+    """What a search by example found."""
+
+    hits: Hits
+    lifts: dict[str, float]
+    """What re-ranking added to the first search's scores, on their scale."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Similar:
+    """A score adds up three things: the first search's, likeness to the examples, and likeness to the leaders.
+
+    The leaders are the candidates that the first two put on top. They share a subject, where a stray match does not.
+    """
+
+    name: ClassVar[str] = "similar"
+    pasted: Mapping[Document, float] = field(default_factory=dict)
+    """Examples that are not in the index, with their weights. A negative one is unwanted."""
+    mode: str = "terms"
+    terms: int | None = None
+    """How many of the examples' terms are searched for."""
+    admits: Callable[[str, int, int], bool] | None = None
+    """Whether a term may be searched for, given its count in the examples and its df."""
+
+    def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
+        """The top k. The query's text is matched as it is, and its DSL decides what can match."""
+        return self.find(corpus, query, judgments, k).hits
+
+    def find(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Found:
+        """`rank`, with what the re-ranking did."""
+        reader = example_reader(corpus)
+        given: dict[Example, float] = {
+            id: judgments.weight(id) * (1 if label else -1) for id, label in sorted(judgments.labels.items())
+        }
+        given.update(self.pasted.items())
+        size = _POOL_WITH_UNLIKE if min(given.values(), default=0) < 0 else _POOL
+        size = reader.deepest(max(size, min(len(corpus.scope.among or ()), _POOL_AMONG)))
+        while True:
+            examples = {example: weight for example, weight in given.items() if example not in reader.missing}
+            _require_some(given, examples, reader.missing)
+            pulls = _pulls(examples)
+            terms = self._terms(list(examples), reader.counted(list(examples)), pulls, query)
+            typed = Query({}, "bm25", text="" if query.terms else query.text, dsl=query.dsl)
+            first = reader.search(terms, typed, _TYPED / np.sqrt(len(typed.text.split()) or 1), max(k, size))
+            if reader.missing.isdisjoint(examples):
+                break
+
+        vectors = None if self.mode == "terms" else self._vectors(corpus, list(examples))
+        nearest = Hits() if vectors is None else _nearest(corpus, query, pulls.clip(min=0) @ vectors, max(k, size))
+        if self.mode == "dense":
+            first = nearest
+        best = max(first.scores, default=0.0) or 1.0
+        scores = {id: score / abs(best) for id, score in zip(first.ids, first.scores, strict=True)}
+        pool = {id: scores[id] for id in first.ids[:size]}
+        # What only the vectors found scores no more by its words than the last of the pool.
+        pool = dict.fromkeys(nearest.ids[:size], min(pool.values()) if len(pool) == size else 0.0) | pool
+        lifts = self._lifts(reader, list(examples), pulls, vectors, pool)
+        scores |= {id: score + lifts.get(id, 0.0) for id, score in pool.items()}
+        ranked = weighting.best(list(scores), np.fromiter(scores.values(), float), k)
+        hits = Hits.deferred(*ranked, reader.documents, exact=first.exact and nearest.exact)
+        hits.query, hits.missing = Query(terms, "bm25", asked={}), tuple(sorted(reader.missing))
+        return Found(hits, {id: lift * best for id, lift in lifts.items()})
+
+    def _terms(self, examples: Sequence[Example], counted: Counted, pulls: Floats, query: Query) -> dict[str, float]:
+        """The examples' strongest terms, as a vector of length 1, and the terms that the query came with."""
+        counts, df = counted.counts, counted.df
+        idf = weighting.idf("bm25", np.maximum(df, 1), max(counted.documents, int(df.max(initial=0))))
+        cells = _unit_rows(counted, counts.tf**_TF_POWER * idf[counts.columns])
+        strength = np.bincount(counts.columns, cells * counts.per_cell(pulls), len(counts.terms)).astype(np.float64)
+        held = counts.per_cell(pulls > 0)
+        if self.admits:
+            tf = np.bincount(counts.columns, counts.tf * held, len(counts.terms)).astype(int)
+            strength *= np.fromiter(map(self.admits, counts.terms, tf.tolist(), df.tolist()), bool, len(df))
+        # A term that only the examples hold finds nothing, unless the statistics were those of one shard.
+        indexed = counts.per_cell(np.array([isinstance(example, str) for example in examples], bool))
+        finds = df > np.bincount(counts.columns, indexed, len(df))
+        room = self.terms or min(_TERMS + _TERMS_AN_EXAMPLE * max(int((pulls > 0).sum()) - 1, 0), _MOST_TERMS)
+        chosen = np.lexsort((-weighting.settle(strength), ~finds | (strength <= 0)))[:room]
+        chosen = chosen[strength[chosen] > 0]
+        weights = unit(strength[chosen] * idf[chosen] ** (_IDF_POWER - 1))
+        terms = dict(zip(map(counts.terms.__getitem__, chosen.tolist()), weights.tolist(), strict=True))
+        own = dict(query.strongest(limits.QUERY_TERMS - len(terms)))
+        for term, weight in zip(own, unit(np.fromiter(own.values(), float)).tolist(), strict=True):
+            terms[term] = terms.get(term, 0.0) + _TYPED * weight
+        return terms
+
+    def _vectors(self, corpus: Corpus, examples: Sequence[Example]) -> Floats:
+        ids = [example for example in examples if isinstance(example, str)]
+        stored = dict(zip(ids, corpus.embeddings(ids), strict=True))
+        rows = [stored[it] if isinstance(it, str) else corpus.document_vector(it) for it in examples]
+        if self.mode == "dense" and rows and not np.any(rows):
+            raise UnsupportedError("the examples have no vectors. Give a pasted document its vector, or an encoder.")
+        return np.array(rows, np.float32).reshape(len(examples), corpus.dimensions)
+
+    def _lifts(
+        self,
+        reader: ExampleReader,
+        examples: Sequence[Example],
+        pulls: Floats,
+        examples_vectors: Floats | None,
+        pool: Mapping[str, float],
+    ) -> dict[str, float]:
+        """What each candidate gains. It is never negative, so the pool stays ahead of the results beyond it."""
+        ids, size = list(pool), len(examples)
+        if len(ids) < 2:
+            return {}
+        spaces = []
+        if self.mode != "dense":
+            spaces.append((1.0, _cosines(reader.comparable([*examples, *ids]), size)))
+        if examples_vectors is not None:
+            vectors = np.concatenate([examples_vectors, reader.corpus.embeddings(ids)])
+            spaces.append((_DENSE, np.einsum("ik,jk->ij", vectors[size:], vectors).astype(np.float64)))
+        lifts = np.sum([weight * _stretched(cosines[:, :size] @ pulls) for weight, cosines in spaces], axis=0)
+        first = weighting.settle(lifts + np.fromiter(pool.values(), float))
+        say = np.where(first >= np.sort(first)[-_LEADERS:][0], first, 0.0) * (1 - np.eye(len(ids)))
+        say /= np.maximum(say.sum(axis=1, keepdims=True), 1e-12)
+        for weight, cosines in spaces:
+            lifts += min(weight, 1.0) * _stretched((cosines[:, size:] * say).sum(axis=1))
+        return dict(zip(ids, lifts.tolist(), strict=True))
+
+
+def _require_some(given: Mapping[Example, float], left: Mapping[Example, float], missing: set[str]) -> None:
+    """Refuse to go on when no example is left, or none of those that were to be found."""
+    wanted = max(given.values(), default=0) > 0
+    if given and (not left or (wanted and max(left.values()) <= 0)):
+        named = ", ".join(map(repr, sorted(missing)[:5]))
+        raise UnknownDocumentError(
+            f"the index has no document with the id {named}. One that was just written is found after a refresh."
+        )
+
+
+def _pulls(examples: Mapping[Example, float]) -> Floats:
+    """Each example's part in mean(wanted) − mean(unwanted), the second weighed down where there is a first."""
+    weights = np.fromiter(examples.values(), float)
+    wanted, unwanted = weights.clip(min=0), -weights.clip(max=0)
+    pulls: Floats = wanted / (wanted.sum() or 1) - _UNLIKE * unwanted / (unwanted.sum() or 1)
+    return pulls
+
+
+def _nearest(corpus: Corpus, query: Query, vector: Floats, k: int) -> Hits:
+    if query.text or query.vector:
+        vector = vector + _TYPED * corpus.query_vector(query)
+    return corpus.matching(query.dsl).nearest(unit(vector), k)
+
+
+def _unit_rows(counted: Counted, cells: Floats) -> Floats:
+    lengths = np.sqrt(counted.counts.row_sums(cells * cells))
+    scaled: Floats = cells / counted.counts.per_cell(np.where(lengths > 0, lengths, 1))
+    return scaled
+
+
+def _cosines(counted: Counted, examples: int) -> Floats:
+    """Each candidate's tf-idf cosine with every document, the examples first."""
+    counts = counted.counts
+    idf = np.log((counted.documents + 1) / (counted.df + 0.5))
+    cells = _unit_rows(counted, (1 + np.log(counts.tf, dtype=np.float64)) * idf[counts.columns])
+    # Only terms that two documents hold matter, and so few of those fit a dense matrix, which needs no scipy.
+    shared = np.bincount(counts.columns, minlength=len(counts.terms)) > 1
+    kept = shared[counts.columns]
+    matrix = np.zeros((len(counts), int(shared.sum())))
+    rows = counts.per_cell(np.arange(len(counts)))
+    matrix[rows[kept], (np.cumsum(shared) - 1)[counts.columns[kept]]] = cells[kept]
+    cosines: Floats = matrix[examples:] @ matrix.T
+    return cosines
+
+
+def _stretched(values: Floats) -> Floats:
+    """From 0 for the least to 1 for the greatest."""
+    values = weighting.settle(values)
+    stretched: Floats = (values - values.min()) / (np.ptp(values) or 1.0)
+    return stretched
