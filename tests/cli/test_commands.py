@@ -146,7 +146,7 @@ def test_a_search_for_stop_words_says_why_it_finds_nothing(run_cli, news):
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"), [(["--where", "year>=2010"], ">= does not work"), (["--title-field", "name"], "--text-field")]
+    ("options", "cause"), [(["--where", "year"], "write KEY=VALUE"), (["--title-field", "name"], "--text-field")]
 )
 def test_options_that_cannot_work_are_refused(run_cli, news, options, cause):
     ran = run_cli("search", news, "shuttle", *options)

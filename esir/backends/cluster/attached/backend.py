@@ -85,7 +85,7 @@ class AttachedBackend:
             "indexes": layout.indexes,
             "text_fields": [text.field.name for text in layout.fields],
             "title_field": layout.title,
-            "vector_field": self._choice.vector_field,
+            **({"vector_field": self._choice.vector_field} if self._choice.vector_field else {}),
             "depth": self._depth,
         }
 
