@@ -1,0 +1,151 @@
+"""Forgetting a paper, so that no later file brings it back and no other paper is kept out.
+
+A tombstone only tells whether a given id was forgotten. So a forgotten copy leaves ids made of an anchor (its title,
+DOI or PMID) and each of its other facts. A later reference is that paper if it has the anchor and contradicts none
+of the facts.
+"""
+
+import html
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from esir.records import Document
+from esir.references.matching import distinguishing
+from esir.references.naming import ambiguous, doi_in, named
+from esir.references.record import Record, digest, row_of
+from esir.references.traits import MARKUP, Traits
+from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
+
+Forgotten = Callable[[Sequence[str]], Collection[str]]
+"""Tells which of some ids have a tombstone."""
+_Facts = dict[str, list[str]]
+_SAMPLED_WORDS = 4
+_FOLDING_OF_VERSION_1 = Folding({**INNER_AS_SPACES, "+": "+", "#": "#"})
+
+
+class Documents(Protocol):
+    """What is needed of a corpus."""
+
+    def documents(self, ids: Sequence[str]) -> dict[str, Document]:
+        """Those of the documents that exist."""
+
+    def scan(self) -> Iterable[Document]:
+        """All documents."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """What forgetting some names takes."""
+
+    ids: list[str]
+    """The documents to erase, with the ids that they once had."""
+    tombstones: list[str]
+    """Ids of no document, which keep the papers out of later files."""
+    not_found: list[str]
+
+
+def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
+    """Look up ids, DOIs, and the titles and file ids of screened records. A paper goes from every review."""
+    chosen = {id: Record.of(document) for id, document in corpus.documents(names).items()}
+    others = [name for name in names if name not in chosen]
+    if not (others or any(record.version for record in chosen.values())):
+        return Resolved(list(names), [], [])
+    dois = any(map(doi_in, others))
+    records = [it for it in map(Record.of, corpus.scan()) if it.version or (dois and Traits(it.merged()).doi)]
+    not_found = []
+    for name in others:
+        found = named(records if doi_in(name) else (it for it in records if it.version), name)
+        if found and len(_in_other_reviews(found[:1], found)) < len(found) - 1:
+            raise ambiguous(found, name)
+        chosen |= {record.id: record for record in found}
+        not_found += [] if found else [name]
+    chosen |= {record.id: record for record in _in_other_reviews(list(chosen.values()), records)}
+    ids = [*not_found, *(id for record in chosen.values() for id in (record.id, *record.former))]
+    tombstones = _tombstones(record for record in chosen.values() if record.version)
+    return Resolved(list(dict.fromkeys(ids)), sorted(tombstones), not_found)
+
+
+def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten: Forgotten) -> set[int]:
+    """The positions of the references that are a forgotten paper."""
+    marks = [
+        (_row_id(it), _title_id(known), *_ids_of_version_1(it), *(anchor for anchor, _ in _anchors(known, False)))
+        for it, known in zip(documents, traits, strict=True)
+    ]
+    buried = set(forgotten([id for ids in marks for id in ids]))
+    suspects = [at for at, ids in enumerate(marks) if not buried.isdisjoint(ids)]
+    if suspects:
+        buried.update(forgotten([id for at in suspects for id in _fact_ids(traits[at])]))
+
+    def is_forgotten(at: int) -> bool:
+        row, title, old_title, old_row = marks[at][:4]
+        # Version 1 kept nothing but the title to know a paper by.
+        by_version_1 = old_row in buried or (old_title in buried and title not in buried)
+        return row in buried or by_version_1 or any(_agrees(*it, buried) for it in _anchors(traits[at]))
+
+    return set(filter(is_forgotten, suspects))
+
+
+def _in_other_reviews(chosen: Sequence[Record], records: Sequence[Record]) -> list[Record]:
+    """The same papers as other reviews hold them. What one review keeps as two records is two papers."""
+    found = []
+    for record in chosen:
+        owners = set(record.reviews or ())
+        others = [it for it in records if it.id != record.id and it.reviews and owners.isdisjoint(it.reviews)]
+        copies = [(it, copy.document) for it in others for copy in it.copies]
+        documents = [document for _, document in copies]
+        same = recognise(documents, list(map(Traits, documents)), _tombstones([record]).intersection)
+        found += {copies[at][0].id: copies[at][0] for at in same}.values()
+    return found
+
+
+def _tombstones(records: Iterable[Record]) -> set[str]:
+    copies = [(copy.document, Traits(copy.document)) for record in records for copy in record.copies]
+    return {id for document, traits in copies for id in (_row_id(document), _title_id(traits), *_fact_ids(traits))}
+
+
+def _row_id(document: Document) -> str:
+    return digest("row", row_of(document))
+
+
+def _title_id(traits: Traits) -> str:
+    return digest("any paper of the title", traits.title)
+
+
+def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Facts]]:
+    author = traits.first_author.family[0] if traits.first_author else ""
+    if traits.telling or (author and not traits.generic):
+        facts = {"doi": traits.doi, "pmid": traits.pmid, "year": traits.year, "author": author}
+        facts |= {"volume": traits.volume, "issue": traits.issue, "page": traits.page}
+        listed = {name: [str(value)] for name, value in facts.items() if value}
+        if with_facts and traits.abstract:
+            listed["abstract"] = sorted(traits.abstract, key=lambda it: (-len(it), it))[:_SAMPLED_WORDS]
+        yield digest("title", traits.title, "" if traits.telling else author), listed
+    # One DOI may cover a whole supplement, so the start of the title must agree too.
+    start = [word for word in traits.words if len(word) > 3][:_SAMPLED_WORDS]
+    if traits.doi:
+        yield digest("doi", traits.doi, start, distinguishing(traits.words)), {"author": [author]} if author else {}
+    if traits.pmid:
+        yield digest("pmid", traits.pmid), {}
+
+
+def _fact_ids(traits: Traits) -> Iterator[str]:
+    for anchor, facts in _anchors(traits):
+        yield anchor
+        for name, values in facts.items():
+            yield from (digest(anchor, name, value) for value in ("", *values))
+
+
+def _agrees(anchor: str, facts: _Facts, buried: Collection[str]) -> bool:
+    return anchor in buried and all(
+        2 * sum(digest(anchor, name, value) in buried for value in values) >= len(values)
+        for name, values in facts.items()
+        if digest(anchor, name, "") in buried
+    )
+
+
+def _ids_of_version_1(document: Document) -> tuple[str, str]:
+    """The ids that version 1 gave a record: from its title, or else from its row."""
+    title = strip_accents(MARKUP.sub("", html.unescape(document.title)).translate(_FOLDING_OF_VERSION_1))
+    row = digest(document.title, document.text, *map(document.metadata.get, ("doi", "year", "authors")))
+    return digest("".join(title.split())), digest(f"{row}-1")

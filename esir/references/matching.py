@@ -1,0 +1,279 @@
+"""Whether two references are one paper. In doubt they are not: a wrong merge hides a paper for good.
+
+Each comparison of a field gives True, False, or None where a reference does not say.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, Indel
+
+from esir.references.traits import Author, Traits
+
+_COMPARABLE_ABSTRACT = 30  # distinct words
+_SIMILAR_TITLE = 90  # of 100
+_LONG_TITLE = 8  # words
+_NUMERAL = re.compile(r"\d+|[ivx]+|[b-h]|one|two|three|four|five|first|second|third")
+_SMALL_WORDS = frozenset("a an and at by for from in of on s the to with".split())  # noqa: SIM905
+_NOTICES = frozenset(
+    """addendum answer comment commentary comments correction corrigendum errata erratum re rejoinder replies reply
+    response retracted retraction withdrawn""".split()  # noqa: SIM905
+)
+_BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)|s$")
+
+
+class Likeness(Enum):
+    """How two references are related."""
+
+    SAME = auto()
+    DOUBTFUL = auto()
+    """A person should look."""
+    UNRELATED = auto()
+    """Nothing shows that they are one paper, though a third reference may."""
+    DIFFERENT = auto()
+    """They contradict each other."""
+
+
+class Match(NamedTuple):
+    """A likeness, and for a doubtful one the reason."""
+
+    likeness: Likeness
+    why: str = ""
+
+
+class _Title(Enum):
+    SAME = auto()
+    """But for spelling."""
+    EXTENDED = auto()
+    """One has more words, such as a subtitle."""
+    SIMILAR = auto()
+    OTHER = auto()
+
+
+_SAME, _UNRELATED, _DIFFERENT = Match(Likeness.SAME), Match(Likeness.UNRELATED), Match(Likeness.DIFFERENT)
+
+
+def compare(one: Traits, other: Traits) -> Match:
+    """Judge two references. Their order does not matter."""
+    if (one.title, one.words) > (other.title, other.words):
+        one, other = other, one
+    fields = _agreement(one, other)
+    title, extra = _compare_titles(one, other)
+    if fields["DOI"] or fields["PMID"]:
+        return _under_one_identifier(one, other, title, extra, fields)
+    # Proceedings have a year where a journal has a volume.
+    same_volume = fields["volume"] or (fields["volume"] is None and fields["journal"] and _same_year(one, other))
+    if same_volume and fields["first page"] and (fields["journal"] is not False or title is _Title.SAME):
+        return _on_one_page(one, other, title, extra, fields)
+    return _by_title(one, other, title, extra, fields)
+
+
+_Fields = dict[str, bool | None]
+
+
+def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
+    """All abstracts of a supplement, or all chapters of a book, may bear one DOI."""
+    shared = "the same DOI" if fields["DOI"] else "the same PMID"
+    against = _against(fields, "PMID", "authors", "abstract", "first page")
+    if title is _Title.SAME or not (one.title and other.title):
+        return _doubt(shared, against) if len(against) > (1 if one.telling else 0) else _SAME
+    if distinguishing(extra):
+        return _DIFFERENT if title is _Title.OTHER and against else _doubt(shared, ["title"])
+    if against:
+        return _DIFFERENT if title is _Title.OTHER or len(against) > 1 else _doubt(shared, ["title", *against])
+    # A translated title has nothing in common with the original.
+    one_article = fields["PMID"] or (fields["first page"] and (one.long or other.long))
+    translated = title is _Title.OTHER and _same_abstract(one, other)
+    return _SAME if one_article or translated or title is _Title.EXTENDED else _doubt(shared, ["title"])
+
+
+def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
+    """Several abstracts or letters may start on one page, and some journals start every issue at page 1."""
+    shared = "the same volume and page"
+    against = _against(fields, "DOI", "PMID", "authors", "abstract", "issue")
+    if _years_apart(one, other) > 1:
+        against.append("year")
+    if title is _Title.SAME:
+        if fields["journal"] is False and not (one.telling and fields["authors"]):
+            against.append("journal")
+        if not against and (not one.generic or fields["journal"]):
+            return _SAME
+        if against == ["authors"] and one.telling and (one.long or other.long):
+            return _SAME
+        return _DIFFERENT if len(against) > 1 or (against and not one.telling) else _doubt(shared, against)
+    if against or not (fields["authors"] or (fields["journal"] and title is not _Title.OTHER)):
+        return _DIFFERENT if against else _UNRELATED
+    one_article = fields["authors"] and fields["journal"] and one.long and other.long and one.title and other.title
+    # Articles in proceedings, and in some journals, all start at page 1.
+    same_pages = one.page != "1" and one.last_page == other.last_page
+    if one_article and same_pages and not distinguishing(extra):
+        return _SAME
+    if fields["authors"] and title is _Title.EXTENDED and one.title and other.title and not distinguishing(extra):
+        return _SAME
+    return _doubt(shared, ["title"]) if one_article or title is not _Title.OTHER else _UNRELATED
+
+
+def _by_title(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
+    """A conference abstract and its article, or a column and its next issue, share their title and authors."""
+    against = _against(fields, "DOI", "PMID", "authors", "abstract", "journal", "volume", "issue", "first page")
+    years = _years_apart(one, other)
+    if years > 1:
+        return _DIFFERENT
+    if title is not _Title.SAME:
+        alike = title is not _Title.OTHER and fields["authors"] and not distinguishing(extra)
+        elsewhere = against not in ([], ["first page"]) or years
+        if alike and not (elsewhere or one.generic or other.generic):
+            return _doubt("the same authors and a similar title", against)
+        return _DIFFERENT if against else _UNRELATED
+    if not (one.telling or _same_abstract(one, other) or (fields["authors"] and not one.generic)):
+        return _DIFFERENT if against else _UNRELATED
+    if years and not (fields["volume"] and fields["journal"] and fields["authors"]):
+        against.append("year")
+    # A paper may be cited wrongly, but a column comes back in the same journal with every issue.
+    miscited = fields["journal"] and fields["authors"] and len(one.words) >= _LONG_TITLE and fields["DOI"] is None
+    if len(against) > 1 and not miscited:
+        return _DIFFERENT
+    if {one.from_conference, other.from_conference} == {True, False} and not fields["journal"]:
+        against.append("type of publication")
+    return _doubt("the same title", against) if against else _SAME
+
+
+def _doubt(shared: str, against: Sequence[str]) -> Match:
+    but = f", but they differ in {' and '.join(against)}" if against else ""
+    return Match(Likeness.DOUBTFUL, f"{shared}{but}")
+
+
+def _against(fields: _Fields, *names: str) -> list[str]:
+    return [name for name in names if fields[name] is False]
+
+
+def _agreement(one: Traits, other: Traits) -> _Fields:
+    abstracts = _overlap(one.abstract, other.abstract, _COMPARABLE_ABSTRACT)
+    return {
+        "DOI": _equal(one.doi, other.doi),
+        "PMID": _equal(one.pmid, other.pmid),
+        "volume": _equal(one.volume, other.volume),
+        "issue": _equal(one.issue, other.issue),
+        "first page": _same_first_page(one, other),
+        "journal": _same_venue(one.venue, other.venue),
+        "authors": _same_authors(one, other),
+        "abstract": None if abstracts is None else abstracts > 0.5,
+    }
+
+
+def _equal(one: str, other: str) -> bool | None:
+    return one == other if one and other else None
+
+
+def _same_first_page(one: Traits, other: Traits) -> bool | None:
+    """A number such as e1234 says nothing about pages, and pages that overlap are a slip or a neighbour's."""
+    if not (one.page and other.page) or one.page == other.page:
+        return _equal(one.page, other.page)
+    numbered = (one.page_letter == "e") != (other.page_letter == "e")
+    overlapping = max(int(one.page), int(other.page)) <= min(int(one.last_page), int(other.last_page))
+    return None if numbered or (overlapping and one.page_letter == other.page_letter and one.telling) else False
+
+
+def _same_year(one: Traits, other: Traits) -> bool:
+    return one.year is not None and one.year == other.year
+
+
+def _years_apart(one: Traits, other: Traits) -> int:
+    return abs(one.year - other.year) if one.year and other.year else 0
+
+
+def _same_abstract(one: Traits, other: Traits) -> bool:
+    # A few words under a generic title, such as a copyright line, are no abstract.
+    return (_overlap(one.abstract, other.abstract, 10 if one.generic or other.generic else 1) or 0) > 0.9
+
+
+def _overlap(one: frozenset[str], other: frozenset[str], fewest: int) -> float | None:
+    """The share of the shorter text's words that the other has. None if there are too few to tell."""
+    shorter = min(len(one), len(other))
+    return len(one & other) / shorter if shorter >= fewest else None
+
+
+def _compare_titles(one: Traits, other: Traits) -> tuple[_Title, set[str]]:
+    """How alike the titles are, and the words that only one of them has."""
+    if one.title == other.title:
+        return _Title.SAME, set()
+    left: list[str] = []
+    right: list[str] = []
+    for ours, theirs in _differences(one.words, other.words):
+        if not _respelled(ours, theirs):
+            left += ours
+            right += theirs
+    extra = {*left, *right}
+    if not extra:
+        return _Title.SAME, extra
+    if not (left and right):
+        return _Title.EXTENDED, extra
+    similar = max(fuzz.ratio(one.title, other.title), fuzz.token_set_ratio(" ".join(one.words), " ".join(other.words)))
+    return _Title.SIMILAR if similar >= _SIMILAR_TITLE else _Title.OTHER, extra
+
+
+def _differences(one: list[str], other: list[str]) -> list[tuple[list[str], list[str]]]:
+    """The runs of words that stand between those that both titles have."""
+    runs, ours, theirs = [], 0, 0
+    for block in Indel.opcodes(one, other).as_matching_blocks():
+        if block.a > ours or block.b > theirs:
+            runs.append((one[ours : block.a], other[theirs : block.b]))
+        ours, theirs = block.a + block.size, block.b + block.size
+    return runs
+
+
+def _respelled(one: list[str], other: list[str]) -> bool:
+    """Whether two runs differ only by small words, hyphens, British spelling or a slip in a long word."""
+    if "".join(one) == "".join(other):
+        return True
+    if distinguishing({*one, *other}):
+        return False
+    ours, theirs = ("".join(_BRITISH.sub("", it) for it in run if it not in _SMALL_WORDS) for run in (one, other))
+    return ours == theirs or (min(len(ours), len(theirs)) >= 8 and OSA.distance(ours, theirs, score_cutoff=1) <= 1)
+
+
+def distinguishing(words: Iterable[str]) -> list[str]:
+    """The words that make another item of a title: Part II is not Part I, and an erratum is not its article."""
+    return [word for word in words if word in _NOTICES or _NUMERAL.fullmatch(word)]
+
+
+def _same_venue(one: tuple[str, ...], other: tuple[str, ...]) -> bool | None:
+    if not (one and other):
+        return None
+    return "".join(one) == "".join(other) or _abbreviates(one, other) or _abbreviates(other, one)
+
+
+def _abbreviates(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
+    """J Clin Pathol and JCP both stand for Journal of Clinical Pathology, whatever subtitle follows it."""
+    if len(full) > 2 and "".join(word[0] for word in full) in short:
+        return True
+    if len(short) == 1 and len(full) > 1:
+        return short[0] in (full[0], full[0][0] + full[1][0])
+    remaining = iter(full)
+    return all(any(_shortens(word, it) or _shortens(it, word) for it in remaining) for word in short)
+
+
+def _shortens(short: str, full: str) -> bool:
+    return short[0] == full[0] and Indel.distance(short, full) == len(full) - len(short)
+
+
+def _same_authors(one: Traits, other: Traits) -> bool | None:
+    if not (one.first_author and other.first_author):
+        return None
+    if _same_person(one.first_author, other.first_author):
+        return True
+    # The first twenty tell as much as a consortium's thousands.
+    fewer, more = sorted((one.authors[:20], other.authors[:20]), key=len)
+    return 2 * sum(any(_same_person(author, it) for it in more) for author in fewer) > len(fewer)
+
+
+def _same_person(one: Author, other: Author) -> bool:
+    if one.initials and other.initials and one.initials.isdisjoint(other.initials):
+        return False
+    ours, theirs = "".join(one.family), "".join(other.family)
+    if min(len(ours), len(theirs)) >= 6 and fuzz.ratio(ours, theirs) >= 85:
+        return True
+    return ours == theirs or set(one.family) <= set(other.family) or set(other.family) <= set(one.family)

@@ -1,0 +1,163 @@
+"""What tells one paper from another, in a spelling that all databases share."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from anyascii import anyascii
+
+from esir.formats.bibliography import normalised, reference_type
+from esir.formats.names import split_name
+from esir.records import Document
+
+MARKUP = re.compile(r"</?(?:i|b|em|sub|sup|inf|scp|italic|strong|span)\b[^<>]*>", re.IGNORECASE)
+_GREEK = str.maketrans(
+    {
+        letter: f" {name} "
+        for letter, name in zip(
+            "αβγδεζηθκλμµπστφχψω",
+            "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu mu pi sigma tau phi chi psi omega".split(),  # noqa: SIM905
+            strict=True,
+        )
+    }
+)
+_GREEK_WORD = re.compile("[α-ω]{3}")
+_WORD = re.compile(r"[a-z]+(?:\+\+|#)?|\d+")
+_LANGUAGES = (
+    "english|french|german|spanish|italian|portuguese|dutch|danish|swedish|norwegian|finnish|polish|czech|slovak|"
+    "hungarian|romanian|russian|ukrainian|bulgarian|serbian|croatian|slovenian?|greek|turkish|hebrew|arabic|persian|"
+    "chinese|japanese|korean"
+)
+# Databases end a title with their own remarks: "[Review] [45 refs]", "[German]", "(author's transl)".
+_REMARK = re.compile(
+    r"(?:\[(?:review|abstract|\d+ refs?|see comments?)\]|\[(?:published )?(?:erratum appears|retraction) in .*"
+    rf"|[\[(](?:(?:article )?in )?(?:{_LANGUAGES})(?:[,;] ?(?:{_LANGUAGES}))*[\])]"
+    r"|\(review\)|\(author'?s'? transl\))[\s.]*"
+)
+_NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|abstract (not |un)available|n/?a)\W*", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
+_FIRST_PAGE = re.compile(r"\s*([a-z]{0,2})\.?0*(\d{1,12})[a-z]?\b(?:\s*-+\s*[a-z]{0,2}(\d{1,12}))?")
+_SPELLINGS = re.compile(r"(?<=[aou])e|(?<=[kzt])h|(.)(?=\1)")
+_SOUNDS = str.maketrans("yjw", "iiv")
+_TELLING_WORDS, _TELLING_LETTERS = 4, 24
+_PARTICLES = frozenset(
+    """al and anon anonymous da das de del della den der des di do dos du el et jr la le mac mc st ten ter van
+    von""".split()  # noqa: SIM905
+)
+_IN_ANY_VENUE = frozenset(
+    """and annual d de der des di du et for fur in l la nd of official on proc proceedings rd st th the und""".split()  # noqa: SIM905
+)
+_GENERIC = frozenset(
+    """a abstract abstracts acknowledgements acknowledgments al an and announcement announcements annual article author
+    authors available back board book books brief by call case chair chairs chief co comment commentary comments
+    committee conclusion conclusions conference contents correction corrections correspondence corrigendum cover
+    discussion editor editorial editorials editors errata erratum et for foreword from front general guest highlights
+    in index information introduction invited issue keynote letter letters list matter meeting message month news no
+    not note notes notice obituary of on organizing overview page panel papers poster posters preface president
+    proceedings program re replies reply report research respond response retraction review reviewers reviews s section
+    session special summary table talk the this title to untitled week welcome workshop""".split()  # noqa: SIM905
+)
+
+
+def words(text: str) -> list[str]:
+    """Words and numbers in Latin letters, without case, accents, punctuation or markup. TNF-α is tnf, alpha."""
+    text = MARKUP.sub("", html.unescape(text)).lower()
+    if not text.isascii():
+        text = anyascii(text if _GREEK_WORD.search(text) else text.translate(_GREEK)).lower()
+    return _WORD.findall(text.replace("&", " and "))
+
+
+def title_words(title: str) -> list[str]:
+    """A title's words, without the remarks that a database added."""
+    return words(_REMARK.sub(" ", title.lower())) or words(title)
+
+
+def abstract_of(document: Document) -> str:
+    """The text, unless it only says that there is none, as Scopus's "[No abstract available]" does."""
+    return document.text if document.text.strip() and not _NO_ABSTRACT.fullmatch(document.text) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """The parts of a family name, spelled so that Müller, Mueller and Muller are one, and the initials."""
+
+    family: tuple[str, ...]
+    initials: frozenset[str]
+
+
+class Traits:
+    """One reference. What few comparisons need is worked out when it is first asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._fields = fields = normalised(document.metadata)
+        self.words = title_words(document.title)
+        self.title = "".join(self.words)
+        self.doi: str = fields.get("doi", "")
+        self.pmid: str = fields.get("pmid", "")
+        self.year: int | None = fields.get("year")
+        self.volume = _first_number(fields.get("volume", ""))
+        self.issue = _first_number(fields.get("issue", ""))
+        pages = _FIRST_PAGE.match(fields.get("pages", "").lower())
+        self.page_letter, self.page, end = pages.groups("") if pages else ("", "", "")
+        # The end of 289-99 is 299.
+        self.last_page = self.page[: max(len(self.page) - len(end), 0)] + end
+        self.first_author = next(filter(None, map(_author, fields.get("authors", ()))), None)
+
+    @cached_property
+    def authors(self) -> list[Author]:
+        """All authors that have a name."""
+        return list(filter(None, map(_author, self._fields.get("authors", ()))))
+
+    @cached_property
+    def venue(self) -> tuple[str, ...]:
+        """The telling words of the journal's or the proceedings' name."""
+        return _venue(self._fields.get("journal", ""))
+
+    @cached_property
+    def abstract(self) -> frozenset[str]:
+        """The abstract's distinct words."""
+        return frozenset(words(abstract_of(self._document)))
+
+    @cached_property
+    def from_conference(self) -> bool | None:
+        """Whether the file calls it a conference's paper or abstract. None if it names no type."""
+        kind = reference_type(self._document.metadata)
+        return kind in ("CONF", "CPAPER", "ABST") if kind else None
+
+    @cached_property
+    def generic(self) -> bool:
+        """Whether the title is one that many items bear, such as "Letter to the editor"."""
+        return all(word in _GENERIC or word.isdigit() for word in self.words)
+
+    @property
+    def telling(self) -> bool:
+        """Whether the title is enough to know the paper by."""
+        return (len(self.words) >= _TELLING_WORDS or len(self.title) >= _TELLING_LETTERS) and not self.generic
+
+    @property
+    def long(self) -> bool:
+        """Whether it runs over several ordinary pages, which the abstracts in a supplement do not."""
+        return bool(self.page) and not self.page_letter and int(self.last_page) - int(self.page) > 1
+
+
+def _first_number(text: str) -> str:
+    return number[0].lstrip("0") if (number := _NUMBER.search(text)) else ""
+
+
+@lru_cache(maxsize=4096)
+def _venue(name: str) -> tuple[str, ...]:
+    return tuple(word for word in words(name) if word not in _IN_ANY_VENUE and not word.isdigit())
+
+
+def _author(name: str) -> Author | None:
+    family, given = map(words, split_name(name))
+    # A name that was split after its particle, as in "van, Dijk J", has its family name among the given ones.
+    parts = _name_parts(family) or _name_parts(given)[:1]
+    initials = "".join(word if len(word) < 4 else word[0] for word in given)
+    return Author(parts, frozenset(initials.translate(_SOUNDS))) if parts else None
+
+
+def _name_parts(names: list[str]) -> tuple[str, ...]:
+    return tuple(_SPELLINGS.sub("", it.translate(_SOUNDS)) for it in names if len(it) > 1 and it not in _PARTICLES)
