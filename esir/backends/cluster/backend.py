@@ -2,25 +2,30 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from esir.backends import home
-from esir.backends.cluster import layout, purge
+from esir.backends.analysis import stored_analyzer
+from esir.backends.cluster import creation, fields, layout, purge, queries, tombstones
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.connection import Connection, quote
+from esir.backends.cluster.copies import SharedJournal
+from esir.backends.cluster.lease import Lease
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.snapshot import ClusterSnapshot
 from esir.backends.protocol import DenseModel, Snapshot, T
 from esir.backends.writing import Batch, Erasure, Progress
 from esir.errors import IndexExistsError, ServerError
-from esir.records import Document
+from esir.records import Document, Scope
 from esir.records.counts import Floats
-from esir.text import get_analyzer
+from esir.text import OwnAnalyzer, get_analyzer
 from esir.threads import ForkSafeLock
 
 if TYPE_CHECKING:
     from esir.backends.cluster.writer import Writer
 
+_MERGE_ALLOWANCE = 300  # seconds
 _READS = 3  # of which the last stands, whatever was written meanwhile
 
 
@@ -30,15 +35,17 @@ class ClusterBackend:
     kind = "cluster"
     default_scheme = "ltc.lnn"
 
-    def __init__(self, remote: RemoteIndex) -> None:
+    def __init__(self, remote: RemoteIndex, index_uuid: str) -> None:
         self.location = remote.location
-        self.analyzer = get_analyzer(remote.layout.analyzer, remote.layout.analyzer_version)
-        # Not by name: judgments and history must follow an index that is split, shrunk or restored under another.
-        self.journal_path = home.journal_path(remote.layout.identity)
+        self._journal = SharedJournal(remote, index_uuid)
+        self.journal_path = self._journal.path
+        self._analyzer_of = lru_cache(1)(stored_analyzer)
+        self._lease = Lease(remote)
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
         self._renewing = ForkSafeLock()
         self._standing_still = False
+        self._journal.note_use()
 
     @classmethod
     def create(
@@ -56,7 +63,7 @@ class ClusterBackend:
 
         `dense` says that vectors will follow, which OpenSearch's k-NN plugin must know from the start.
         """
-        if not layout.create(connection, name, get_analyzer(analyzer), shards, replicas, dense) and not exist_ok:
+        if not creation.create(connection, name, get_analyzer(analyzer), shards, replicas, dense) and not exist_ok:
             raise IndexExistsError(
                 f"there is already an index at {connection.url}/{name}, which was left alone. "
                 "Open it, or pass exist_ok=True."
@@ -66,13 +73,22 @@ class ClusterBackend:
     @classmethod
     def open(cls, connection: Connection, name: str) -> "ClusterBackend":
         """Open an index that esir made, by its name or an alias."""
-        return cls(RemoteIndex(connection, name, layout.Layout.read(connection, name)))
+        remote = RemoteIndex(connection, name, layout.Layout.read(connection, name))
+        settings = remote.settings()
+        # Under OpenSearch's segment replication, a replica lags behind a write that has returned.
+        if remote.layout.engine == "opensearch" and (not settings or settings.get("replication.type") == "SEGMENT"):
+            remote.preference = "_primary_first"
+        return cls(remote, settings.get("uuid", ""))
+
+    @property
+    def analyzer(self) -> OwnAnalyzer:
+        return self._analyzer_of(*self._remote.layout.analysis, self.snapshot)
 
     def describe(self) -> dict[str, Any]:
         current = self.snapshot().census
-        settings = self._remote.request("GET", "_settings")[self._remote.layout.index]["settings"]["index"]
+        settings = self._remote.settings()
         return {
-            "format": layout.FORMAT,
+            "format": self._remote.layout.format,
             "engine": self._remote.layout.engine,
             "shards": int(settings.get("number_of_shards", 0)),
             "replicas": int(settings.get("number_of_replicas", 0)),
@@ -88,6 +104,7 @@ class ClusterBackend:
 
     def read(self, work: Callable[[Snapshot], T]) -> T:
         """While the index stands still, the work starts at once, and the check travels with its first search."""
+        self._journal.note_use()
         held = self._snapshot if self._standing_still else None
         for _ in range(_READS - 1):
             snapshot = held or self.snapshot()
@@ -106,7 +123,8 @@ class ClusterBackend:
         return work(self.snapshot())
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
-        return self._writer(progress).add(batches, restore)
+        analysis = self._remote.layout.analysis  # as the caller saw it, before the writer looks again
+        return self._writer(progress).add(batches, analysis, restore)
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         return self._writer().delete(ids)
@@ -117,8 +135,30 @@ class ClusterBackend:
         writer.bury(ids)
         removed = writer.delete(ids)
         self._snapshot = None
-        left = purge.purge(self._remote, wait)
-        return Erasure(removed, left is None, [*filter(None, [left]), *purge.OUT_OF_REACH])
+        with self._lease.still(wait + _MERGE_ALLOWANCE):
+            left = purge.purge(self._remote, wait)
+        return Erasure(removed, left is None, [*filter(None, [left]), *purge.out_of_reach(self._remote.layout.engine)])
+
+    def forgotten(self, ids: Sequence[str]) -> set[str]:
+        return set(tombstones.forgotten(self._remote, self.snapshot().census, ids))
+
+    def sources(self, ids: Sequence[str]) -> dict[str, str]:
+        return _sources_in(self._remote.fetch(ids, [fields.SOURCE]))
+
+    def ids_from(self, prefix: str) -> dict[str, str]:
+        sourceless = queries.documents_but({"exists": {"field": fields.SOURCE}})
+        query = {"prefix": {fields.SOURCE: prefix}} if prefix else sourceless
+        return _sources_in(self._remote.pages(query, [fields.SOURCE]))
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        self._remote.check()
+        return self._lease.held()
+
+    def reanalyze(self, analyzer: OwnAnalyzer, progress: Progress | None = None) -> None:
+        self._writer(progress, analyzer).reanalyze()
+
+    def clear(self) -> None:
+        self.delete(self.snapshot().ids(Scope()))
 
     def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> None:
         self._writer().embed(model, encode)
@@ -127,9 +167,10 @@ class ClusterBackend:
         self._remote.check()
         self._snapshot = None
         self._remote.connection.request("DELETE", f"/{quote(self._remote.layout.index)}", ok=(404,))
-        home.remove_journal(self.journal_path)
+        self._journal.release()
 
     def close(self) -> None:
+        self._journal.note_use()
         self._snapshot = None
         self._remote.connection.close()
 
@@ -154,8 +195,14 @@ class ClusterBackend:
                 held = self._snapshot = ClusterSnapshot(self._remote, current, held)
             return held
 
-    def _writer(self, progress: Progress | None = None) -> "Writer":
+    def _writer(self, progress: Progress | None = None, analyzer: OwnAnalyzer | None = None) -> "Writer":
         from esir.backends.cluster.writer import Writer
 
+        self._remote.check()
         held, self._standing_still = self._snapshot, False
-        return Writer(self._remote, held.vocabulary if held else None, progress or (lambda _done, _total: None))
+        known = held.vocabulary if held else None
+        return Writer(self._remote, analyzer or self.analyzer, known, progress or (lambda _done, _total: None))
+
+
+def _sources_in(pages: Iterable[list[fields.Json]]) -> dict[str, str]:
+    return {fields.id_of(hit): fields.source_of(hit) for page in pages for hit in page}

@@ -34,6 +34,11 @@ def action(kind: str, id: str, record: Json | None = None, condition: Json | Non
     return Action(id, b"".join(orjson.dumps(part, option=options) for part in parts))
 
 
+def unchanged_since(hit: Json) -> Json:
+    """The condition that nobody has written a record since it was read."""
+    return {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
+
+
 class Bulk:
     """Sends actions on distinct ids, a few requests at a time."""
 

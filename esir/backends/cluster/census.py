@@ -35,6 +35,11 @@ class Generation:
     """Differs whenever the live members do."""
 
     @property
+    def whole(self) -> bool:
+        """Whether it has lost no member, so that the df stored with its documents still holds within it."""
+        return 0 < self.live == self.size
+
+    @property
     def members(self) -> Json:
         """Matches the generation's live documents."""
         return {"term": {"esir.generation": self.name}}

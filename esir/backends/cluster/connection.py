@@ -53,6 +53,7 @@ class Engine:
 
     name: str
     version: tuple[int, ...]
+    serverless: bool = False
 
     def __str__(self) -> str:
         return f"{'OpenSearch' if self.name == 'opensearch' else 'Elasticsearch'} {'.'.join(map(str, self.version))}"
@@ -109,7 +110,8 @@ class Connection:
         version = tuple(map(int, re.findall(r"\d+", number)[:3]))
         if not version:
             raise ServerError(f"{self.url} is neither Elasticsearch nor OpenSearch.")
-        engine = Engine("opensearch" if opensearch else "elasticsearch", version)
+        serverless = isinstance(about, dict) and about.get("build_flavor") == "serverless"
+        engine = Engine("opensearch" if opensearch else "elasticsearch", version, serverless)
         # OpenSearch can be told to call itself 7.10.2, which passes too.
         if version < _OLDEST[engine.name]:
             raise UnsupportedError(f"{self.url} is {engine}. esir needs Elasticsearch 8.11 or OpenSearch 2, or later.")

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from esir import weighting
-from esir.backends.cluster import fields, queries
+from esir.backends.cluster import queries
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
@@ -85,7 +85,7 @@ class Audit:
         return df
 
     def _pages(self, query: Json) -> Iterator[list[Json]]:
-        return self._remote.pages(query, [fields.COUNTS], size=self._census.page)
+        return self._remote.pages(query, self._rows.fields, size=self._census.page)
 
     def _fallen(self, df_outside: Ints, shift: float) -> list[str]:
         """The terms of the base whose idf may have fallen by more than the bound allows."""

@@ -5,6 +5,7 @@ from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -17,6 +18,8 @@ Json = dict[str, Any]
 ID = "esir.id"
 FILTERS = "esir.filters"
 COUNTS = "esir.counts"
+DF = "esir.df"
+SOURCE = "esir.source"
 VECTOR = "esir.vector"
 TOMBSTONE = "esir.tombstone"
 
@@ -48,6 +51,33 @@ def counts_of(hit: Json) -> StoredCounts:
     norm, size, width = _HEADER.unpack_from(packed)
     terms = packed[_HEADER.size + size * width :].decode().split(" ") if size else []
     return StoredCounts(terms, np.frombuffer(packed, f"<u{width}", size, _HEADER.size), norm)
+
+
+def generation_tag(generation: str) -> bytes:
+    """How `esir.df` starts in the documents of a generation."""
+    return crc32(generation.encode()).to_bytes(4)
+
+
+def df_type(documents: int) -> str:
+    """The narrowest numpy type for the df of a generation of this size."""
+    return "<u2" if documents < 2**16 else "<u4"
+
+
+def pack_df(tag: bytes, df: Ints) -> str:
+    """The value of `esir.df`: the df of each of a document's terms within its generation."""
+    return b2a_base64(tag + df.tobytes(), newline=False).decode()
+
+
+def df_of(hit: Json, tag: bytes) -> bytes | None:
+    """The packed df of a hit that was fetched with `DF`, if it is of the generation with this tag."""
+    packed = _binary(hit, DF) if DF in hit["fields"] else b""
+    return packed[len(tag) :] if packed.startswith(tag) else None
+
+
+def source_of(hit: Json) -> str:
+    """The file that the document of a hit fetched with `SOURCE` came from, or ""."""
+    source: str = hit["fields"].get(SOURCE, [""])[0]
+    return source
 
 
 def pack_vector(vector: Floats) -> str:

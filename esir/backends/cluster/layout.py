@@ -3,15 +3,29 @@
 import json
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any
-from uuid import uuid4
+from typing import Any, NamedTuple
 
 from esir.backends.cluster import texts
-from esir.backends.cluster.connection import Connection, ResponseError, quote
+from esir.backends.cluster.connection import Connection, quote
 from esir.errors import IndexNotFoundError, InputError, require_version
-from esir.text.protocol import Analyzer
+from esir.text import OwnAnalyzer
 
-FORMAT = 1
+FORMAT = 2
+DERIVED_SOURCE = "knn.derived_source.enabled"
+_SINCE_FORMAT_2 = ("df", "source")
+
+
+class Analysis(NamedTuple):
+    """The analyzer that an index's terms came from. Format 1 has no fingerprint."""
+
+    analyzer: str
+    analyzer_version: int
+    analyzer_fingerprint: str | None
+
+    @classmethod
+    def of(cls, analyzer: OwnAnalyzer) -> "Analysis":
+        """What to record of an analyzer."""
+        return cls(analyzer.name, analyzer.version, analyzer.fingerprint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +35,8 @@ class Layout:
     index: str
     identity: str
     engine: str
-    analyzer: str
-    analyzer_version: int
+    format: int = field(compare=False)
+    analysis: Analysis = field(compare=False)
     knn: bool
     """Whether the engine can search this index by nearest neighbours."""
     own_fields: frozenset[str] = field(compare=False)
@@ -50,15 +64,17 @@ class Layout:
         require_version(where, mark.get("format"), FORMAT)
         mapped = found[index]["mappings"]["properties"]
         own_fields = frozenset(mapped["esir"]["properties"])
-        if lacking := _load("index")["mappings"]["properties"]["esir"]["properties"].keys() - own_fields:
+        needed = packaged("index")["mappings"]["properties"]["esir"]["properties"]
+        if lacking := needed.keys() - {*own_fields, *_SINCE_FORMAT_2}:
             raise InputError(f"{where} has no field esir.{min(lacking)}. Load its documents into a new index.")
-        said = {key: mark[key] for key in ("identity", "engine", "analyzer", "analyzer_version", "knn")}
+        said = {key: mark[key] for key in ("identity", "engine", "format", "knn")}
+        said["analysis"] = Analysis(mark["analyzer"], mark["analyzer_version"], mark.get("analyzer_fingerprint"))
         return cls(index, own_fields=own_fields, foreign_fields=frozenset(mapped.keys() - texts.OWN), **said)
 
     def nearest_mapping(self, dimensions: int) -> dict[str, Any]:
         """The mapping that adds a nearest-neighbour field."""
         width = {"dims" if self.engine == "elasticsearch" else "dimension": dimensions}
-        nearest = _load(self.engine)["nearest"] | width
+        nearest = packaged(self.engine)["nearest"] | width
         return {"properties": {"esir": {"properties": {nearest_field(dimensions): nearest}}}}
 
 
@@ -75,47 +91,15 @@ def nearest_field(dimensions: int) -> str:
     return f"nearest_{dimensions}"
 
 
-def create(
-    connection: Connection, name: str, analyzer: Analyzer, shards: int, replicas: int | None, dense: bool
-) -> bool:
-    """Make the index, and say whether it is new. Whatever has the name already is left alone."""
-    if mappings(connection, name):
-        return False
-    engine = connection.engine.name
-    # Lucene's graph has had the inner product since 2.13. An OpenSearch that calls itself 7.10.2 may be older.
-    plugin = dense and engine == "opensearch" and (2, 13) <= connection.engine.version != (7, 10, 2)
-    try:
-        connection.request("PUT", f"/{quote(name)}", body=_definition(engine, analyzer, shards, replicas, plugin))
-    except ResponseError as error:
-        # Asking for the list of plugins would take a cluster privilege.
-        if plugin and "unknown setting [index.knn]" in error.reason:
-            return create(connection, name, analyzer, shards, replicas, dense=False)
-        if error.kind == "resource_already_exists_exception":
-            return False
-        if error.status == 400:
-            raise InputError(str(error)) from error
-        raise
-    return True
+def mark(identity: str, engine: str, knn: bool, analysis: Analysis) -> dict[str, Any]:
+    """The value of `_meta.esir`."""
+    return {"format": FORMAT, "identity": identity, "engine": engine, "knn": knn, **analysis._asdict()}
 
 
-def _definition(engine: str, analyzer: Analyzer, shards: int, replicas: int | None, plugin: bool) -> dict[str, Any]:
-    """The body of the request that creates an index. `plugin` turns on OpenSearch's k-NN, which cannot come later."""
-    body = _load("index")
-    copies = {"auto_expand_replicas": "0-1"} if replicas is None else {"number_of_replicas": replicas}
-    body["settings"]["index"] |= {"number_of_shards": shards, **copies, **({"knn": True} if plugin else {})}
-    weights = _load(engine)["weights"]
-    body["mappings"]["properties"]["esir"]["properties"] |= {"ltc": weights, "bm25": weights}
-    body["mappings"]["_meta"] = {
-        "esir": {
-            "format": FORMAT,
-            "identity": uuid4().hex,
-            "engine": engine,
-            "analyzer": analyzer.name,
-            "analyzer_version": analyzer.version,
-            "knn": plugin or engine == "elasticsearch",
-        }
-    }
-    return body
+def added_fields() -> dict[str, Any]:
+    """The mapping that gives an index of format 1 the fields of format 2. Its records are valid without them."""
+    own = packaged("index")["mappings"]["properties"]["esir"]["properties"]
+    return {"properties": {"esir": {"properties": {name: own[name] for name in _SINCE_FORMAT_2}}}}
 
 
 def _alias(connection: Connection, name: str, index: str) -> dict[str, Any]:
@@ -124,6 +108,7 @@ def _alias(connection: Connection, name: str, index: str) -> dict[str, Any]:
     return {key: about.get(key) for key in ("filter", "index_routing", "search_routing")}
 
 
-def _load(name: str) -> dict[str, Any]:
+def packaged(name: str) -> dict[str, Any]:
+    """One of the files in `mappings/`."""
     loaded: dict[str, Any] = json.loads((files("esir.mappings") / f"{name}.json").read_bytes())
     return loaded

@@ -9,15 +9,21 @@ from typing import Any
 from esir.backends.cluster.remote import RemoteIndex
 from esir.errors import InputError, ServerError
 
-OUT_OF_REACH = (
+_OUT_OF_REACH = (
     "snapshots, clones and cross-cluster replicas of the index",
     "nodes that are offline, and files that another program's scroll or point in time holds open",
     "the cluster's logs, and freed blocks of its disks",
 )
+_QUERY_INSIGHTS = "Query Insights, whose top_queries-* keep heavy queries and their words, by default for 7 days"
 _WAIT_SECONDS = 90.0
 _POLL_SECONDS = 1.0
 _MERGE_SECONDS = 3600
 _AGAIN = "forget the same ids again later to purge them"
+
+
+def out_of_reach(engine: str) -> list[str]:
+    """The places in a cluster that a purge cannot reach."""
+    return [*_OUT_OF_REACH, *([_QUERY_INSIGHTS] if engine == "opensearch" else [])]
 
 
 def patience() -> float:

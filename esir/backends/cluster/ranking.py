@@ -91,7 +91,7 @@ class Ranker:
         slack = self._drift_of(scheme).slack if scheme == "bm25" or not self._census.changes else _USUAL_SLACK
         size = min(k + 4 + k // 16 + int(k * min(1, 12 * (slack - 1))), limits.K)
         # The large pools of successive rounds overlap, and then it is quicker to ask only for the counts not held.
-        values = [] if _MANY_HITS < size <= 2 * len(self._rows) else [fields.COUNTS]
+        values = [] if _MANY_HITS < size <= 2 * len(self._rows) else self._rows.fields
         # Unsorted, the engine can skip documents that cannot compete. This page is nearly always enough.
         page = ask(size, values, documents=k <= _WITH_DOCUMENTS)
         yield page, len(page) == size, False

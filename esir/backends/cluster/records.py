@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, starmap
 from operator import mul
 
@@ -15,6 +14,7 @@ from esir.backends.cluster.bulk import Action, action
 from esir.backends.cluster.fields import Json
 from esir.backends.cluster.spool import Part
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.threads import lazy
 from esir.weighting import Statistics
 
 
@@ -36,10 +36,12 @@ class Weigher:
         ltc = _millionths(weighting.log_tf(counts.tf) / counts.per_cell(norms))
         bm25 = _millionths(weighting.bm25_saturation(counts.tf, counts.per_cell(lengths), average))
         rarities = _rarities(counts, idf)
+        tag = fields.generation_tag(self.generation) if self.generation else None
+        df = self.df[counts.columns].astype(fields.df_type(self.statistics.documents))
         spelled, stamps = self._spellings, fields.stamps(len(counts))
         for row, cells in enumerate(starmap(slice, pairwise(counts.indptr.tolist()))):
             # Lists are made a document at a time, so that they stay in the processor's cache.
-            tf, (source, checksum, condition) = counts.tf[cells], part.drafts[row]
+            tf, (source, checksum, file, condition) = counts.tf[cells], part.drafts[row]
             terms, features, spaced = spelled.take(counts.columns[cells], axis=0).T.tolist()
             own: Json = {
                 "id": part.ids[row],
@@ -55,16 +57,20 @@ class Weigher:
             }
             if terms:
                 own |= {"average_length": average, "rarity": rarities[row]}
+            if tag:
+                own["df"] = fields.pack_df(tag, df[cells])
+            if file:
+                own["source"] = file
             if self.model and part.vectors is not None:
                 own |= self._dense(part.vectors[row])
             record = {**source, "terms": "".join(map(mul, spaced, tf.tolist())), "esir": own}
             yield action("index", part.ids[row], record, condition)
 
-    @cached_property
+    @lazy
     def _idf(self) -> Floats:
         return weighting.idf("ltc", self.df, self.statistics.documents)
 
-    @cached_property
+    @lazy
     def _spellings(self) -> NDArray[np.object_]:
         """Each term as itself, as a feature, and as a token with the space that follows it."""
         tokens = [f"{token} " for token in map(fields.token, self.terms)]

@@ -42,6 +42,12 @@ class RemoteIndex:
         """Call one of the index's endpoints."""
         return self.connection.request(method, f"/{quote(self.name)}/{endpoint}", **options)
 
+    def settings(self) -> dict[str, str]:
+        """The index's settings, without the prefix `index.`. Empty where these credentials may not read them."""
+        found = self.request("GET", "_settings", params={"flat_settings": True}, ok=(403,)).get(self.layout.index)
+        named = found.get("settings", {}) if isinstance(found, dict) else {}
+        return {name.removeprefix("index."): value for name, value in named.items()}
+
     def refresh(self) -> None:
         """Make every write so far searchable."""
         if failed := self.request("POST", "_refresh")["_shards"]["failed"]:

@@ -1,11 +1,13 @@
 """The exact counts of the documents that one revision has fetched, and their exact weights."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import FIFOCache
 
 from esir import weighting
 from esir.backends.cluster import fields
@@ -14,6 +16,7 @@ from esir.backends.cluster.fields import Json
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.cluster.watch import WatchedIndex
 from esir.records.counts import Floats, Ints, TermCounts, offsets, sort_terms
+from esir.threads import ForkSafeLock
 
 _CACHE_BYTES = 64 << 20
 _ROW_BYTES = 300  # what Python spends on a row, beside its cells
@@ -48,30 +51,29 @@ class Rows:
         self._remote = remote
         self._census = census
         self._vocabulary = vocabulary
-        self._held: dict[str, Row] = {}
-        self._bytes = 0
+        self._held: FIFOCache[str, Row] = FIFOCache(_CACHE_BYTES, lambda row: 2 * len(row.tf) + _ROW_BYTES)
+        self._lock = ForkSafeLock()
+        self.fields = [fields.COUNTS, *([fields.DF] if census.base.whole else [])]
+        """The doc values to fetch with a hit whose row will be wanted."""
 
     def __len__(self) -> int:
         return len(self._held)
 
     def of_hits(self, hits: Sequence[Json]) -> dict[str, Row]:
         """The hits' rows, in their order. Counts that are neither held nor came with a hit are fetched."""
-        held = self._held
         ids = list(map(fields.id_of, hits))
-        new = {id: hit for id, hit in zip(ids, hits, strict=True) if id not in held}
-        if all(fields.COUNTS in hit["fields"] for hit in new.values()):
-            found = self._keep(new)
-        else:
-            found = self._fetch(list(new))
-        return {id: row for id in ids if (row := held.get(id) or found.get(id))}
+        found = self._look_up(ids)
+        new = {id: hit for id, hit in zip(ids, hits, strict=True) if id not in found}
+        came = all(fields.COUNTS in hit["fields"] for hit in new.values())
+        found |= self._keep(new) if came else self._fetch(list(new))
+        return {id: found[id] for id in ids if id in found}
 
     def of_ids(self, ids: Sequence[str]) -> list[Row]:
         """The rows of these documents, fetched if they are not held."""
-        held = self._held
-        found = self._fetch([id for id in dict.fromkeys(ids) if id not in held])
-        rows = [held.get(id) or found.get(id) for id in ids]
-        self._remote.note_missing([id for id, row in zip(ids, rows, strict=True) if row is None])
-        return [row or _DELETED for row in rows]
+        found = self._look_up(ids)
+        found |= self._fetch([id for id in dict.fromkeys(ids) if id not in found])
+        self._remote.note_missing([id for id in ids if id not in found])
+        return [found.get(id, _DELETED) for id in ids]
 
     def block(self, rows: Collection[Row]) -> Block:
         """The rows laid end to end."""
@@ -113,13 +115,19 @@ class Rows:
         scores: Floats = counts.row_sums(cells * weighting.log_tf(counts.tf)) / self.norms(block)
         return scores
 
+    def _look_up(self, ids: Sequence[str]) -> dict[str, Row]:
+        with self._lock:
+            return {id: self._held[id] for id in ids if id in self._held}
+
     def _fetch(self, ids: Sequence[str]) -> dict[str, Row]:
         found: dict[str, Row] = {}
-        for page in self._remote.fetch(ids, [fields.COUNTS], size=self._census.page):
+        for page in self._remote.fetch(ids, self.fields, size=self._census.page):
             found |= self._keep({fields.id_of(hit): hit for hit in page})
         return found
 
     def _keep(self, hits: Mapping[str, Json]) -> dict[str, Row]:
+        if not hits:
+            return {}
         stored = list(map(fields.counts_of, hits.values()))
         numbers = self._vocabulary.numbers(list(chain.from_iterable(counts.terms for counts in stored)))
         spans = pairwise(offsets([len(counts.tf) for counts in stored]).tolist())
@@ -127,10 +135,15 @@ class Rows:
             id: Row(numbers[start:end].tobytes(), counts.tf.astype(np.int32).tobytes(), counts.norm)
             for id, counts, (start, end) in zip(hits, stored, spans, strict=True)
         }
-        self._bytes += 8 * len(numbers) + _ROW_BYTES * len(rows)
-        if self._bytes > _CACHE_BYTES:
-            # A new dictionary, because another thread may be reading the old one.
-            self._held, self._bytes = {}, 0
-        else:
+        if self._census.base.whole:
+            self._learn_df(hits.values(), rows.values())
+        with self._lock, suppress(ValueError):  # a row may be larger than the whole cache
             self._held.update(rows)
         return rows
+
+    def _learn_df(self, hits: Iterable[Json], rows: Iterable[Row]) -> None:
+        base = self._census.base
+        tag = fields.generation_tag(base.name)
+        told = [(row.numbers, df) for hit, row in zip(hits, rows, strict=True) if (df := fields.df_of(hit, tag))]
+        numbers, df = b"".join(it[0] for it in told), b"".join(it[1] for it in told)
+        self._vocabulary.learn(np.frombuffer(numbers, np.int32), np.frombuffer(df, fields.df_type(base.size)))

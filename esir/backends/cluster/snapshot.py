@@ -112,6 +112,9 @@ class ClusterSnapshot:
         """A user's query as the engine must get it: its clauses on metadata name the field that holds it."""
         return self._scopes.query(dsl)
 
+    def within(self, dsl: Dsl, scope: Scope) -> Json:
+        return queries.within(self.native(dsl), self._passing(scope)) if scope else self.native(dsl)
+
     def _passing(self, scope: Scope) -> Json:
         return queries.passing(self._scopes.native(scope))
 

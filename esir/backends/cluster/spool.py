@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import IO, Any
 
 import numpy as np
 import orjson
 
 from esir.backends.cluster import fields, texts
+from esir.backends.cluster.bulk import unchanged_since
 from esir.backends.cluster.fields import Json
 from esir.backends.writing import Batch
 from esir.errors import StorageError
 from esir.records import Document
 from esir.records.counts import Floats, Ints, Numbering, TermCounts
 
-Draft = tuple[Json, int, Json | None]
-"""A record's fields beside esir's own, its checksum, and the condition under which it is written."""
+Draft = tuple[Json, int, str, Json | None]
+"""A record's fields beside esir's own, its checksum, its file, and the condition under which it is written."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,7 +54,7 @@ class Spool:
         """Keep a batch. Where its documents are already stored, `hits` are those that they came with."""
         ids = [document.id for document in batch.documents]
         filters = [fields.filter_tokens(document.metadata) for document in batch.documents]
-        drafts = list(map(_redraft, hits) if hits else map(_draft, batch.documents))
+        drafts = list(map(_redraft, hits) if hits else map(_draft, batch.documents, batch.sources or repeat("")))
         counts = batch.counts
         vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
         arrays = [
@@ -112,9 +114,9 @@ class Spool:
         return orjson.loads(np.load(self._file).data)
 
 
-def _draft(document: Document) -> Draft:
+def _draft(document: Document, file: str) -> Draft:
     source = texts.source(document)
-    return source, texts.checksum(source), None
+    return source, texts.checksum(source), file, None
 
 
 def _redraft(hit: Json) -> Draft:
@@ -122,7 +124,7 @@ def _redraft(hit: Json) -> Draft:
     source = texts.stored(hit) | hit.get("_source", {})
     # A vector that is carried over may be that of a text since edited, so such an edit must stay known.
     checksum = texts.stored_checksum(hit) if fields.VECTOR in hit["fields"] else texts.checksum(source)
-    return source, checksum, {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
+    return source, checksum, fields.source_of(hit), unchanged_since(hit)
 
 
 def _packed(value: object) -> Any:

@@ -6,24 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 
-from more_itertools import chunked
-
-from esir import limits
-from esir.backends.cluster import fields, queries, texts
+from esir.backends.cluster import fields, layout, queries, texts, tombstones
 from esir.backends.cluster.bulk import Action, Bulk, action
 from esir.backends.cluster.census import Census, Generation
 from esir.backends.cluster.fields import Json
-from esir.backends.cluster.layout import nearest_field
+from esir.backends.cluster.layout import Analysis, nearest_field
 from esir.backends.cluster.records import Weigher
 from esir.backends.cluster.remote import RemoteIndex
 from esir.backends.cluster.spool import Spool
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.protocol import DenseModel
 from esir.backends.writing import Batch, Progress, tombstone
-from esir.errors import ServerError
+from esir.errors import ServerError, StorageError
 from esir.records import Document
 from esir.records.counts import Floats, Ints
-from esir.text import get_analyzer
+from esir.text import OwnAnalyzer
 from esir.weighting import Statistics
 
 Encode = Callable[[Sequence[Document]], Floats]
@@ -36,36 +33,42 @@ _MERGED_FROM = 10_000
 _REFRESH_WITH_LEFT = (14_000, 8_000, 3_000)  # documents
 _SEGMENT_TERMS = 10_000_000  # about half a gigabyte, far below the size at which the engine stops merging a segment
 # These ids start like no file name or key, so they meet no document's.
-_MODEL_RECORD, _DELETION_RECORD, _TOMBSTONE_RECORD = "\0esir model", "\0esir deletion", "\0esir tombstone "
+_MODEL_RECORD, _DELETION_RECORD = "\0esir model", "\0esir deletion"
+_UNFINISHED = "unfinished"  # as a fingerprint, it matches no analyzer
 
 
 class Writer:
     """One write to an index. `known` is what this client has already learnt of the df."""
 
-    def __init__(self, remote: RemoteIndex, known: Vocabulary | None, on_progress: Progress) -> None:
-        remote.check()
+    def __init__(
+        self, remote: RemoteIndex, analyzer: OwnAnalyzer, known: Vocabulary | None, on_progress: Progress
+    ) -> None:
+        self._analyzer = analyzer
         self._remote = remote
         self._known = known
         self._bulk = Bulk(remote)
         self._on_progress = on_progress
 
-    def add(self, batches: Iterable[Batch], restore: bool) -> list[str]:
+    def add(self, batches: Iterable[Batch], analysis: Analysis, restore: bool) -> list[str]:
         """Read all batches, then write them. Returns the ids that were left out as forgotten."""
         self._remote.refresh()  # a user who may not write learns it now, not after the reading
-        widths = set()
+        widths, has_sources = set(), False
         with _spool() as spool:
             for batch in batches:
                 widths.add(None if batch.vectors is None else batch.vectors.shape[1])
+                has_sources = has_sources or any(batch.sources or ())
                 spool.append(batch)
-            self._remote.check()
-            forgotten = self._buried(spool)
+            self._require_analysis(analysis)
+            census = Census.take(self._remote)
+            forgotten = tombstones.forgotten(self._remote, census, spool)
             if restore and forgotten:
-                self._commit(action("delete", _TOMBSTONE_RECORD + tombstone(id)) for id in forgotten)
+                self._commit(action("delete", tombstones.record_id(id)) for id in forgotten)
                 forgotten = []
             spool.discard(forgotten)
             if not (loaded := list(spool)):
                 return forgotten
-            census = Census.take(self._remote)
+            if has_sources and "source" not in self._remote.layout.own_fields:
+                self._remote.request("PUT", "_mapping", body=layout.added_fields())
             model = census.dense_model
             if model and widths != {model.dimensions}:
                 raise self._model_changed()
@@ -73,8 +76,9 @@ class Writer:
                 self._rewrite(spool, census, model)
             else:
                 self._append(spool, census)
+        self._require_analysis(analysis)
         # Whoever forgot a document while it was being sent could not yet delete it.
-        if overtaken := self._buried(loaded):
+        if overtaken := tombstones.forgotten(self._remote, Census.take(self._remote), loaded):
             self.delete(overtaken)
         if self._tighten(len(loaded)).dense_model not in (None, model):
             raise self._model_changed()
@@ -88,13 +92,13 @@ class Writer:
         if there:
             # Without a new stamp, an add and its delete would bring an earlier revision back.
             self._commit([_marker("index", _DELETION_RECORD, {}), *(action("delete", id) for id in there)])
-            self._tighten(len(there))
+            with suppress(StorageError):  # weighting anew only makes searches quicker, and `forget` must go on
+                self._tighten(len(there))
         return [id for id in dict.fromkeys(ids) if id in there]
 
     def bury(self, ids: Sequence[str]) -> None:
         """Leave a tombstone for every id."""
-        hashes = set(map(tombstone, ids))
-        self._commit(_marker("create", _TOMBSTONE_RECORD + hashed, {"tombstone": hashed}) for hashed in hashes)
+        self._commit(_marker("create", tombstones.record_id(id), {"tombstone": tombstone(id)}) for id in set(ids))
 
     def embed(self, model: DenseModel, encode: Encode) -> None:
         """Rewrite every document with its vector. Nothing changes until all of them are encoded."""
@@ -116,6 +120,35 @@ class Writer:
             self._pull(spool, lacking, census, model, encode)
             if spool:
                 self._append(spool, census)
+
+    def reanalyze(self) -> None:
+        """Count every document anew with this writer's analyzer. Until that is finished, searches by words fail."""
+        analysis = Analysis.of(self._analyzer)
+        self._remote.refresh()
+        with _spool() as spool:
+            census = Census.take(self._remote)
+            self._pull(spool, queries.DOCUMENTS, census, census.dense_model)
+            self._record(analysis._replace(analyzer_fingerprint=_UNFINISHED))
+            rewritten = self._write_generation(spool, census.dense_model)
+        with _spool() as spool:  # what others wrote meanwhile
+            census = Census.take(self._remote)
+            self._pull(spool, Generation(rewritten, 0, 0, 0).others, census, census.dense_model)
+            if spool:
+                self._append(spool, census)
+        self._record(analysis)
+
+    def _record(self, analysis: Analysis) -> None:
+        now = self._remote.layout
+        meta = {"_meta": {"esir": layout.mark(now.identity, now.engine, now.knn, analysis)}}
+        self._remote.request("PUT", "_mapping", body=layout.added_fields() | meta)
+        # Other clients read the mapping again when the revision changes.
+        self._commit([_marker("index", _DELETION_RECORD, {})])
+        self._remote.check()
+
+    def _require_analysis(self, analysis: Analysis) -> None:
+        self._remote.check()
+        if self._remote.layout.analysis != analysis:
+            raise ServerError(f"{self._remote.location} got another analyzer during the load. Run the load again.")
 
     def _model_changed(self) -> ServerError:
         return ServerError(f"{self._remote.location} got another dense model during the load. Run the load again.")
@@ -140,12 +173,14 @@ class Writer:
         self._pull(spool, queries.DOCUMENTS, census, model)
         self._write_generation(spool, model)
 
-    def _write_generation(self, spool: Spool, model: DenseModel | None) -> None:
+    def _write_generation(self, spool: Spool, model: DenseModel | None) -> str:
+        name = Generation.new_name(len(spool))
         if spool:
             df, length = spool.totals()
-            self._write(spool, df, Statistics(len(spool), length / len(spool)), Generation.new_name(len(spool)), model)
+            self._write(spool, df, Statistics(len(spool), length / len(spool)), name, model)
             if len(spool) >= _MERGED_FROM:
                 self._merge(length)
+        return name
 
     def _merge(self, length: int) -> None:
         """Have the engine merge segments in the background: a long query looks up each term in each segment."""
@@ -188,8 +223,7 @@ class Writer:
         self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
     ) -> None:
         """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""
-        values = [fields.VECTOR] if model and not encode else []
-        analyzer = get_analyzer(self._remote.layout.analyzer, self._remote.layout.analyzer_version)
+        values = [fields.SOURCE, *([fields.VECTOR] if model and not encode else [])]
         asked: Json = {"documents": True, "_source": self._remote.foreign_source(), "seq_no_primary_term": True}
         for page in self._remote.pages(query, values, size=min(census.page, _PAGE), **asked):
             if hits := [hit for hit in page if fields.id_of(hit) not in spool]:
@@ -197,16 +231,8 @@ class Writer:
                 vectors = None
                 if model:
                     vectors = encode(documents) if encode else fields.vectors_of(hits, model.dimensions)
-                spool.append(Batch(documents, analyzer.count([it.content for it in documents]), vectors), hits)
-
-    def _buried(self, ids: Iterable[str]) -> list[str]:
-        """Those of the ids that have a tombstone."""
-        buried: list[str] = []
-        for some in chunked(ids, limits.K):
-            records = {_TOMBSTONE_RECORD + tombstone(id): id for id in some}
-            there = self._remote.existing(list(records))
-            buried += [id for record, id in records.items() if record in there]
-        return buried
+                counts = self._analyzer.count([it.content for it in documents])
+                spool.append(Batch(documents, counts, vectors), hits)
 
     def _commit(self, actions: Iterable[Action], on_sent: Callable[[int], object] = lambda _: None) -> None:
         try:

@@ -6,6 +6,7 @@ import pytest
 import esir
 from esir import Document
 from esir.backends.cluster import drift, frequencies, writer
+from esir.records import Scope
 from tests.backends.cluster.own.checks import assert_exact, word, written_ids
 from tests.corpora import random_documents
 from tests.proxy import rewrite
@@ -87,7 +88,9 @@ def test_a_small_write_neither_rewrites_nor_reads_the_index(new_index, proxy):
     index = new_index(documents, url=proxy.url)
     proxy.requests.clear()
     fetched = []
-    proxy.inject(rewrite(lambda body: fetched.extend(body["hits"]["hits"])), "_search", times=None)
+    proxy.inject(
+        rewrite(lambda body: fetched.extend(body.get("responses", [body])[-1]["hits"]["hits"])), "_m?search", times=None
+    )
     index.add(new := prose(6, 1, 1500))
     assert_exact(index, documents + new, [f"{word(2)} {word(7)}"], schemes=["ltc.lnn"])
     assert written_ids(proxy.sent("_bulk")) == ["x1500"]
@@ -108,6 +111,26 @@ def test_a_client_keeps_the_df_of_the_base_through_an_add_but_not_a_replacement(
     assert df_and_whether_the_base_was_counted() == (21, False)
     index.add(Document("d1", "cup"))
     assert df_and_whether_the_base_was_counted() == (20, True)
+
+
+def test_hits_bring_the_df_of_their_terms_while_the_base_is_whole(new_index, proxy):
+    documents = prose(9, 300)
+    index = new_index(documents, url=proxy.url, shards=2)
+
+    def requests_for_the_df_of_hits():
+        snapshot = index.corpus().snapshot
+        ids = snapshot.top({word(2): 1}, "bm25", 10, Scope()).ids
+        proxy.requests.clear()
+        counts, df = snapshot.counts_and_df(ids)
+        assert df.tolist() == [sum(term in it.text.split() for it in documents) for term in counts.terms]
+        return len(proxy.requests)
+
+    assert requests_for_the_df_of_hits() == 0
+    documents.append(Document("new", f"{word(0)} {word(1)}"))
+    index.add(documents[-1])
+    assert requests_for_the_df_of_hits() == 1
+    index.delete(documents.pop(0).id)
+    assert requests_for_the_df_of_hits() == 2
 
 
 def test_the_index_is_weighted_anew_once_a_tenth_of_it_has_changed(new_index, caplog):

@@ -1,6 +1,7 @@
 """esir changes only indexes that it made and can read."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import esir
 from esir import Document
+from esir.backends.cluster.connection import Connection
 from tests.backends.cluster.own.checks import assert_exact, reindex
 from tests.corpora import random_documents
 
@@ -94,17 +96,47 @@ def test_records_that_lost_esirs_fields_are_reported_and_forgetting_holds(new_in
     assert_exact(index, documents[2:])
 
 
-def test_a_clone_keeps_the_journal(new_index, connection, server_url, index_name):
-    new_index([Document("1", "tea")]).review("tea", name="kept")
+@pytest.mark.parametrize(("copying", "shards", "dropped"), [("_clone", 1, "copy"), ("_split", 2, "original")])
+def test_reviews_follow_a_copy_and_go_only_with_the_last(new_index, connection, index_name, copying, shards, dropped):
+    original = new_index([Document("1", "tea")])
+    original.review("tea", name="kept")
     connection.request("PUT", f"/{index_name}/_block/write")
-    connection.request("POST", f"/{index_name}/_clone/{index_name}-next")
-    assert [review.name for review in esir.open(f"{server_url}/{index_name}-next").reviews()] == ["kept"]
+    settings = {"settings": {"index.number_of_shards": shards}}
+    connection.request("POST", f"/{index_name}/{copying}/{index_name}-next", body=settings)
+    connection.request("GET", f"/_cluster/health/{index_name}-next", params={"wait_for_status": "yellow"})
+    both = [f"{original.location}-next", original.location]
+    first, last = both if dropped == "copy" else reversed(both)
+    esir.open(first).drop()
+    survivor = esir.open(last)
+    assert [review.name for review in survivor.reviews()] == ["kept"]
+    journal = Path(survivor.info()["journal"])
+    survivor.drop()
+    assert list(journal.parent.glob(f"{journal.stem}*")) == []
+
+
+def test_reviews_outlive_the_original_of_a_copy_on_another_cluster(servers, index_name, connection, server_url):
+    if not (others := [it.url for it in servers.values() if it.url != server_url]):
+        pytest.skip("there is only one server")
+    original, copy = (esir.create(f"{url}/{index_name}") for url in (server_url, others[0]))
+    original.review("tea", name="kept")
+    # A restored snapshot has the mapping, and so the identity, of its original.
+    with closing(Connection.from_url(others[0])) as other:
+        path = f"/{index_name}/_mapping"
+        mine, theirs = (it.request("GET", path)[index_name]["mappings"]["_meta"] for it in (connection, other))
+        theirs["esir"]["identity"] = mine["esir"]["identity"]
+        other.request("PUT", path, body={"_meta": theirs})
+    esir.open(copy.location).close()
+    original.drop()
+    survivor = esir.open(copy.location)
+    names = [review.name for review in survivor.reviews()]
+    survivor.drop()
+    assert names == ["kept"]
 
 
 def test_a_newer_format_is_refused_untouched(new_index, connection, index_name):
     index = new_index([Document("1", "tea")])
     meta = connection.request("GET", f"/{index_name}/_mapping")[index_name]["mappings"]["_meta"]
-    meta["esir"]["format"] = 2
+    meta["esir"]["format"] = 3
     connection.request("PUT", f"/{index_name}/_mapping", body={"_meta": meta})
     uses = (
         lambda: esir.open(index.location),
@@ -113,7 +145,7 @@ def test_a_newer_format_is_refused_untouched(new_index, connection, index_name):
         index.drop,
     )
     for use in uses:
-        with pytest.raises(esir.FormatVersionError, match="version 2"):
+        with pytest.raises(esir.FormatVersionError, match="version 3"):
             use()
     assert [hit["_id"] for hit in connection.search(index_name, {})["hits"]["hits"]] == ["1"]
 

@@ -75,7 +75,7 @@ def test_a_round_costs_a_check_and_a_search_and_writes_nothing(new_index, proxy)
     found = index.search(index.expand("wab", relevant=hits.ids[:2], nonrelevant=hits.ids[2:]))
     assert all(hit.document.text for hit in found)
     assert len(proxy.requests) - warm == 2
-    assert proxy.sent(r"^POST /[^/]+/_m?search\?|^GET /[^/]+/_mapping") == proxy.requests
+    assert proxy.sent(r"^POST /[^/]+/_m?search\?|^GET /[^/]+/_(mapping|settings)") == proxy.requests
 
 
 def test_large_pools_that_overlap_are_exact(new_index):

@@ -1,0 +1,28 @@
+"""The records that stand for forgotten ids."""
+
+from collections.abc import Iterable
+
+from more_itertools import chunked
+
+from esir import limits
+from esir.backends.cluster.census import Census
+from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.writing import tombstone
+
+
+def record_id(id: str) -> str:
+    """The id of the record that is this id's tombstone. It starts like no file name or key."""
+    return f"\0esir tombstone {tombstone(id)}"
+
+
+def forgotten(remote: RemoteIndex, census: Census, ids: Iterable[str]) -> list[str]:
+    """Those of the ids that have a tombstone."""
+    # A tombstone that another program has stripped of its fields counts as foreign, and still holds.
+    if not (census.tombstones or census.foreign):
+        return []
+    found: list[str] = []
+    for some in chunked(ids, limits.K):
+        records = {record_id(id): id for id in some}
+        there = remote.existing(list(records))
+        found += [id for record, id in records.items() if record in there]
+    return found
