@@ -19,6 +19,7 @@ from esir.formats import write_table
 from esir.formats.files import expand_home
 from esir.index import Index
 from esir.records import Document
+from esir.records.dsl import Dsl
 from esir.records.table import printable, text_table
 from esir.review import Review
 from esir.strategies import STRATEGIES
@@ -34,6 +35,7 @@ _HEADER = ("id", "verdict", "round", "title", "note")
 @click.option("-k", type=click.IntRange(1, limits.K), help="Results a page. Asked for if not given.")
 @click.option("--strategy", type=click.Choice(list(STRATEGIES), case_sensitive=False), help="[default: auto]")
 @click.option("--name", help="Save the review under this name, or resume it.")
+@options.query_dsl_option
 @options.scheme_option
 @options.mode_option
 @options.where_option
@@ -43,6 +45,7 @@ _HEADER = ("id", "verdict", "round", "title", "note")
 def command(
     index: Index,
     words: tuple[str, ...],
+    query_dsl: dict[str, Any] | None,
     rounds: int | None,
     k: int | None,
     export: Path | None,
@@ -55,7 +58,7 @@ def command(
         check_target(export, (".csv", ".tsv", ".xlsx"))  # now, and not when the marks of a review with no name are lost
     if export and export.exists() and not settings["name"]:
         raise click.BadParameter(f"{export} exists, and may be the only copy of earlier marks.", param_hint="--export")
-    text: str | None = " ".join(words) or None
+    text = options.query_of(words, query_dsl) if words or query_dsl else None
     if text is None and settings["name"] not in {review.name for review in index.reviews()}:
         text = ask("Search for") or None
     review = index.review(text, **settings)
@@ -87,10 +90,11 @@ def _finish(save: Callable[[], None]) -> None:
         raise
 
 
-def _rescue(index: Index, review: Review, text: str | None, settings: dict[str, Any]) -> None:
+def _rescue(index: Index, review: Review, text: str | Dsl | None, settings: dict[str, Any]) -> None:
     """Save a review under a name when its marks may have reached neither a person nor a file."""
     if verdicts := {mark.id: mark.verdict for mark in review.marks()}:
-        saved = index.review(text, **settings | {"name": f"interrupted-{review.id[-6:]}"})
+        named: dict[str, Any] = {**settings, "name": f"interrupted-{review.id[-6:]}"}
+        saved = index.review(text, **named)
         saved.mark_many({id: verdicts[id] for id in saved.corpus().existing(list(verdicts))})
         for word, weight in review.steering().items():
             saved.pin(word) if weight is None else saved.reweight(word, weight)

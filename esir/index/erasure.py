@@ -111,7 +111,7 @@ def _forget_documents(
     for journal in journals:
         erased = erasing.erase_documents(journal, names, partial(_gone, remaining))
         marks, entries = marks + erased[0], entries + erased[1]
-        erasing.scrub_filters(journal, values, partial(_is_held, remaining))
+        erasing.scrub_filters(journal, names, values, partial(_is_held, remaining))
     elsewhere = sorted(erasing.prior_locations(journals[0]) - {backend.location})
     priors = [f"any copy in {location}, from which a review here learns" for location in elsewhere]
     return Receipt(

@@ -15,7 +15,6 @@ from esir.review import Review
 from esir.review.marking import checked_reviewer
 from esir.review.origins import held_by_documents
 from esir.review.reader import Reader
-from esir.review.session import storable
 from esir.strategies import Strategy, get_strategy, name_of, settings_of
 from esir.threads import ForkSafeLock
 
@@ -31,9 +30,7 @@ class Memory:
     It sees the reviews and history of one namespace. An index that is scoped to a tenant has a namespace of its own.
     """
 
-    def __init__(
-        self, backend: Backend, live: LiveCorpus, open_index: Opener | None = None, namespace: str = ""
-    ) -> None:
+    def __init__(self, backend: Backend, live: LiveCorpus, open_index: Opener, namespace: str = "") -> None:
         self.journal = Journal(backend.journal_path)
         self.history = History(self.journal, namespace)
         self.reviews = Reviews(self.journal, namespace)
@@ -67,7 +64,7 @@ class Memory:
         reader, reviewer = None if user is None else self.reader(user), checked_reviewer(reviewer)
         key = "" if name is None else checked_name(name)
         is_saved = bool(key) or id is not None
-        reviews, scope = (self.reviews, storable(scope)) if is_saved else (self._in_memory(), scope)
+        reviews = self.reviews if is_saved else self._in_memory()
         found = reviews.find(key, id)
         if found is None and id is not None:
             raise InputError(f"no review has the id {id!r:.40}. It may have been deleted.")
@@ -76,7 +73,7 @@ class Memory:
             raise InputError(f"give a query to start a review, or the name of one to resume (saved: {names}).")
 
         chosen = _strategy_for(found[1], strategy) if found else get_strategy(strategy or _DEFAULT_STRATEGY)
-        prior = prior_source(chosen, self._open_index) if self._open_index else None
+        prior = prior_source(chosen, self._open_index)
         if found is None and query is not None:
             # Listing a filter's values may take a request, which a review that leaves nothing on disk can spare.
             held = held_by_documents(self._live.now(Scope()), query, scope if is_saved else Scope())
@@ -95,9 +92,7 @@ class Memory:
         if reader and query is not None:
             reader.searched(self._live.now(Scope()), query)
         location = self._backend.location
-        review = Review(
-            location, chosen, self._live, log, self.history, scope=scope, reviewer=reviewer, reader=reader, prior=prior
-        )
+        review = Review(location, chosen, self._live, log, self.history, reviewer=reviewer, reader=reader, prior=prior)
         self._follow_analyzer(review, log, saved.query)
         return review
 
@@ -132,6 +127,8 @@ def _refuse_conflict(
             f"the review {saved.name!r} is about {saved.query.text!r}. Leave out the query to resume it, "
             "or choose another name."
         )
+    if query is not None and query.dsl != saved.query.dsl:
+        raise InputError(f"the review {saved.name!r} has another query. Leave it out, or choose another name.")
     if scope and scope != saved.scope:
         raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
     for field, value in insisted.items():

@@ -50,20 +50,24 @@ def erase_documents(journal: Journal, ids: Sequence[str], gone: Gone) -> tuple[i
     return erased["marks"] + erased["scores"], erased["history"] + searches
 
 
-def scrub_filters(journal: Journal, erased: Collection[Value], is_held: Callable[[Value], bool]) -> None:
-    """Take out of saved filters the values that a document had, and none has any longer. They match nothing."""
-    for number, saved, values in journal.read("SELECT id, filter, held_values FROM reviews"):
-        scope, held = Scope.from_json(saved), {(key, value) for key, value in json.loads(values)}
+def scrub_filters(
+    journal: Journal, ids: Collection[str], values: Collection[Value], is_held: Callable[[Value], bool]
+) -> None:
+    """Take out of saved filters the erased ids, and the values that a document had and none has any longer."""
+    for number, saved, pairs in journal.read("SELECT id, filter, held_values FROM reviews"):
+        scope, held = Scope.from_json(saved), {(key, value) for key, value in json.loads(pairs)}
         named = {(it.key, value) for it in scope.conditions for value in it.values or ()}
-        if lost := {value for value in named if (value in held or value in erased) and not is_held(value)}:
-            conditions = tuple(
-                replace(it, values=it.values and tuple(value for value in it.values if (it.key, value) not in lost))
-                for it in scope.conditions
-            )
-            journal.change(
-                "UPDATE reviews SET filter = ?, held_values = ?, revision = revision + 1 WHERE id = ? AND filter = ?",
-                [(replace(scope, conditions=conditions).to_json(), json.dumps(sorted(held - lost)), number, saved)],
-            )
+        lost = {value for value in named if (value in held or value in values) and not is_held(value)}
+        conditions = tuple(
+            replace(it, values=it.values and tuple(value for value in it.values if (it.key, value) not in lost))
+            for it in scope.conditions
+        )
+        among = scope.among and scope.among.difference(ids)
+        cleaned = replace(scope, conditions=conditions, among=among, excluded=scope.excluded.difference(ids))
+        journal.change(
+            "UPDATE reviews SET filter = ?, held_values = ?, revision = revision + 1 WHERE id = ? AND filter = ?",
+            [(cleaned.to_json(), json.dumps(sorted(held - lost)), number, saved)],
+        )
 
 
 def _erase_searches(journal: Journal, gone: Gone) -> int:

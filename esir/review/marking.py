@@ -12,7 +12,7 @@ from esir.errors import InputError
 from esir.journal import STAGES, VERDICTS, Mark, ReviewLog
 from esir.journal.marks import UNDECIDED, Slot
 from esir.journal.pages import Pages, StoredPage
-from esir.records import Scope, as_ids
+from esir.records import as_ids
 from esir.review.policy import Policy
 from esir.review.reader import Reader
 
@@ -36,7 +36,6 @@ class Marking:
         self._live, self._log, self._reader = live, log, reader
         self._lock = log.journal.lock
         self._seat = ""
-        self._listed = Scope()
 
     @property
     def revision(self) -> int:
@@ -45,7 +44,7 @@ class Marking:
 
     def corpus(self) -> Corpus:
         """The index as it is now, under the review's filter."""
-        return self._live.now(self._scope)
+        return self._live.now(self._log.state().scope)
 
     def judge(self, id: str, relevant: bool, *, note: str | None = None) -> None:
         """Mark a document as relevant or not."""
@@ -153,7 +152,9 @@ class Marking:
         """Keep a note on a document, marked or not. An empty text removes it."""
         limits.check_note(text)
         with self.together():
-            self._log.note(*self._require([id]), self.reviewer if reviewer is None else reviewer, text)
+            self._log.note(
+                self._require([id])[0], self.reviewer if reviewer is None else checked_reviewer(reviewer), text
+            )
 
     def undo(self, id: str | None = None) -> Mark | None:
         """Take back one's own last action, or the last on this document, and return it. What it replaced stands."""
@@ -219,12 +220,6 @@ class Marking:
         return self._log.together()
 
     @property
-    def _scope(self) -> Scope:
-        """The saved filter, and any lists of ids, which only this handle holds."""
-        saved = self._log.state().scope
-        return saved & self._listed if self._listed else saved
-
-    @property
     def _actor(self) -> str:
         """Whose actions `undo` takes back. People without a name are told apart by their seats."""
         return self.reviewer or (self._seat and f"\n{self._seat}")
@@ -238,8 +233,7 @@ class Marking:
         return Pages(self._log, self.reviewer, self._reader.user if self._reader else "")
 
     def _outside(self, corpus: Corpus) -> Collection[str]:
-        foreign = self.policy.outside(corpus) if self.policy else ()
-        return self._listed.excluded.union(foreign) if self._listed.excluded else foreign
+        return self.policy.outside(corpus) if self.policy else ()
 
     def _visible(self, id: str, stage: str, final: bool) -> list[Mark]:
         marks, own_only = self._log.state().marks_on(id, stage), self._blind and not final

@@ -1,41 +1,35 @@
 """One information need and its judgments, round by round."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Self
+
+import numpy as np
 
 from esir import limits
 from esir.corpus import Corpus, LiveCorpus
-from esir.errors import InputError, UnsupportedError
+from esir.errors import InputError
 from esir.journal import History, ReviewLog
-from esir.journal.marks import State
 from esir.journal.pages import Leases, StoredPage
 from esir.journal.reviews import rename
-from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
+from esir.records import Document, Hits, Query, Scope, Where
 from esir.records.labelled import LabelledDocuments
-from esir.records.query import checked_weight
-from esir.review.marking import Marking, checked_reviewer
+from esir.review.feedback import Feedback, View
+from esir.review.judge import Judge, ask, fused, with_scores
+from esir.review.marking import checked_reviewer
 from esir.review.origins import held_by_documents
 from esir.review.progress import Progress
 from esir.review.reader import Reader
-from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
+from esir.strategies import Strategy, name_of
 
 # Others may take records while this seat's are being ranked.
 _SPARE_RECORDS = 4
+_FUSED_DEPTH = 100
 
 
-class _View(NamedTuple):
-    """What one reviewer's next ranking starts from."""
-
-    query: Query
-    judgments: Judgments
-    done: set[str]
-    first: Sequence[str]
-
-
-class Review(Marking):
+class Review(Feedback):
     """Get one from `Index.review`. With a name, every mark is on disk before the call returns.
 
     Threads and processes may work on the same review at once.
@@ -49,17 +43,13 @@ class Review(Marking):
         log: ReviewLog,
         history: History,
         *,
-        scope: Scope,
-        reviewer: str = "",
-        reader: Reader | None = None,
-        prior: Callable[[], LabelledDocuments | None] | None = None,
+        reviewer: str,
+        reader: Reader | None,
+        prior: Callable[[], LabelledDocuments | None],
     ) -> None:
-        super().__init__(live, log, reviewer, reader)
+        super().__init__(strategy, live, log, reviewer, reader, prior)
         self.location = location
-        self.strategy = strategy
         self._history = history
-        self._prior = prior
-        self._listed = Scope(among=scope.among, excluded=scope.excluded)
 
     @property
     def id(self) -> str:
@@ -70,12 +60,6 @@ class Review(Marking):
     def name(self) -> str | None:
         """None for a review that is not saved."""
         return self._log.column("name") or None
-
-    @property
-    def query(self) -> Query:
-        """The original query, personalised if the review was opened with a user."""
-        query = self._log.state().query
-        return self._tilted(self.corpus(), query) if self._reader else query
 
     @property
     def round(self) -> int:
@@ -103,7 +87,7 @@ class Review(Marking):
         corpus, state = self.corpus(), self._log.state()
         if not isinstance(query, Query):
             query = state.query if query is None else corpus.query(query, state.query.scheme, state.query.mode)
-        scope = state.scope if where is None else storable(Scope.of(where))
+        scope = state.scope if where is None else Scope.of(where)
         self._log.revise(query, scope, held_by_documents(corpus, query, scope))
 
     def next(self, k: int = 10, *, fresh: bool = False) -> Hits:
@@ -126,7 +110,7 @@ class Review(Marking):
             longer = replace(page, scores={**page.scores, **more.scores}, exact=page.exact and more.exact)
             return _hits_of(corpus, {**waiting, **more.scores}, longer.exact), page, longer
 
-        hits, before, after = self._live.read(self._scope, choose)
+        hits, before, after = self._live.read(self._log.state().scope, choose)
         self._replace_page(before, after)
         return hits
 
@@ -178,16 +162,39 @@ class Review(Marking):
         """Let others have this seat's document."""
         Leases(self._log, self.reviewer, self._seat).give_back()
 
-    def ranking(self, k: int = 100, *, unjudged: bool = False) -> Hits:
-        """The best k in the light of all judgments. `unjudged` leaves out every document that has a mark."""
-        limits.check_k(k)
-        corpus = self.corpus()
-        view = self._view(corpus)
-        return self._rank(corpus, view, k, view.done if unjudged else set(self._outside(corpus)))
+    def run(self, judge: Judge, *, budget: int = 30, k: int = 10, batch: int | None = None) -> Hits:
+        """Have a model judge up to `budget` more documents, `batch` at a time, and return the best k.
 
-    def judgments(self) -> Judgments:
-        """What the strategy learns from. Documents that have left the index are left out."""
-        return self._view(self.corpus()).judgments
+        `judge(query, documents)` gives a number or a boolean for each document, and higher is better.
+        """
+        limits.check_k(k)
+        if not callable(judge):
+            raise InputError(f"a judge is a function of a query and its documents, not {judge!r:.60}.")
+        if budget != 0:
+            limits.check_k(budget, "budget")
+        batch = min(max(budget // 3, 1), 10) if batch is None else batch
+        limits.check_k(batch, "batch")
+        while budget:
+            corpus = self.corpus()
+            view, scores = self._view(corpus), self.scores()
+            taught = view._replace(judgments=with_scores(view.judgments, scores))
+            documents = [
+                hit.document for hit in self._rank(corpus, taught, min(batch, budget), view.done.union(scores))
+            ]
+            if not documents:
+                break
+            budget -= len(documents)
+            answers = ask(judge, _as_text(view.query), documents)
+            with self.together():
+                # A document that was forgotten while the judge read it must leave no score.
+                self._log.score({id: answers[id] for id in self.corpus().existing(list(answers))})
+        return self._final_order(k)
+
+    def scores(self) -> dict[str, float]:
+        """What a model has said in `run`, in the order of judging. These are never marks."""
+        with self._lock:
+            scores = dict(self._log.state().scores)
+        return {id: scores[id] for id in self.corpus().existing(list(scores))}
 
     def progress(self) -> Progress:
         """How many documents have each verdict."""
@@ -198,68 +205,27 @@ class Review(Marking):
         relevant, nonrelevant, maybe, skipped = (verdicts[it] for it in ("relevant", "nonrelevant", "maybe", "skipped"))
         return Progress(self.round, relevant, nonrelevant, maybe, skipped, documents)
 
-    def expansion(self, round: int | None = None) -> Query:
-        """The query as feedback has made it: now, or for an earlier round's page."""
-        if not isinstance(self.strategy, Expanding):
-            raise UnsupportedError(
-                f"the {name_of(self.strategy)} strategy does not work by terms. Use auto or rocchio."
-            )
-        corpus = self.corpus()
-        with self._lock:
-            view = self._view(corpus, round)
-            words = {term: word for term, (word, _) in self._log.state().steering.items()}
-        query = self.strategy.expand(corpus, self._tilted(corpus, view.query), view.judgments)
-        return corpus.worded(replace(query, words={**query.words, **words}), ids=view.judgments.relevant)
-
-    def query_in_force(self, round: int | None = None) -> Query:
-        """The `expansion`, or the original query under a strategy that does not work by terms."""
-        return self.expansion(round) if isinstance(self.strategy, Expanding) else self.query
-
-    def why(self, id: str, round: int | None = None) -> list[Reason]:
-        """Why a document ranks as it does now, or did on a round's page, strongest reason first."""
-        if not isinstance(self.strategy, Explaining):
-            raise UnsupportedError(f"the {name_of(self.strategy)} strategy has no `why` method.")
-        corpus = self.corpus()
-        corpus.require(as_ids([id]))
-        return self.strategy.why(corpus, self.query, self._with_prior(self._view(corpus, round).judgments), id)
-
-    def pin(self, word: str) -> None:
-        """Keep a word in the query, as heavy as its heaviest term, in every later round."""
-        self._steer(word, None)
-
-    def reweight(self, word: str, weight: float) -> None:
-        """Fix a word's weight, on the scale that `expansion` shows, in every later round."""
-        self._steer(word, checked_weight(weight, repr(word)))
-
-    def ban(self, word: str) -> None:
-        """Keep a word out of the query in every later round. Documents that hold it can still be found."""
-        self._steer(word, 0.0)
-
-    def release(self, word: str) -> None:
-        """Leave a word's weight to feedback again."""
-        self._steer(word, None, released=True)
-
-    def steering(self) -> dict[str, float | None]:
-        """The steered words: None for a pinned one, 0 for a banned one, or its weight."""
-        with self._lock:
-            return dict(self._log.state().steering.values())
-
     def __repr__(self) -> str:
         return f"Review({self.query.text!r}, name={self.name!r}, strategy={name_of(self.strategy)!r})"
 
-    def _view(self, corpus: Corpus, round: int | None = None) -> _View:
-        """The review as it is now, or as it was when a round began."""
-        if round is not None and (not hasattr(round, "__index__") or round < 0):
-            raise InputError(f"a round is a whole number from 0, not {round!r}.")
-        with self._lock:
-            state = self._log.state() if round is None else self._log.state_at(int(round))
-            if self.policy and round is None:
-                labels, done, first = self.policy.view(corpus, self.reviewer)
-            else:
-                labels, done, first = state.labels, state.marks, ()
-            return _View(state.query, _judgments(corpus, labels, state), {*done, *self._outside(corpus)}, first)
+    def _final_order(self, k: int) -> Hits:
+        """What people found relevant, then the rest by the judge and the strategy, then what people rejected."""
+        corpus = self.corpus()
+        view, scores, outside = self._view(corpus), self.scores(), set(self._outside(corpus))
+        if scores and corpus.where:  # The filter may have been revised since.
+            scores = {id: scores[id] for id in corpus.within(corpus.where & Scope(among=frozenset(scores))).ids()}
+        if not scores:
+            return self._rank(corpus, view, k, outside).loaded()
+        depth = min(max(k, _FUSED_DEPTH) + len(scores), limits.K)
+        taught = view._replace(judgments=with_scores(view.judgments, scores))
+        before, after = (self._rank(corpus, it, depth, outside).ids for it in (view, taught))
+        final = fused(before, after, scores)
+        spread = max(final.values()) - min(final.values()) + 1
+        for id in view.judgments.labels.keys() & final.keys():
+            final[id] += spread if view.judgments.labels[id] else -spread
+        return corpus.hits(list(final), np.fromiter(final.values(), float), k, exact=False).loaded()
 
-    def _unseen(self, corpus: Corpus, view: _View, k: int, shown: Collection[str] = ()) -> Hits:
+    def _unseen(self, corpus: Corpus, view: View, k: int, shown: Collection[str] = ()) -> Hits:
         """The k documents to show next, after those on show."""
         unwanted = view.done.union(shown)
         first = corpus.existing([id for id in view.first if id not in unwanted][:k])
@@ -276,54 +242,9 @@ class Review(Marking):
                 if self._pages.current() == before:
                     self._pages.store(after)
 
-    def _with_prior(self, judgments: Judgments) -> Judgments:
-        prior = self._prior() if self._prior else None
-        return judgments if prior is None else replace(judgments, prior=prior)
 
-    def _tilted(self, corpus: Corpus, query: Query) -> Query:
-        return self._reader.tilt(corpus, query)[0] if self._reader else query
-
-    def _steer(self, word: str, weight: float | None, released: bool = False) -> None:
-        words = self._terms_of(word)
-        self._log.steer(words, weight, self.corpus().held(words), released)
-
-    def _terms_of(self, word: str) -> dict[str, str]:
-        """The terms that a word stands for. One that was shown is looked up, since analysing twice can change it."""
-        shown = self.expansion()
-        words = {term: shown.word(term) for term in shown.terms}
-        with self._lock:
-            words.update({term: steered for term, (steered, _) in self._log.state().steering.items()})
-        if found := {term: word for term, shown_word in words.items() if shown_word == word}:
-            return found
-        corpus = self.corpus()
-        if not (typed := corpus.worded(corpus.query(word))).terms:
-            raise InputError(f"{word!r} is a stop word or has no letters, so it is never in a query.")
-        return {term: typed.word(term) for term in typed.terms}
-
-    def _rank(self, corpus: Corpus, view: _View, k: int, unwanted: set[str]) -> Hits:
-        corpus, query = corpus.without(unwanted), self._tilted(corpus, view.query)
-        judgments = self._with_prior(view.judgments)
-        hits = self.strategy.rank(corpus, query, judgments, k)
-        if not isinstance(hits, Hits):
-            hits = Hits(hits)
-        if unwanted.isdisjoint(hits.ids):
-            return hits if len(hits) <= k else hits[:k]
-        # A user's strategy need not honour `excluded`.
-        hits = Hits(self.strategy.rank(corpus, query, judgments, min(k + len(unwanted), limits.K)))
-        return hits.take([at for at, id in enumerate(hits.ids) if id not in unwanted][:k])
-
-
-def storable(scope: Scope) -> Scope:
-    """Refuse a filter that would let more documents through once it is saved."""
-    if scope.among is not None or scope.excluded:
-        raise InputError("a list of ids cannot be saved as a review's filter. Filter by metadata instead.")
-    return scope
-
-
-def _judgments(corpus: Corpus, labels: Mapping[str, bool], state: State) -> Judgments:
-    if not corpus.known.issuperset(labels):
-        labels = {id: labels[id] for id in corpus.existing(list(labels))}
-    return Judgments(dict(labels), {term: weight for term, (_, weight) in state.steering.items()})
+def _as_text(query: Query) -> str:
+    return query.text or " ".join(query.word(term) for term, _ in query.strongest(20))
 
 
 def _page_of(hits: Hits, round: int) -> StoredPage:
