@@ -1,6 +1,7 @@
 """What a back end provides when esir made the index, and so may change it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Protocol, runtime_checkable
@@ -8,6 +9,7 @@ from typing import Protocol, runtime_checkable
 from esir.backends.protocol import Backend, DenseModel
 from esir.records import Document
 from esir.records.counts import Floats, TermCounts
+from esir.text.protocol import OwnAnalyzer
 
 Progress = Callable[[int, int], object]
 """Is told how many documents are done, and of how many."""
@@ -52,11 +54,17 @@ class Writable(Backend, Protocol):
     """A write is searchable when it returns."""
 
     def add(self, batches: Iterable[Batch], *, restore: bool, progress: Progress | None = None) -> list[str]:
-        """Store documents; a later one replaces an earlier one of the same id.
+        """Store documents; a later one replaces an earlier one of the same id. If `batches` raises, none is stored.
 
         Returns the ids that were left out because they are forgotten. `restore` lifts their tombstones instead.
         `progress` follows any long work that comes after the last batch was taken.
         """
+
+    def sources(self, ids: Sequence[str]) -> dict[str, str]:
+        """The source of each of the documents that exist, or "" for one that has none."""
+
+    def ids_from(self, prefix: str) -> dict[str, str]:
+        """The ids and sources of the documents whose source starts so. With no prefix, of those that have none."""
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Remove documents, and return the ids that were there."""
@@ -64,8 +72,20 @@ class Writable(Backend, Protocol):
     def forget(self, ids: Sequence[str]) -> Erasure:
         """Remove documents, leave a tombstone for every id, and purge the bytes of all their versions."""
 
+    def forgotten(self, ids: Sequence[str]) -> set[str]:
+        """Those of the ids that have a tombstone."""
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """Keep out all others who ask for this, in any thread or process. Plain reads and writes go on."""
+
     def embed(self, model: DenseModel, encode: Callable[[Sequence[Document]], Floats]) -> None:
         """Give every document a vector, and then make `model` the index's own."""
+
+    def reanalyze(self, analyzer: OwnAnalyzer, progress: Progress | None = None) -> None:
+        """Count every document anew, and then make `analyzer` the index's own. All else is kept."""
+
+    def clear(self) -> None:
+        """Remove every document. The settings, the tombstones and the journal stay."""
 
     def drop(self) -> None:
         """Remove the index: all that esir made, the journal too, and nothing else."""

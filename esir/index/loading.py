@@ -1,24 +1,36 @@
 """From a user's documents to the batches that a back end stores."""
 
+import logging
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import cast
 
+import numpy as np
 import orjson
-from more_itertools import constrained_batches
+from more_itertools import chunked, constrained_batches
 
-from esir import limits
+from esir import limits, weighting
+from esir.backends.protocol import DenseModel, VectorSnapshot
 from esir.backends.writing import Batch, Progress, Writable
 from esir.errors import InputError, LimitError
+from esir.formats import Reading, read
+from esir.index.sources import CHOICES, Ledger
 from esir.records import Document, as_ids
 from esir.records.counts import Floats, TermCounts
 from esir.records.document import characters
+from esir.records.table import counted, printable
 from esir.text.protocol import Analyzer
 from esir.text.worker import Worker
 
 Encode = Callable[[Sequence[Document]], Floats]
+Group = tuple[list[Document], list[str]]
+"""Documents with distinct ids, and the file of each."""
+
 _BATCH_DOCUMENTS = 2_000
 _DENSE_BATCH_DOCUMENTS = 250  # encoding is slow, and a progress bar over the documents should keep moving
 _BATCH_CHARACTERS = 8_000_000
@@ -35,37 +47,139 @@ class Loaded:
     """Ids that came more than once. The last document of each was kept."""
     forgotten: tuple[str, ...]
     """Ids that were left out because they have been forgotten."""
+    replaced: tuple[str, ...] = ()
+    """Ids that the index held already. Their marks apply to the new documents."""
+    clashed: tuple[str, ...] = ()
+    """Ids that a document with another text, from another file, has lost."""
+    renamed: tuple[str, ...] = ()
+    """The longer ids under which documents were kept beside others."""
+    stale: tuple[str, ...] = ()
+    """Ids of documents that came from these sources earlier, are no longer in them, and are still in the index."""
+    removed: tuple[str, ...] = ()
+    """Ids of such documents that `sync` removed."""
+    unsourced: int = 0
+    """With `sync`, the documents that it could not judge, because the index has no record of their source."""
 
 
-def load(
-    backend: Writable, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
+def add(backend: Writable, documents: Iterable[Document], restore: bool, progress: Progress | None) -> Loaded:
+    """Store documents. The same id replaces."""
+    if not isinstance(documents, Reading):
+        return _Load(backend, set(), "replace", sync=False).run(((it, "") for it in documents), restore, progress)
+    loaded = load_sources(backend, [documents], "replace", False, restore, progress)
+    if loaded.clashed:
+        logging.getLogger("esir").warning(
+            "%s replaced %s from other files, such as %r. Index.load refuses that, or keeps both.",
+            *(printable(str(documents.root)), counted(len(loaded.clashed), "document"), loaded.clashed[0]),
+        )
+    return loaded
+
+
+def load_sources(
+    backend: Writable,
+    sources: Sequence[str | Path | Reading],
+    on_clash: str,
+    sync: bool,
+    restore: bool,
+    progress: Progress | None,
+    on_read: Callable[[], object] | None = None,
 ) -> Loaded:
-    """Stream documents through analysis into the back end."""
-    seen: set[str] = set()
-    duplicates: dict[str, None] = {}
+    """Store the documents of files, folders and archives, and remember where each came from."""
+    if on_clash not in CHOICES:
+        raise InputError(f"on_clash must be one of {', '.join(CHOICES)}, not {on_clash!r:.60}.")
+    if not sources:
+        raise InputError("load takes one or more paths of files, folders or archives.")
+    readings = [source if isinstance(source, Reading) else read(source) for source in sources]
 
-    def checked() -> Iterator[Document]:
-        for document in documents:
-            if not isinstance(document, Document):
-                raise InputError(f"add takes esir.Document objects, not {document!r:.60}. For a file, use esir.read.")
-            if document.id in seen:
-                duplicates[document.id] = None
-            seen.add(document.id)
-            yield _storable(document)
+    def sourced() -> Iterator[tuple[Document, str]]:
+        for reading in readings:
+            for document in reading:
+                yield document, _whole(reading.file)
+                if on_read:
+                    on_read()
 
-    groups = _groups(checked(), _DENSE_BATCH_DOCUMENTS if encode else _BATCH_DOCUMENTS)
-    with closing(_counted(groups, backend.analyzer)) as counted:
-        batches = (Batch(group, counts, encode(group) if encode else None) for group, counts in counted)
-        forgotten = tuple(dict.fromkeys(backend.add(batches, restore=restore, progress=progress)))
-    return Loaded(len(seen) - len(forgotten), tuple(duplicates), forgotten)
+    roots = {_whole(str(reading.root)) for reading in readings}
+    return _Load(backend, roots, on_clash, sync).run(sourced(), restore, progress)
 
 
-def _counted(
-    groups: Iterator[list[Document]], analyzer: Analyzer
-) -> Generator[tuple[list[Document], TermCounts], None, None]:
+def encoding(model: str, progress: Callable[[int], object] | None = None) -> Encode:
+    """What gives documents their vectors from a model. `progress` is told how many were just encoded."""
+    from esir.dense import load_encoder
+
+    def encode(documents: Sequence[Document]) -> Floats:
+        vectors = load_encoder(model).encode([document.content for document in documents])
+        if progress:
+            progress(len(documents))
+        return vectors
+
+    return encode
+
+
+class _Load:
+    """One load, from checking the documents to the report. The back end stores all of them or none."""
+
+    def __init__(self, backend: Writable, roots: set[str], on_clash: str, sync: bool) -> None:
+        self._backend, self._roots, self._on_clash, self._sync = backend, roots, on_clash, sync
+        self._stale: dict[str, str] = {}
+
+    def run(self, documents: Iterable[tuple[Document, str]], restore: bool, progress: Progress | None) -> Loaded:
+        checked = ((_storable(document), file) for document, file in documents)
+        if not (first := list(islice(checked, 1))):
+            return Loaded(0, (), ())
+        with closing(self._batches(chain(first, checked), self._dense_model(first[0][0]))) as batches:
+            forgotten = tuple(dict.fromkeys(self._backend.add(batches, restore=restore, progress=progress)))
+        ledger, stale = self._ledger, tuple(sorted(self._stale))
+        return Loaded(
+            len(ledger.loaded) - len(forgotten),
+            tuple(ledger.duplicates),
+            forgotten,
+            replaced=tuple(ledger.replaced),
+            clashed=tuple(ledger.clashes),
+            renamed=tuple(ledger.renamed),
+            stale=() if self._sync else stale,
+            removed=tuple(self._backend.delete(stale)) if self._sync and stale else (),
+            unsourced=len(self._backend.ids_from("")) if self._sync else 0,
+        )
+
+    def _dense_model(self, first: Document) -> DenseModel | None:
+        """The index's model. An empty index takes the width of the vectors that its first documents bring."""
+        snapshot = self._backend.snapshot()
+        model = snapshot.dense_model
+        if first.vector is not None and not snapshot.statistics.documents and not (model and model.name):
+            model = DenseModel("", len(first.vector))
+            self._backend.embed(model, partial(_vectors, model=model))
+        return model
+
+    def _batches(
+        self, documents: Iterable[tuple[Document, str]], model: DenseModel | None
+    ) -> Generator[Batch, None, None]:
+        # This runs when the back end asks for the first batch. In a folder, no other writer can come between.
+        self._ledger = ledger = Ledger(self._backend, self._roots, self._on_clash)
+        size = _DENSE_BATCH_DOCUMENTS if model and model.name else _BATCH_DOCUMENTS
+        runs = constrained_batches(documents, _BATCH_CHARACTERS, size, lambda it: characters(it[0]), strict=False)
+        groups = (ledger.admit(*zip(*run, strict=True)) for run in runs)
+        with closing(_counted(groups, self._backend.analyzer)) as analysed:
+            for (group, files), counts in analysed:
+                vectors = _vectors(group, model) if model else _refuse_vectors(group)
+                yield Batch(group, counts, vectors, files)
+        ledger.settle()
+        self._stale = ledger.stale()
+        if not self._sync:
+            yield from self._following_their_source([id for id in self._stale if id in ledger.moves.documents], model)
+
+    def _following_their_source(self, ids: list[str], model: DenseModel | None) -> Iterator[Batch]:
+        """Stale documents of a source that has moved get its new path, so that a later sync finds them."""
+        for some in chunked(ids, _BATCH_DOCUMENTS):
+            snapshot = self._backend.snapshot()
+            documents = snapshot.documents(some)
+            held = list(documents)
+            vectors = cast(VectorSnapshot, snapshot).vectors(held) if model else None
+            yield Batch(list(documents.values()), snapshot.counts(held), vectors, [self._stale[id] for id in held])
+
+
+def _counted(groups: Iterator[Group], analyzer: Analyzer) -> Generator[tuple[Group, TermCounts], None, None]:
     """Each group with its counts. Where there are several, a second core counts one while the next is read."""
-    if (group := next(groups, None)) is None:
-        return
+    group = next(groups)
+    analyzer.terms("")  # an analyzer that has changed raises here, which it would not in the other process
     if (second := next(groups, None)) is None:
         yield group, analyzer.count(_contents(group))
         return
@@ -79,25 +193,49 @@ def _counted(
         yield group, worker.receive()
 
 
-def _contents(documents: Iterable[Document]) -> list[str]:
-    return [document.content for document in documents]
+def _contents(group: Group) -> list[str]:
+    return [document.content for document in group[0]]
 
 
-def _groups(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:
-    """Of a group's documents that share an id, only the last stays."""
-    for group in constrained_batches(documents, _BATCH_CHARACTERS, size, characters, strict=False):
-        yield list({document.id: document for document in group}.values())
+def _vectors(documents: Sequence[Document], model: DenseModel) -> Floats:
+    """Each document's own vector at length 1 or, where it brings none, the model's."""
+    vectors = np.zeros((len(documents), model.dimensions), np.float32)
+    lacking = []
+    for row, document in enumerate(documents):
+        if document.vector is None and model.name:
+            lacking.append(row)
+        elif document.vector is not None and len(document.vector) == model.dimensions:
+            vectors[row] = weighting.unit(np.array(document.vector))
+        else:
+            has = "no vector" if document.vector is None else f"a vector of {len(document.vector):,} dimensions"
+            raise InputError(f"document {document.id!r} has {has}, and this index needs one of {model.dimensions:,}.")
+    if lacking:
+        vectors[lacking] = encoding(model.name)([documents[row] for row in lacking])
+    return vectors
+
+
+def _refuse_vectors(documents: Sequence[Document]) -> None:
+    for document in documents:
+        if document.vector is not None:
+            raise InputError(
+                f"document {document.id!r} has a vector, and other documents of this index have none. "
+                "Add them all, each with its vector, to a new index."
+            )
 
 
 def _storable(document: Document) -> Document:
     """The document as every back end gives it back: its metadata as JSON has it, and no half of a UTF-16 pair."""
+    if not isinstance(document, Document):
+        raise InputError(f"add takes esir.Document objects, not {document!r:.60}. For a file, use esir.read.")
     try:
         stored = orjson.dumps(document.metadata, _plain, orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY)
     except TypeError as error:
         raise InputError(f"the metadata of document {document.id!r} cannot be stored as JSON: {error}.") from error
     if len(stored) > limits.METADATA_BYTES:
         raise LimitError(f"the metadata of document {document.id!r} is over {limits.METADATA_BYTES:,} bytes.")
-    return Document(as_ids(document.id)[0], _whole(document.text), _whole(document.title), orjson.loads(stored))
+    id = document.id if document.id.isascii() else as_ids(document.id)[0]
+    storable = Document.stored(id, _whole(document.text), _whole(document.title), orjson.loads(stored))
+    return storable if document.vector is None else replace(storable, vector=document.vector)
 
 
 def _whole(text: str) -> str:
@@ -110,3 +248,9 @@ def _plain(value: object) -> object:
     if isinstance(value, (set, frozenset)):
         return sorted(value)
     raise TypeError
+
+
+def load(
+    backend: Writable, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
+) -> Loaded:
+    return add(backend, documents, restore, progress)

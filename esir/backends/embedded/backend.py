@@ -34,10 +34,12 @@ class EmbeddedBackend:
         self._folder = Folder(path.absolute())
         self._manifest_path = str(self._folder.path / manifest.NAME)
         self._snapshot: EmbeddedSnapshot | None = None
-        self._analysis: tuple[object, OwnAnalyzer] | None = None
+        self._analyzer_named: object = None
         self.journal_path = self._folder.path / JOURNAL
-        with suppress(DamageError):  # a damaged index must open so that it can be dropped; any other use raises
+        try:
             self._follow(Manifest.read(path))
+        except DamageError:  # the index must open so that it can be dropped, and any other use of it raises
+            self.analyzer: OwnAnalyzer = get_analyzer()
 
     @classmethod
     def create(cls, path: Path, *, analyzer: str, exist_ok: bool) -> "EmbeddedBackend":
@@ -61,10 +63,6 @@ class EmbeddedBackend:
         if not exist_ok:
             raise IndexExistsError(f"there is already an index at {path}. Open it, or pass exist_ok=True.")
         return cls(path)
-
-    @property
-    def analyzer(self) -> OwnAnalyzer:
-        return self._analysis[1] if self._analysis else self._follow(Manifest.read(self._folder.path))
 
     def describe(self) -> dict[str, Any]:
         stored = Manifest.read(self._folder.path)
@@ -170,12 +168,12 @@ class EmbeddedBackend:
     def close(self) -> None:
         self._snapshot = None
 
-    def _follow(self, stored: Manifest) -> OwnAnalyzer:
+    def _follow(self, stored: Manifest) -> None:
         """Take up the analyzer that the manifest names. Another process may have upgraded the index."""
         named = (stored.analyzer, stored.analyzer_version, stored.analyzer_fingerprint)
-        if self._analysis is None or self._analysis[0] != named:
-            self._analysis = named, stored_analyzer(*named, partial(_snapshot_of, self._folder.path))
-        return self._analysis[1]
+        if named != self._analyzer_named:
+            self.analyzer = stored_analyzer(*named, partial(_snapshot_of, self._folder.path))
+            self._analyzer_named = named
 
     @contextmanager
     def _writing(self) -> Iterator["Writer"]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from esir.records import Scope
 from esir.records.counts import Floats, Ints
 from esir.records.dsl import NO_ENGINE
 from esir.text import Analyzer
+from esir.threads import lazy
 
 Mask = NDArray[np.bool_]
 _ROWS_AT_ONCE = 2_000
@@ -35,12 +36,12 @@ class Part:
     def __len__(self) -> int:
         return len(self.segment) - len(self.dead)
 
-    @cached_property
+    @lazy
     def vectors(self) -> Floats | None:
         """Every row's dense vector."""
         return None if self._vectors is None else self._vectors["vectors"]
 
-    @cached_property
+    @lazy
     def df(self) -> Ints:
         """The df of each column over the live rows, and a last 0 for column -1."""
         df = np.append(self.segment.df, 0)

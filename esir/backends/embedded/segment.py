@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from esir.backends.embedded.manifest import unreadable
 from esir.backends.embedded.postings import Postings
 from esir.records import Document, filter_values
 from esir.records.counts import Floats, Ints, Numbering, TermCounts
+from esir.threads import lazy
 
 _FEW_TERMS = 32
 _ROWS_AT_ONCE = 2_000
@@ -42,37 +42,37 @@ class Segment:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    @cached_property
+    @lazy
     def ids(self) -> list[str]:
         """Every row's id. An id that was loaded twice stands twice."""
         return self._list(self.file["ids"].data)
 
-    @cached_property
+    @lazy
     def sources(self) -> list[str]:
         """Every row's source. Format 1 kept none."""
         return self._list(self.file["sources"].data) if "sources" in self.file else [""] * len(self)
 
-    @cached_property
+    @lazy
     def terms(self) -> list[str]:
         """Every column's term."""
         return self._list(self.file["terms"].data)
 
-    @cached_property
+    @lazy
     def row_of(self) -> dict[str, int]:
         """Each id's last row."""
         return dict(zip(self.ids, range(len(self)), strict=True))
 
-    @cached_property
+    @lazy
     def counts(self) -> TermCounts:
         """All rows' counts."""
         return TermCounts(self.terms, self.file["indptr"], self.file["columns"], self.file["tf"])
 
-    @cached_property
+    @lazy
     def df(self) -> Ints:
         """The df of each column over all rows, dead ones too."""
         return np.diff(self.postings.starts)
 
-    @cached_property
+    @lazy
     def _column_of(self) -> dict[str, int]:
         return dict(zip(self.terms, range(len(self.df)), strict=True))
 
@@ -97,7 +97,7 @@ class Segment:
         """`weighting.log_tf` of this segment's counts, from a table."""
         return self._log_tf.take(tf, mode="clip")
 
-    @cached_property
+    @lazy
     def _log_tf(self) -> Floats:
         return weighting.log_tf(np.arange(int(self.file["largest_tf"][0]) + 1).clip(1))
 
@@ -115,7 +115,7 @@ class Segment:
         except ValueError as error:
             raise unreadable(self.file.path, error) from error
 
-    @cached_property
+    @lazy
     def _checked_rows(self) -> bytearray:
         return bytearray(len(self))
 

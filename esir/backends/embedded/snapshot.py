@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +14,7 @@ from esir.backends.protocol import DenseModel
 from esir.errors import UnknownDocumentError
 from esir.records import Document, Hits, Scope
 from esir.records.counts import Floats, Ints, TermCounts
+from esir.threads import lazy
 
 # A term of weight 0 still makes a hit. This leaves a trace that rounds to 0.
 _TRACE = 1e-100
@@ -133,7 +133,7 @@ class EmbeddedSnapshot:
 
         return segment.postings.score(columns, boosts, bm25 if scheme == "bm25" else ltc, self.revision)
 
-    @cached_property
+    @lazy
     def _norms(self) -> list[Floats]:
         df = {part: part.df[:-1].copy() for part in self._parts}
         for small, large in combinations(sorted(self._parts, key=lambda part: len(part.df)), 2):
