@@ -31,6 +31,7 @@ COMMANDS = {
     "history": "List or erase a user's search history.",
     "delete": "Remove documents.",
     "forget": "Erase documents or users for good.",
+    "upgrade": "Move an index on to the current analyzer and format.",
     "drop": "Remove an index.",
 }
 

@@ -1,8 +1,8 @@
 """Results go to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -47,15 +47,18 @@ def progress(
             bar.update()
 
 
+@contextmanager
+def progress_of(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function of (done, total), behind a bar that appears when it is first called."""
+    with ExitStack() as stack:
+        bar = cache(lambda total: stack.enter_context(progress_bar(label, total)))
+        yield lambda done, total: bar(total).update(done - bar(total).n)
+
+
 def add_with_progress(index: "Index", documents: Iterable[Document], *, restore: bool = False) -> "Loaded":
     """`index.add` behind a bar for the reading and, on a cluster, another for the sending."""
-    with ExitStack() as stack:
-        bar = cache(lambda total: stack.enter_context(progress_bar("Sending", total)))
-
-        def sent(done: int, total: int) -> None:
-            bar(total).update(done - bar(total).n)
-
-        return index.add(stack.enter_context(closing(progress(documents, "Indexing"))), restore=restore, progress=sent)
+    with progress_of("Sending") as sent, closing(progress(documents, "Indexing")) as watched:
+        return index.add(watched, restore=restore, progress=sent)
 
 
 def some(ids: Iterable[str], most: int = 5) -> str:

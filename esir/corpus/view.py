@@ -18,7 +18,7 @@ from esir.backends.protocol import (
     Snapshot,
     VectorSnapshot,
 )
-from esir.corpus import blending
+from esir.corpus import blending, hybrid
 from esir.corpus.memo import Memo
 from esir.errors import InputError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Query, Scope
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from esir.dense import Encoder
 
 T = TypeVar("T")
-_FUSION_DEPTH = 200
 _DSL_CLAUSES = 500  # the engine allows 1,024, and the query that this one goes into needs its share
 _CLAUSES_BESIDE_A_BASE = 200
 _NO_VECTORS = "this index has no dense vectors. Add them with `esir index --dense`, or attach with vector_field."
@@ -147,21 +146,22 @@ class Corpus:
     def search(self, query: Query, k: int) -> Hits:
         """The top k in the query's own mode and scheme."""
         if query.mode != "terms":
-            corpus, query = self.matching(query.dsl), replace(query, dsl=None)
-            vector = self.query_vector(query)
-            return corpus.nearest(vector, k) if query.mode == "dense" else corpus._hybrid(query, vector, k)
+            corpus = self.matching(query.dsl)
+            return (
+                corpus.nearest(self.query_vector(query), k) if query.mode == "dense" else hybrid.top(corpus, query, k)
+            )
         if query.dsl is not None:
             return self._seen(self.engine.run(self._with_feedback(query, query.dsl), k, self.scope))
         if attached := self._engine_scored:
-            return self._seen(attached.search(query, k, self.scope))
-        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self.scope))
+            return self._seen(attached.search(query, k, self._scope_for(query)))
+        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self._scope_for(query)))
 
     def to_dsl(self, query: Query, base: Dsl | None = None, weight: float = blending.WEIGHT) -> dict[str, Any]:
         """The query for the engine. A `base`, or its own DSL, decides what matches and what is highlighted."""
         if query.dsl is not None and base is None and not query.is_expanded:
             return self.engine.within(query.dsl, self.scope)
         if (base := base or query.dsl) is None:
-            return self._terms_dsl(query, self.scope, _DSL_CLAUSES)
+            return self._terms_dsl(query, self._scope_for(query), _DSL_CLAUSES)
         # An index that esir made is searched through feature fields, which no highlighter reads.
         by_id = self._engine_scored is not None
         base, feedback = self.engine.native(base), self._terms_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE)
@@ -169,12 +169,16 @@ class Corpus:
             blending.blended(self.engine, base, feedback, self.where, weight, by_id=by_id), self.scope
         )
 
+    def hybrid_parts_of(self, query: Query, ids: Sequence[str]) -> Floats:
+        """Two rows that add up to the documents' hybrid scores: by words, and by meaning."""
+        return hybrid.parts(self.matching(query.dsl), query, ids)
+
     def total(self, query: Query | None = None) -> int:
         """How many documents are in scope and match the query. By meaning, every document matches."""
         if query is not None and query.dsl is not None:
             return self.snapshot.count(self.scope & Scope.matching(query.dsl), None)
         if query is not None and query.mode == "terms":
-            return self.snapshot.count(self.scope, query.terms.keys())
+            return self.snapshot.count(self.scope, query.terms.keys() - query.personal)
         return self.snapshot.count(self.scope, None) if self.scope else len(self)
 
     def suggest(self, word: str) -> str | None:
@@ -298,25 +302,10 @@ class Corpus:
             raise UnsupportedError(_NO_VECTORS)
         return cast(VectorSnapshot, self.snapshot)
 
-    def hybrid_parts(self, query: Query, k: int) -> tuple[list[str], Floats]:
-        """The candidates for a hybrid top k, and two rows that add up to their scores: by words, and by meaning."""
-        return self._fused(query, self.query_vector(query), k)[:2]
-
-    def _hybrid(self, query: Query, vector: Floats, k: int) -> Hits:
-        ids, parts, exact = self._fused(query, vector, k)
-        return self.hits(ids, parts.sum(axis=0), k, exact=exact)
-
-    def _fused(self, query: Query, vector: Floats, k: int) -> tuple[list[str], Floats, bool]:
-        """Score the best of both rankings in both ways, on a common scale."""
-        depth = max(k, _FUSION_DEPTH)
-        by_terms, by_vector = self.search(replace(query, mode="terms"), depth), self.nearest(vector, depth)
-        ids = sorted({*by_terms.ids, *by_vector.ids})
-        if not ids:
-            return [], np.empty((2, 0)), True
-        scores = np.stack([self.vectors(ids, query.scheme).dot(query), self.embeddings(ids) @ vector])
-        spread = np.ptp(scores, axis=1, keepdims=True)
-        scaled = (scores - scores.min(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
-        return ids, scaled / 2, by_terms.exact and by_vector.exact
+    def _scope_for(self, query: Query) -> Scope:
+        if not query.personal:
+            return self.scope
+        return self.scope & Scope(any_of=frozenset(query.terms.keys() - query.personal))
 
     def _with_feedback(self, query: Query, base: Dsl) -> Dsl:
         if not query.is_expanded:

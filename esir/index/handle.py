@@ -20,6 +20,7 @@ from esir.threads import lazy
 
 # A process that only searches imports none of these.
 if TYPE_CHECKING:
+    from esir.formats import Reading
     from esir.index.erasure import Receipt
     from esir.index.loading import Loaded
     from esir.index.memory import Memory
@@ -81,6 +82,30 @@ class Index:
         writable, model = self._writable("add documents to"), self._backend.snapshot().dense_model
         listed = [documents] if isinstance(documents, Document) else documents
         return load(writable, listed, _encoding(model.name) if model else None, restore, progress)
+
+    def load(
+        self,
+        *sources: "str | Path | Reading",
+        on_clash: str = "refuse",
+        sync: bool = False,
+        restore: bool = False,
+        progress: Progress | None = None,
+        on_read: Callable[[], object] | None = None,
+    ) -> "Loaded":
+        """Store the documents of files, folders and archives, as `esir index` does. A source may come from `read`.
+
+        Where another file's document has an id, `on_clash` is "refuse", "keep-both" or "replace". `sync` removes the
+        documents that have left these sources. `on_read` is called for each document.
+        """
+        from esir.index.loading import load_sources
+
+        return load_sources(self._writable("add documents to"), sources, on_clash, sync, restore, progress, on_read)
+
+    def upgrade(self, *, progress: Progress | None = None) -> None:
+        """Analyse the documents anew with the installed analyzer, and store them in the current format."""
+        from esir.index.upgrading import upgrade
+
+        upgrade(self._writable("upgrade"), progress)
 
     def delete(self, ids: Ids) -> list[str]:
         """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
@@ -267,7 +292,14 @@ class Index:
 
         if documents and self._live.visible:
             self._writable("erase documents from")
-        return forget(self._backend, self.corpus, self._memory.journals(), as_ids(documents), as_ids(users))
+        return forget(
+            self._backend,
+            self.corpus,
+            self._memory.journals(),
+            as_ids(documents),
+            as_ids(users),
+            self._memory.namespace,
+        )
 
     def embed(self, model: str | Path | None = None, *, progress: Callable[[int], object] | None = None) -> None:
         """Give every document a dense vector, from a model's hub name or folder. Later writes keep them up.
@@ -304,9 +336,16 @@ class Index:
         """The index as it is now, in the form that strategies take."""
         return self._live.now(Scope.of(where))
 
-    def drop(self) -> None:
-        """Remove the index and its journal, and nothing that esir did not make."""
+    def drop(self, *, keep_reviews: bool = False) -> None:
+        """Remove the index and its journal, and nothing that esir did not make. It may be damaged.
+
+        `keep_reviews` removes only the documents: the index stays, empty, with its journal and its tombstones.
+        """
         writable = self._writable("drop")
+        if keep_reviews:
+            self._live.release()
+            writable.clear()
+            return
         self._memory.journal.check_version()
         writable.drop()
         self.close()

@@ -40,6 +40,8 @@ class Query:
     """The query's place in the dense space, in the modes that use it."""
     asked: Mapping[str, float] = field(default_factory=lambda: _AS_GIVEN, kw_only=True, compare=False)
     """The terms that the query was made with, before feedback, history or steering changed `terms`."""
+    personal: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """Those of the terms that a user's history added. They add to a score, and match nothing by themselves."""
     dsl: Dsl | None = field(default=None, kw_only=True)
     """The user's own query for the engine. It decides what matches, and the terms only add to its score."""
 
@@ -62,6 +64,7 @@ class Query:
             terms = {str(term): weight for term, weight in terms.items()}
         object.__setattr__(self, "terms", MappingProxyType(terms))
         object.__setattr__(self, "asked", self.terms if self.asked is _AS_GIVEN else MappingProxyType(dict(self.asked)))
+        object.__setattr__(self, "personal", frozenset(self.personal))
         object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
 
     @property
@@ -100,6 +103,7 @@ class Query:
         }
         words = {term: word for term, word in self.words.items() if term in self.terms}
         fields |= {"words": words, "vector": self.vector, "asked": dict(self.asked), "dsl": self.dsl}
+        fields["personal"] = sorted(self.personal)
         return json.dumps({"version": _FORMAT, **fields}, ensure_ascii=False)
 
     @classmethod

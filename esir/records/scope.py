@@ -16,7 +16,7 @@ Where = Mapping[str, Any]
 """As users write it: for each metadata key a value, a list of values, or a mapping of gt, gte, lt, lte and not."""
 
 COMPARISONS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
-_SETS = ("required", "forbidden", "among", "excluded")
+_SETS = ("required", "forbidden", "any_of", "among", "excluded")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _DATE = re.compile(r"\d{4}(-\d\d|$)", re.ASCII)
 
@@ -87,6 +87,8 @@ class Scope:
     """Analysed terms, all of which a document must hold."""
     forbidden: frozenset[str] = frozenset()
     """Analysed terms, none of which it may hold."""
+    any_of: frozenset[str] | None = None
+    """Analysed terms, one of which it must hold. A search sets this for itself, so `&` keeps only the later one."""
     among: frozenset[str] | None = None
     excluded: frozenset[str] = frozenset()
 
@@ -147,12 +149,14 @@ class Scope:
             tuple(dict.fromkeys(self.dsl + other.dsl)),
             self.required | other.required,
             self.forbidden | other.forbidden,
+            self.any_of if other.any_of is None else other.any_of,
             frozenset.intersection(*listed) if listed else None,
             self.excluded | other.excluded,
         )
 
     def __bool__(self) -> bool:
-        return self.among is not None or any((self.conditions, self.dsl, self.required, self.forbidden, self.excluded))
+        listed = self.among is not None or self.any_of is not None
+        return bool(listed or self.conditions or self.dsl or self.required or self.forbidden or self.excluded)
 
     def digest(self) -> str:
         """A name for the scope that does not give away its values. That of the empty scope is empty."""

@@ -38,6 +38,8 @@ def within(query: Dsl, scope: Scope, target: Target, layout: Layout) -> Json:
     ]
     parts = _together(tests)
     parts["filter"] += [*scope.clauses, *(holding(layout, [term]) for term in sorted(scope.required))]
+    if scope.any_of is not None:
+        parts["filter"].append(holding(layout, sorted(scope.any_of)))
     if scope.among is not None:
         parts["filter"].append({"bool": {"should": by_ids(scope.among) or [{"match_none": {}}]}})
     parts["must_not"] += by_ids(scope.excluded) + (
