@@ -1,8 +1,7 @@
 """Documents as the sparse vectors that screening learns from. Only titles and texts are read, never metadata."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from typing import Protocol
 
@@ -17,12 +16,12 @@ from esir.strategies.cal.phrase_counts import (
     SPELLING,
     Columns,
     Counts,
+    PhraseCounter,
     frequencies,
     pair_keys,
-    stem_keys,
     unpacked,
 )
-from esir.strategies.cal.words import Keys, WordCache, Words, batches
+from esir.strategies.cal.words import KEY_BYTES, Keys, WordKeys, batches, words
 from esir.strategies.matrices import Matrix, unit_rows
 from esir.threads import threaded
 
@@ -53,7 +52,7 @@ class PhraseSpace:
     """
 
     def __init__(self, documents: Iterable[Document], language: str) -> None:
-        self._stems = WordCache(partial(stem_keys, language))
+        self._language = language
         self.ids: list[str] = []
         counted = self._count(_noting_ids(documents, self.ids))
         self._columns = Columns(*_shared_features(counted))
@@ -65,14 +64,13 @@ class PhraseSpace:
         return sparse.vstack(list(map(self._weigh, self._count(documents))), "csr")
 
     def phrases(self, document: Document) -> dict[int, str]:
-        split = Words([document.content])
-        words, stems = split.spelled(), self._stems.numbers(split)
+        spelled, (stems, _) = words(document.content), PhraseCounter(self._language).stems([document.content])
         columns = self._columns.find(np.concatenate([stems, pair_keys(stems)]))
-        phrases = [*words, *map(b" ".join, pairwise(words))]
-        return {column: it.decode() for column, it in zip(columns.tolist(), phrases, strict=True) if column >= 0}
+        phrases = [*spelled, *map(" ".join, pairwise(spelled))]
+        return {column: phrase for column, phrase in zip(columns.tolist(), phrases, strict=True) if column >= 0}
 
     def _count(self, documents: Iterable[Document]) -> list[Counts]:
-        return list(threaded(lambda batch: Counts.of(batch, self._stems), batches(documents, BATCH)))
+        return list(threaded(PhraseCounter(self._language).count, batches(documents, BATCH)))
 
     def _matrix(self, counted: list[Counts], cells: int) -> Matrix:
         """The batches' rows. The list is emptied as the matrix fills, so that both are never held in full."""
@@ -110,32 +108,25 @@ class WordSpace:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         self.ids: list[str] = []
-        stop_words = {word.encode() for word in ENGLISH_STOP_WORDS if language == "english"}
-        column: dict[bytes, int] = defaultdict(count().__next__)
-        cache, parts = WordCache(lambda words: list(map(column.__getitem__, words))), []
-        for batch in batches(_noting_ids(documents, self.ids), BATCH):
-            split = Words(document.content for document in batch)
-            parts.append(_word_counts(cache.numbers(split).view(np.int64), split.bounds))
-        for part in parts:
-            part.resize(part.shape[0], len(column) + 1)
-        tf = sparse.vstack(parts, "csr")
+        stop_words = ENGLISH_STOP_WORDS if language == "english" else frozenset()
+        column: dict[str, int] = defaultdict(count().__next__)
+        tf = _word_counts(_noting_ids(documents, self.ids), column.__getitem__)
+        tf.resize(len(self.ids), len(column) + 1)
         df = np.bincount(tf.indices, minlength=tf.shape[1])
         rarity = 1 + np.log(max(len(self.ids), 1) / np.maximum(df, 1))
         total = (np.bincount(tf.indices, tf.data, tf.shape[1]) * rarity).tolist()
-        words = sorted(column.keys() - stop_words, key=lambda word: (-total[column[word]], word))[:_FASTREAD_TERMS]
-        self._column = {word: at for at, word in enumerate(words)}
+        kept = sorted(column.keys() - stop_words, key=lambda word: (-total[column[word]], word))[:_FASTREAD_TERMS]
+        self._column = {word: at for at, word in enumerate(kept)}
         # The last column is empty, so that a pool with no words still has one.
-        self.matrix = unit_rows(tf[:, [*map(column.get, words), len(column)]].sorted_indices())
+        self.matrix = unit_rows(tf[:, [*map(column.get, kept), len(column)]].sorted_indices())
 
     def embed(self, documents: Sequence[Document]) -> Matrix:
-        split = Words(document.content for document in documents)
-        tf = _word_counts(np.array([self._column.get(word, -1) for word in split.spelled()], np.intp), split.bounds)
+        tf = _word_counts(documents, lambda word: self._column.get(word, -1))
         tf.resize(len(documents), self.matrix.shape[1])
         return unit_rows(tf)
 
     def phrases(self, document: Document) -> dict[int, str]:
-        words = Words([document.content]).spelled()
-        return {self._column[word]: word.decode() for word in words if word in self._column}
+        return {self._column[word]: word for word in words(document.content) if word in self._column}
 
 
 def _noting_ids(documents: Iterable[Document], ids: list[str]) -> Iterator[Document]:
@@ -161,10 +152,16 @@ def _shared_features(counted: Sequence[Counts]) -> tuple[Keys, Ints]:
     return np.concatenate(keys), np.concatenate(df)
 
 
-def _word_counts(columns: Ints, bounds: Ints) -> Matrix:
-    """One row for each text between the bounds, as wide as the columns that occur. Column -1 is left out."""
-    kept = np.flatnonzero(columns >= 0)
-    cells = (np.ones(len(kept), np.float32), columns[kept], kept.searchsorted(bounds))
-    tf = sparse.csr_matrix(cells, (len(bounds) - 1, columns.max(initial=0) + 1))
-    tf.sum_duplicates()
-    return tf
+def _word_counts(documents: Iterable[Document], column_of: Callable[[str], int]) -> Matrix:
+    """One row for each document, as wide as the columns that occur. Column -1 is left out."""
+    numbers = WordKeys(lambda word: b"" if (at := column_of(word)) < 0 else at.to_bytes(KEY_BYTES, "little"))
+    parts = []
+    for batch in batches(documents, BATCH):
+        columns, bounds = numbers.of([document.content for document in batch])
+        cells = (np.ones(len(columns), np.float32), columns.astype(np.int32), bounds)
+        parts.append(sparse.csr_matrix(cells, (len(batch), int(columns.max(initial=0)) + 1)))
+        parts[-1].sum_duplicates()
+    width = max(part.shape[1] for part in parts)
+    for part in parts:
+        part.resize(part.shape[0], width)
+    return sparse.vstack(parts, "csr")

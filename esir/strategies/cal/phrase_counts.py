@@ -15,13 +15,14 @@ import Stemmer
 from numpy.typing import NDArray
 
 from esir.records import Document
-from esir.records.counts import Ints, offsets
-from esir.strategies.cal.words import MIXER, Keys, WordCache, Words
+from esir.records.counts import Ints
+from esir.strategies.cal.words import KEY_BYTES, Keys, WordKeys
 
-BATCH = 1 << 10
+BATCH = 1 << 12
 PAIR, SPELLING = np.uint64(1 << 62), np.uint64(2 << 62)
 _FREE = np.uint64(BATCH - 1)
 _HASH = (PAIR - np.uint64(1)) & ~_FREE
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TITLE_COUNT = 3
 
 
@@ -35,23 +36,38 @@ class Counts:
     rows: Ints
     tf: Ints
 
-    @classmethod
-    def of(cls, documents: Sequence[Document], stem_cache: WordCache) -> "Counts":
+
+class PhraseCounter:
+    """Counts batches of documents. It remembers every word, so it should not outlive them. Threads may share it."""
+
+    def __init__(self, language: str) -> None:
+        stem = Stemmer.Stemmer(language, 0).stemWord
+        self._stems = WordKeys(lambda word: _hash(stem(word.encode())))
+        self._spellings = WordKeys(_spelling)
+
+    def stems(self, texts: Sequence[str]) -> tuple[Keys, Ints]:
+        """The key of each word's stem, and the bounds between the texts."""
+        keys, bounds = self._stems.of(texts)
+        return keys & _HASH, bounds
+
+    def count(self, documents: Sequence[Document]) -> Counts:
         """Count the documents' features. A title's stems count three times."""
-        words = Words(part for document in documents for part in (document.title, document.text))
-        stems, sizes, starts = stem_cache.numbers(words), np.diff(words.bounds), words.bounds[::2]
-        rows = np.arange(len(documents), dtype=np.uint64).repeat(np.diff(starts))
+        stems, bounds = self.stems([part for document in documents for part in (document.title, document.text)])
+        starts = bounds[::2]
+        rows = _rows(starts)
         pairs = np.delete(pair_keys(stems) | rows[1:], starts[(starts > 0) & (starts < len(stems))] - 1)
         stems |= rows
-        titles = np.flatnonzero(np.tile([True, False], len(documents)).repeat(sizes))
-        spelling = _spelling(words, titles, rows[titles])
-        found = np.concatenate([stems, *[stems[titles]] * (_TITLE_COUNT - 1), pairs, spelling])
+        in_title = np.tile([True, False], len(documents)).repeat(np.diff(bounds))
+        runs, run_bounds = self._spellings.of([document.title for document in documents])
+        # An odd factor keeps the runs distinct, and spreads their keys evenly, as `Columns` needs.
+        spelling = (runs * np.uint64(BATCH) * _MIXER) & _HASH | _rows(run_bounds) | SPELLING
+        found = np.concatenate([stems, *[stems[in_title]] * (_TITLE_COUNT - 1), pairs, spelling])
         found.sort()
         cells, tf = _runs(found)
         features, df = _runs(cells & ~_FREE)
         features |= (df - 1).view(np.uint64)
         cell_rows, tf = cells.astype(np.uint16) & np.uint16(_FREE), tf.astype(np.min_scalar_type(tf.max(initial=0)))
-        return cls(len(documents), *map(_off_heap, (features, cell_rows, tf)))
+        return Counts(len(documents), *map(_off_heap, (features, cell_rows, tf)))
 
 
 class Columns:
@@ -97,30 +113,27 @@ def frequencies(features: Sequence[Keys]) -> tuple[Keys, Ints]:
     return keys[starts], np.add.reduceat(df, starts)
 
 
-def stem_keys(language: str, words: list[bytes]) -> Keys:
-    """The key of each word's stem."""
-    # A stemmer is not safe to share between threads, and is faster without its cache.
-    digests = [blake2b(stem, digest_size=8).digest() for stem in Stemmer.Stemmer(language, 0).stemWords(words)]
-    keys: Keys = np.frombuffer(b"".join(digests), "<u8") & _HASH
-    return keys
-
-
 def pair_keys(stems: Keys) -> Keys:
     """The key of each stem together with the next."""
-    return (stems[:-1] * MIXER + stems[1:]) & _HASH | PAIR
+    return (stems[:-1] * _MIXER + stems[1:]) & _HASH | PAIR
 
 
-def _spelling(words: Words, numbers: Ints, rows: Keys) -> Keys:
-    """The key and row of each run of four bytes within these words, the spaces around them included."""
-    runs = words.sizes[numbers] - 1
-    bounds = offsets(runs)
-    places = np.repeat(words.starts[numbers] - 1 - bounds[:-1], runs) + np.arange(bounds[-1])
-    # An odd factor keeps the runs distinct, and spreads their keys evenly, as `Columns` needs.
-    return (words.bytes_at(places, 4) * np.uint64(BATCH) * MIXER) & _HASH | rows.repeat(runs) | SPELLING
+def _hash(stem: bytes) -> bytes:
+    return blake2b(stem, digest_size=KEY_BYTES).digest()
+
+
+def _spelling(word: str) -> bytes:
+    """Each run of four bytes in a word and the spaces around it, as a key."""
+    padded = f" {word} ".encode()
+    return b"".join([padded[at : at + 4].ljust(KEY_BYTES, b"\0") for at in range(len(padded) - 3)])
+
+
+def _rows(bounds: Ints) -> Keys:
+    return np.arange(len(bounds) - 1, dtype=np.uint64).repeat(np.diff(bounds))
 
 
 def _off_heap(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy in pages of its own. They go back to the system when it is dropped, as a piece of the heap would not."""
+    """A copy in pages of its own, which go back to the system as the matrix fills. It saves a quarter of the peak."""
     copy = np.frombuffer(mmap.mmap(-1, array.nbytes or 1, access=mmap.ACCESS_COPY), array.dtype, len(array))
     copy[:] = array
     return copy

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from esir import Document
 from esir.strategies.cal import words
 from esir.strategies.cal.features import PhraseSpace, WordSpace
-from esir.strategies.cal.words import WordCache, Words
+from esir.strategies.cal.words import WordKeys
 
 STEM = Stemmer.Stemmer("english").stemWord
 WORDS = ["a", "trial", "trials", "randomised", "randomises", "95", "immunohistochemistry", "immunohistochemical", "кот"]
@@ -69,13 +69,18 @@ def test_full_batches_and_large_counts_fit_their_bits():
 
 
 def test_words_are_folded_and_stay_with_their_texts():
-    split = Words(["Naïve\nX-ray", "", "“—”", "漢字 it’s 3.5"])
-    assert [word.decode() for word in split.spelled()] == ["naive", "x", "ray", "漢", "字", "it", "s", "3", "5"]
-    assert split.bounds.tolist() == [0, 3, 3, 3, 9]
+    keys, bounds = WordKeys(lambda word: word.encode().ljust(8)).of(["Naïve\nX-ray", "", "“—”", "漢字 it’s 3.5"])
+    assert keys.tobytes().decode().split() == ["naive", "x", "ray", "漢", "字", "it", "s", "3", "5"]
+    assert bounds.tolist() == [0, 3, 3, 3, 9]
 
 
-def test_words_that_share_a_slot_in_the_cache_keep_their_own_numbers(monkeypatch):
-    monkeypatch.setattr(words, "_SLOT_BITS", 2)
-    cache, numbers = WordCache(lambda new: list(map(int, new))), [7**power for power in range(22)] * 2
-    for _ in range(2):
-        assert cache.numbers(Words(map(str, numbers))).tolist() == numbers
+@given(st.text(st.characters(), max_size=30))
+def test_a_batch_has_the_words_of_a_single_text(text):
+    met = []
+
+    def number(word):
+        met.append(word)
+        return (len(met) - 1).to_bytes(8, "little")
+
+    keys, _ = WordKeys(number).of([text])
+    assert [met[key] for key in keys] == words.words(text)
