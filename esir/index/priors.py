@@ -4,12 +4,12 @@ import logging
 import weakref
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING
 
 from esir.errors import EsirError, InputError
 from esir.records.labelled import LabelledDocuments
 from esir.strategies import Strategy
+from esir.threads import ForkSafeLock
 
 if TYPE_CHECKING:
     from esir.index.handle import Index
@@ -38,7 +38,7 @@ class _PriorReader:
         self._review: EarlierReview | None = None
         self._held: tuple[Hashable, LabelledDocuments] = (None, _NOTHING)
         self._warned = False
-        self._lock = Lock()
+        self._lock = ForkSafeLock()
         if not prior.resumed:
             prior.check_address()
             prior.require_included(self._current())

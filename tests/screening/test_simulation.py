@@ -74,7 +74,7 @@ def test_the_order_of_rows_changes_nothing(space):
 @pytest.mark.parametrize("rows", [range(200), range(199, -1, -1)])
 def test_identical_records_in_a_sorted_file_are_found_no_sooner_than_by_chance(tmp_path, rows):
     (tmp_path / "a.csv").write_text("id,title,included\n" + "".join(f"{n},Moss,{int(n < 20)}\n" for n in rows))
-    assert simulate(tmp_path / "a.csv", "included").x95 > 140
+    assert 60 < np.mean(simulate(tmp_path / "a.csv", "included").found_at) < 140  # the order of rows gives 10 or 180
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from esir.records.counts import Floats, Ints
 from esir.strategies.matrices import Flags, Matrix
 
 _MEAN_COST = 0.22
-_RELEVANT_SHARE = 0.9
 _INTERCEPT_FEATURE_SQUARED = 0.1
 _TOLERANCE = 0.01
 _MOST_STEPS = 30
@@ -26,12 +25,14 @@ class TrainingSet:
     """How much each counts beside the others of its class, by its kind and its age."""
     strengths: Floats
     """How much the caller says that each label counts."""
-    presumed: Ints
-    """For a presumptive negative, its row in the pool. For any other example, -1."""
+    rows: Ints
+    """Each one's row in the pool, or -1 for one from outside."""
+    presumed: Flags
+    """Which are presumptive negatives."""
 
     def take(self, at: Ints) -> "TrainingSet":
         """Only these."""
-        return TrainingSet(self.vectors[at], self.relevant[at], self.weights[at], self.strengths[at], self.presumed[at])
+        return TrainingSet(*(getattr(self, field.name)[at] for field in fields(self)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,15 +50,15 @@ class Model:
         return scores + np.float32(self.intercept)
 
 
-def ridge(examples: TrainingSet) -> Model:
-    """Weighted ridge regression on labels of ±1, with nine tenths of the weight on the relevant examples.
+def ridge(examples: TrainingSet, odds: float = 9.0) -> Model:
+    """Weighted ridge regression on labels of ±1, in which the relevant examples weigh `odds` times the others.
 
     It solves the dual, (X·Xᵀ + diag(1 / cost))·a = y, by conjugate gradients. The penalty is strong enough that a
-    handful of steps suffice, so each label gets a model trained from nothing.
+    handful of steps suffice, so each model is trained from nothing.
     """
     vectors, transposed, relevant = examples.vectors, examples.vectors.T, examples.relevant
     counts = examples.weights * examples.strengths
-    totals = np.bincount(relevant, counts, minlength=2) / [1 - _RELEVANT_SHARE, _RELEVANT_SHARE]
+    totals = np.bincount(relevant, counts, minlength=2) * (1 + odds) / [1, odds]
     slack = (totals[relevant.astype(int)] / (counts * _MEAN_COST * len(relevant))).astype(np.float32)
 
     dual, weights = np.zeros(len(relevant), np.float32), np.zeros(vectors.shape[1], np.float32)
@@ -77,8 +78,7 @@ def ridge(examples: TrainingSet) -> Model:
             break
         direction = residual / diagonal + error / previous * direction
 
-    presumed = examples.presumed >= 0
-    own_pull = dict(zip(examples.presumed[presumed].tolist(), dual[presumed].tolist(), strict=True))
+    own_pull = dict(zip(examples.rows[examples.presumed].tolist(), dual[examples.presumed].tolist(), strict=True))
     return Model(weights, _INTERCEPT_FEATURE_SQUARED * float(dual.sum()), own_pull)
 
 

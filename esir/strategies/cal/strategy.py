@@ -1,33 +1,49 @@
-"""Continuous active learning: train a classifier on every label so far, and read what it ranks highest."""
+"""Continuous active learning: train a classifier on the labels so far, and read what it ranks highest."""
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from importlib import import_module
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import LRUCache
 
 from esir.corpus import Corpus
 from esir.errors import InputError
-from esir.records import Document, Hits, Judgments, Query
-from esir.records.counts import Floats
+from esir.records import Hits, Judgments, Query, Scope
 from esir.records.labelled import LabelledDocuments
-from esir.strategies.cal.features import PhraseSpace, Space, WordSpace
+from esir.strategies.cal.features import PhraseSpace, WordSpace
 from esir.strategies.cal.learners import Model, TrainingSet, ridge, svm, undersampled
+from esir.strategies.cal.order import Order, classified, from_query, hedged, with_blanks_placed, with_meaning
+from esir.strategies.cal.pool import Pool
 from esir.strategies.cal.prior import Prior
-from esir.strategies.cal.training import Outside, Pool, synthetic
+from esir.strategies.cal.training import Labels, Outside, synthetic, training_set
 from esir.strategies.protocol import Reason
+from esir.threads import ForkSafeLock
 from esir.weighting import contenders
 
 TRANSFERS = ("reuse", "update", "update-reuse")
 _TRANSFER = "update-reuse"
 _SWITCH = 5
 _MOST_REASONS = 20
+_ORDERS_KEPT = 4
+_LEAST_ODDS, _MOST_ODDS = 4.0, 30.0
+_TYPICAL = 0.75  # standard deviations of centrality
 
 log = logging.getLogger("esir.strategies")
+
+
+class _Recent:
+    """What was derived from one pool lately. A prior's vectors go when the examples that they were made from do."""
+
+    def __init__(self) -> None:
+        self.lock = ForkSafeLock()
+        self.orders: LRUCache[Hashable, Order] = LRUCache(_ORDERS_KEPT)
+        self.priors: WeakKeyDictionary[LabelledDocuments, Outside] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,28 +77,24 @@ class _ActiveLearning(ABC):
 
     def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
         """The k documents to read next. With nothing relevant to learn from yet, a seeded random order."""
-        pool = self._pool(corpus)
-        model = self._model(corpus, pool, query, judgments)
-        if model is None:
-            scores: Floats = np.empty(len(pool.row))
-            scores[pool.by_id] = np.random.default_rng(self.seed).random(len(scores))
-        else:
-            scores = self._priorities(pool.scores(model), sum(judgments.labels.values()))
+        pool, order = self._ordered(corpus, query, judgments)
         open_rows = pool.others(pool.rows(corpus.excluded))
-        top = open_rows[contenders(scores[open_rows], k)]
-        return corpus.hits([pool.space.ids[row] for row in top.tolist()], scores[top], k)
+        top = open_rows[contenders(order.scores[open_rows], k)]
+        return corpus.hits([pool.space.ids[row] for row in top.tolist()], order.scores[top], k)
 
     def why(self, corpus: Corpus, query: Query, judgments: Judgments, id: str) -> list[Reason]:
         """The document's words and phrases that weigh most with the classifier, for it and against it."""
-        pool = self._pool(corpus)
-        model = self._model(corpus, pool, query, judgments)
-        if model is None:
+        pool, order = self._ordered(corpus, query, judgments)
+        if (row := pool.row.get(id)) is None:
+            return [Reason("is not among the documents under review", 0.0)]
+        if pool.blank[row]:
+            return [Reason("has no words to go by, so it comes once the ranking finds less than chance would", 0.0)]
+        if order.model is None or (order.drawn is not None and order.drawn[row]):
             return [Reason("was drawn at random, as nothing relevant is known yet", 0.0)]
-        document = corpus.documents([id])[id]
-        vector, phrases = pool.space.embed([document]), pool.space.phrases(document)
-        own_pull = model.own_pull.get(pool.row.get(id, -1), 0.0)
-        parts = vector.data * (model.weights[vector.indices] - own_pull * vector.data)
-        weights: dict[str, float] = {}
+        vector, phrases = pool.space.matrix[row], pool.space.phrases(corpus.documents([id])[id])
+        parts = vector.data * (order.model.weights[vector.indices] - order.model.own_pull.get(row, 0.0) * vector.data)
+        parts *= 1 if order.factors is None else order.factors[row]
+        weights = {text: float(added[row]) for text, added in order.added.items()}
         for column, part in zip(vector.indices.tolist(), parts.tolist(), strict=True):
             text = f"has “{phrases[column]}”" if column in phrases else "the spelling of the title's words"
             weights[text] = weights.get(text, 0.0) + part
@@ -90,41 +102,55 @@ class _ActiveLearning(ABC):
         return [Reason(text, weight) for text, weight in sorted(strongest, key=lambda item: -item[1]) if weight]
 
     @abstractmethod
-    def _space(self, documents: Iterable[Document], language: str) -> Space: ...
+    def _new_pool(self, corpus: Corpus, language: str) -> Pool: ...
 
     @abstractmethod
-    def _fit(self, examples: TrainingSet, found: int) -> Model: ...
+    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order: ...
 
-    def _priorities(self, scores: Floats, found: int) -> Floats:
-        return scores
+    def _labels(self, pool: Pool, judgments: Judgments) -> Labels:
+        return Labels.of(pool, judgments)
 
-    def _pool(self, corpus: Corpus) -> Pool:
+    def _ordered(self, corpus: Corpus, query: Query, judgments: Judgments) -> tuple[Pool, Order]:
+        """The pool and its order, which is worked out again only when what it is made from has changed."""
+        if query.dsl is not None:
+            corpus = corpus.within(corpus.scope & Scope.matching(query.dsl))
         kind, _, language = corpus.analyzer.name.partition(":")
-        language = language if kind == "stem" else "english"
-        return corpus.memo(type(self), lambda: Pool(self._space(corpus.scan(), language)))
+        pool = corpus.memo(type(self), lambda: self._new_pool(corpus, language if kind == "stem" else "english"))
+        recent = corpus.memo((type(self), _Recent, self.seed), _Recent)
+        labels, first = self._labels(pool, judgments), synthetic(query)
+        asked = corpus.memo((type(self), first), lambda: Outside.of(pool.space, LabelledDocuments([first], [True])))
+        with recent.lock:
+            earlier = self._earlier(pool, recent, labels, judgments.prior)
+            key = (self, asked, earlier, query.vector, labels.key)
+            if (order := recent.orders.get(key)) is None:
+                order = self._learnt(pool, labels, asked, earlier, query)
+                order = recent.orders[key] = with_blanks_placed(pool, order, labels, self.seed)
+        return pool, order
 
-    def _model(self, corpus: Corpus, pool: Pool, query: Query, judgments: Judgments) -> Model | None:
-        first, found = synthetic(query), sum(judgments.labels.values())
-        outside = [
-            corpus.memo((type(self), first), lambda: Outside.of(pool.space, LabelledDocuments([first], [True]), 0))
-        ]
-        learn = True
-        if self.prior is not None and (self.transfer == "update" or found < self.switch):
-            given = (
-                getattr(judgments, "prior", None)
-                or corpus.memo(
-                    self.prior,
-                    lambda: import_module("esir.index.priors").prior_source(self, import_module("esir").open),
-                )()
-            )
-            earlier = pool.outside(given, self.seed)
-            if self.transfer == "reuse" and earlier.relevant.any():
-                outside, learn = [], False
-            outside.append(earlier)
-        examples = pool.examples(judgments, outside, presumptive=self.presumptive, seed=self.seed, learn=learn)
-        if not examples.relevant.any():
+    def _earlier(self, pool: Pool, recent: _Recent, labels: Labels, prior: LabelledDocuments | None) -> Outside | None:
+        if prior is None and self.prior is not None:
+            raise InputError("a strategy with a prior must be given to Index.review, which reads the prior for it.")
+        if prior is None or (self.transfer != "update" and labels.found >= self.switch):
             return None
-        return ridge(examples) if examples.relevant.all() else self._fit(examples, found)
+        if prior not in recent.priors:
+            recent.priors[prior] = Outside.of(pool.space, prior, self.seed)
+        return recent.priors[prior] if len(recent.priors[prior].relevant) else None
+
+    def _learnt(self, pool: Pool, labels: Labels, asked: Outside, earlier: Outside | None, query: Query) -> Order:
+        taught = earlier is not None and bool(earlier.relevant.any())
+        learn = not (taught and self.transfer == "reuse")
+        if labels.found or taught:
+            outside = [*[asked] * learn, *filter(None, [earlier])]
+            examples = training_set(pool, labels, outside, presumptive=self.presumptive, seed=self.seed, learn=learn)
+            alone = examples.relevant.all()
+            order = classified(pool, ridge(examples)) if alone else self._classify(pool, examples, labels)
+        elif asked.relevant.any():
+            order = from_query(pool, asked.vectors, labels.rows)
+        elif query.vector is not None and pool.embeddings is not None:
+            order = Order(np.zeros(len(pool), np.float32), Model(np.zeros_like(pool.centroid), 0.0, {}))
+        else:
+            return Order(pool.lots(self.seed))
+        return hedged(pool, with_meaning(pool, order, labels, query.vector) if learn else order, labels, self.seed)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,11 +161,21 @@ class Cal(_ActiveLearning):
     undersample: bool = False
     """Train a second time, with only the negatives that lie farthest from the boundary."""
 
-    def _space(self, documents: Iterable[Document], language: str) -> Space:
-        return PhraseSpace(documents, language)
+    def _new_pool(self, corpus: Corpus, language: str) -> Pool:
+        space = PhraseSpace(corpus.scan(), language)
+        return Pool(space, corpus.embeddings(space.ids) if corpus.has_dense and space.ids else None)
 
-    def _fit(self, examples: TrainingSet, found: int) -> Model:
-        return undersampled(ridge, examples) if self.undersample else ridge(examples)
+    def _labels(self, pool: Pool, judgments: Judgments) -> Labels:
+        labels = Labels.of(pool, judgments)
+        return labels.in_whole_batches() if labels.found else labels
+
+    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order:
+        # Negatives push a model away from the pool's typical record. Where the included are typical, as in a search's
+        # results, that misleads, and where they are a niche it helps. So the finds so far set the negatives' weight.
+        central = pool.standard_centrality[examples.rows[examples.relevant & (examples.rows >= 0)]]
+        typical = np.clip(central.mean() / _TYPICAL, 0, 1) if len(central) else 0.5
+        fit = partial(ridge, odds=_LEAST_ODDS * (_MOST_ODDS / _LEAST_ODDS) ** float(typical))
+        return classified(pool, undersampled(fit, examples) if self.undersample else fit(examples))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -153,12 +189,12 @@ class Fastread(_ActiveLearning):
     name: ClassVar[str] = "fastread"
     stable: int = 10
 
-    def _space(self, documents: Iterable[Document], language: str) -> Space:
-        return WordSpace(documents, language)
+    def _new_pool(self, corpus: Corpus, language: str) -> Pool:
+        return Pool(WordSpace(corpus.scan(), language))
 
-    def _fit(self, examples: TrainingSet, found: int) -> Model:
-        return undersampled(svm, examples) if found >= self.stable else svm(examples)
-
-    def _priorities(self, scores: Floats, found: int) -> Floats:
-        # Before the first find there is no boundary to be unsure about, only a query or an old model to follow.
-        return -np.abs(scores) if 0 < found < self.stable else scores
+    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order:
+        if labels.found >= self.stable:
+            return classified(pool, undersampled(svm, examples))
+        order = classified(pool, svm(examples))
+        # Before the first find there is no boundary to be unsure about, only an old model to follow.
+        return replace(order, scores=-np.abs(order.scores)) if labels.found else order

@@ -1,9 +1,8 @@
 """What one round of active learning trains on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +11,54 @@ from esir.records import Document, Judgments, Query
 from esir.records.counts import Floats, Ints
 from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import Space
-from esir.strategies.cal.learners import Model, TrainingSet
-from esir.strategies.matrices import Flags, Matrix, row_ranges, row_sums, with_values
-from esir.threads import threaded
+from esir.strategies.cal.learners import TrainingSet
+from esir.strategies.cal.pool import Pool
+from esir.strategies.matrices import Flags, Matrix
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
 _FIRST_AGE = 10
-_CELLS_A_PART = 4_000_000  # with fewer, starting a thread costs more than it saves
+_BATCHES = 32  # a batch of exclusions is at most this part of the labels
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Labels:
+    """Judgments of the pool's documents, in the order of marking."""
+
+    rows: Ints
+    relevant: Flags
+    strengths: Floats
+
+    @classmethod
+    def of(cls, pool: Pool, judgments: Judgments) -> "Labels":
+        """Those of the judgments that are about the pool and have any weight."""
+        labels, weights = judgments.labels, judgments.weights
+        rows, relevant = pool.rows(labels), np.fromiter(labels.values(), bool, len(labels))
+        strengths = np.fromiter(map(weights.get, labels, repeat(1.0)), float) if weights else np.ones(len(labels))
+        return cls(rows, relevant, strengths).take((rows >= 0) & (strengths > 0))
+
+    def take(self, at: slice | Flags) -> "Labels":
+        """Only these."""
+        return Labels(self.rows[at], self.relevant[at], self.strengths[at])
+
+    def in_whole_batches(self) -> "Labels":
+        """Without the latest few exclusions. One more among hundreds hardly moves a model, so they wait for others."""
+        size = 1 << max((len(self.rows) // _BATCHES).bit_length() - 1, 0)
+        return self.take(slice(len(self.rows) - min(len(self.rows) % size, self.last_run)))
+
+    @property
+    def found(self) -> int:
+        """The number of relevant documents."""
+        return int(np.count_nonzero(self.relevant))
+
+    @property
+    def last_run(self) -> int:
+        """The exclusions since the last inclusion."""
+        return len(self.rows) - 1 - int(np.flatnonzero(self.relevant).max(initial=-1))
+
+    @property
+    def key(self) -> bytes:
+        """Equal for equal labels."""
+        return b"".join(part.tobytes() for part in (self.rows, self.relevant, self.strengths))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,7 +69,7 @@ class Outside:
     relevant: Flags
 
     @classmethod
-    def of(cls, space: Space, labelled: LabelledDocuments, seed: int) -> "Outside":
+    def of(cls, space: Space, labelled: LabelledDocuments, seed: int = 0) -> "Outside":
         """Those of the documents that share something with the pool."""
         relevant = np.array(labelled.relevant, bool)
         kept = _thinned(relevant, np.random.default_rng(seed))
@@ -44,76 +84,39 @@ def synthetic(query: Query) -> Document:
     return Document("query", " ".join(added), query.text or " ".join(map(query.word, query.asked)))
 
 
-class Pool:
-    """All the documents under review, as vectors."""
+def by_age(places: Ints) -> Floats:
+    """The weight of the labels at these places. What is left to find is more like the late finds than the early."""
+    return np.sqrt(places + _FIRST_AGE)
 
-    def __init__(self, space: Space) -> None:
-        self.space = space
-        self.row = {id: row for row, id in enumerate(space.ids)}
-        # Samples are drawn in the order of ids, so that they do not depend on how a back end lists documents.
-        self.by_id = np.array([self.row[id] for id in sorted(self.row)], np.intp)
-        self._parts = row_ranges(space.matrix, _CELLS_A_PART)
-        squares = threaded(lambda part: row_sums(with_values(part, part.data**2)), self._parts)
-        self.squared_lengths = np.concatenate(list(squares))
-        self._priors: WeakKeyDictionary[LabelledDocuments, dict[int, Outside]] = WeakKeyDictionary()
 
-    def outside(self, labelled: LabelledDocuments, seed: int) -> Outside:
-        """A prior's vectors. They are dropped together with the examples that they were made from."""
-        by_seed = self._priors.setdefault(labelled, {})
-        if seed not in by_seed:
-            by_seed[seed] = Outside.of(self.space, labelled, seed)
-        return by_seed[seed]
+def training_set(
+    pool: Pool, labels: Labels, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
+) -> TrainingSet:
+    """The outside examples, the labels (unless `learn` is off), and a fresh sample of presumptive negatives."""
+    random = np.random.default_rng([seed, len(labels.rows)])
+    unjudged = pool.others(labels.rows)
+    # Were all of a small pool presumed negative, a classifier could rank none of it above the rest.
+    presumed = random.choice(unjudged, min(presumptive, (len(unjudged) + 1) // 2), replace=False)
 
-    def scores(self, model: Model) -> Floats:
-        """One score a row."""
-        scores = np.concatenate(list(threaded(model.scores, self._parts)))
-        # A document is not marked down for having been drawn as a presumptive negative itself.
-        drawn = list(model.own_pull)
-        scores[drawn] -= np.fromiter(model.own_pull.values(), float) * self.squared_lengths[drawn]
-        return scores
+    kept = _thinned(labels.relevant, random) if learn else np.arange(0)
+    relevant = np.concatenate([*(part.relevant for part in outside), labels.relevant[kept]])
+    before = len(relevant) - len(kept)
+    weights = by_age(np.concatenate([np.zeros(before, int), kept]))
+    # Together the presumptive negatives weigh as much as the real ones.
+    each_presumed = (weights[~relevant].sum() or 1.0) / max(len(presumed), 1)
 
-    def rows(self, ids: Collection[str]) -> Ints:
-        """The row of each id, or -1 for one that is not in the pool."""
-        return np.fromiter(map(self.row.get, ids, repeat(-1)), np.intp, len(ids))
-
-    def others(self, rows: Ints) -> Ints:
-        """All rows but these, in the order of ids."""
-        free = np.ones(len(self.row) + 1, bool)
-        free[rows] = False  # -1 lands on the spare place at the end
-        others: Ints = self.by_id[free[self.by_id]]
-        return others
-
-    def examples(
-        self, judgments: Judgments, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
-    ) -> TrainingSet:
-        """The outside examples, the judgments (unless `learn` is off), and a fresh sample of presumptive negatives."""
-        random = np.random.default_rng([seed, len(judgments.labels)])
-        judged = self.rows(judgments.labels)
-        unjudged = self.others(judged)
-        # Were all of a small pool presumed negative, a classifier could rank none of it above the rest.
-        presumed = random.choice(unjudged, min(presumptive, (len(unjudged) + 1) // 2), replace=False)
-
-        strengths = np.fromiter(map(judgments.weights.get, judgments.labels, repeat(1.0)), float, len(judged))
-        usable = (judged >= 0) & (strengths > 0) & learn
-        rows, relevant = judged[usable], np.fromiter(judgments.labels.values(), bool)[usable]
-        kept = _thinned(relevant, random)
-        # What is left to find is more like the late finds than the early ones, so later labels count for more.
-        ages = np.concatenate([*(np.zeros(len(part.relevant)) for part in outside), kept])
-        weights = np.sqrt(ages + _FIRST_AGE)
-        relevant = np.concatenate([*(part.relevant for part in outside), relevant[kept]])
-        # Together the presumptive negatives weigh as much as the real ones.
-        each_presumed = (weights[~relevant].sum() or 1.0) / max(len(presumed), 1)
-
-        vectors = self.space.matrix[np.concatenate([rows[kept], presumed])]
-        if parts := [part.vectors for part in outside if len(part.relevant)]:
-            vectors = sparse.vstack([*parts, vectors], "csr")
-        return TrainingSet(
-            vectors,
-            np.concatenate([relevant, np.zeros(len(presumed), bool)]),
-            np.concatenate([weights, np.full(len(presumed), each_presumed)]),
-            np.concatenate([np.ones(len(relevant) - len(kept)), strengths[usable][kept], np.ones(len(presumed))]),
-            np.concatenate([np.full(len(relevant), -1), presumed]),
-        )
+    rows = np.concatenate([labels.rows[kept], presumed])
+    vectors = pool.space.matrix[rows]
+    if before:
+        vectors = sparse.vstack([*(part.vectors for part in outside), vectors], "csr")
+    return TrainingSet(
+        vectors,
+        np.concatenate([relevant, np.zeros(len(presumed), bool)]),
+        np.concatenate([weights, np.full(len(presumed), each_presumed)]),
+        np.concatenate([np.ones(before), labels.strengths[kept], np.ones(len(presumed))]),
+        np.concatenate([np.full(before, -1), rows]),
+        np.arange(len(relevant) + len(presumed)) >= len(relevant),
+    )
 
 
 def _thinned(relevant: Flags, random: np.random.Generator) -> Ints:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from threading import Lock
 
 import numpy as np
 from more_itertools import constrained_batches
@@ -15,6 +14,7 @@ from esir.records.counts import Ints, offsets
 from esir.records.document import characters
 from esir.text.chunks import split_chunks
 from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
+from esir.threads import ForkSafeLock
 
 Keys = NDArray[np.uint64]
 
@@ -45,7 +45,7 @@ class WordKeys(dict[bytes, bytes]):
 
     def __init__(self, keys_of: Callable[[str], bytes]) -> None:
         self._keys_of = keys_of
-        self._lock = Lock()
+        self._lock = ForkSafeLock()
 
     def __missing__(self, chunk: bytes) -> bytes:
         packed = self[chunk] = b"".join(map(self._keys_of, words(chunk.decode(errors="surrogatepass"))))

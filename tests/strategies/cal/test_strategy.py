@@ -12,7 +12,8 @@ from esir.strategies import settings_of
 from esir.strategies.cal import Prior
 from esir.strategies.cal.features import PhraseSpace
 from esir.strategies.cal.learners import Model, TrainingSet, ridge, undersampled
-from esir.strategies.cal.training import Pool
+from esir.strategies.cal.pool import Pool
+from esir.strategies.cal.training import Labels, training_set
 
 both = pytest.mark.parametrize("recipe", [Cal, Fastread])
 
@@ -42,7 +43,12 @@ def random_examples(size=60, positives=8):
     random = np.random.default_rng(0)
     vectors = sparse.random(size, 40, 0.3, "csr", np.float32, random) / np.float32(2)
     return TrainingSet(
-        vectors, np.arange(size) < positives, random.uniform(1, 3, size), np.ones(size), np.full(size, -1)
+        vectors,
+        np.arange(size) < positives,
+        random.uniform(1, 3, size),
+        np.ones(size),
+        np.full(size, -1),
+        np.zeros(size, bool),
     )
 
 
@@ -64,7 +70,7 @@ def test_undersampling_keeps_the_negatives_farthest_from_the_boundary():
         trained_on.append(sorted(examples.vectors.toarray().ravel()))
         return Model(np.ones(1), 0.0, {})
 
-    undersampled(fit, TrainingSet(vectors, np.arange(6) < 2, np.ones(6), np.ones(6), np.full(6, -1)))
+    undersampled(fit, TrainingSet(vectors, np.arange(6) < 2, np.ones(6), np.ones(6), np.full(6, -1), np.zeros(6, bool)))
     assert trained_on == [sorted(positions), [-9, -7, 4, 5]]
 
 
@@ -73,9 +79,9 @@ def test_presumptive_negatives_are_unlabelled_seeded_and_fresh_each_round(sample
 
     def drawn(labelled, seed):
         judgments = Judgments({post.id: True for post in sample_posts[:labelled]})
-        examples = pool.examples(judgments, [], presumptive=20, seed=seed)
+        examples = training_set(pool, Labels.of(pool, judgments), [], presumptive=20, seed=seed)
         assert examples.relevant.tolist() == [True] * labelled + [False] * 20
-        return {pool.space.ids[row] for row in examples.presumed[labelled:]}
+        return {pool.space.ids[row] for row in examples.rows[examples.presumed]}
 
     assert drawn(50, 0).isdisjoint(post.id for post in sample_posts[:50])
     assert drawn(50, 0) == drawn(50, 0) != drawn(50, 1)
@@ -148,7 +154,10 @@ def test_a_filter_bounds_the_pool(news):
 
 @both
 def test_why_names_the_words_that_count(news, recipe):
-    reasons = news.review("shuttle", strategy=recipe()).why("sci.space/60101")
+    review = news.review("shuttle", strategy=recipe())
+    assert review.why("sci.space/60101")[0].text == "has “shuttle”"
+    review.judge("sci.space/60102", True)
+    reasons = review.why("sci.space/60101")
     assert reasons[0].text == "has “shuttle”"
     assert reasons[0].weight > 0 > reasons[-1].weight
 
@@ -208,9 +217,9 @@ def test_each_transfer_uses_the_labels_that_it_should(earlier, later, transfer, 
 def test_a_resumed_review_has_its_prior_less_what_was_forgotten(earlier, later, tmp_path):
     def resumed():
         with esir.open(later.location) as index:
-            return index.review(name="new").next(10).scores
+            return index.review(name="new").ranking(10).scores
 
-    before = later.review("", strategy=Cal(prior=earlier), name="new").next(10).scores
+    before = later.review("", strategy=Cal(prior=earlier), name="new").ranking(10).scores
     assert resumed() == before
 
     gone = earlier.judgments().relevant[0]
