@@ -12,10 +12,18 @@ from threadpoolctl import threadpool_limits
 import esir
 from benchmarks import screening_priors
 from benchmarks.harness import markdown
-from benchmarks.screening_runs import Peer, blanked, newsgroup_reviews, review_names, run_esir, shared_review
+from benchmarks.screening_runs import (
+    Peer,
+    blanked,
+    newsgroup_reviews,
+    queries,
+    review_names,
+    run_esir,
+    shared_review,
+    with_vectors,
+)
 from esir.formats import write_table
-from esir.review.stopping import StoppingRule
-from esir.screening.simulation import first_stop, replay
+from esir.screening.simulation import replay
 
 RECIPES = {
     "cal": lambda seed: esir.Cal(seed=seed),
@@ -119,23 +127,34 @@ def stopping(options):
     return f"{markdown(header, [*rows, row('**All**', everything)])}\n\n{unread:.1%} of all records are left unread."
 
 
-def chance(options):
-    """How often the rule stops short of 95% recall when 1,000 records are read in random order."""
-    random, runs = np.random.default_rng(0), options.seeds or 500
+def start(options):
+    """Reading until the first find and X95, from each of three model-written queries a review and nothing else."""
+    rows, shares, x95 = [], [], []
+    for name in options.reviews:
+        with replay(shared_review(name)) as finished:
+            runs = [finished.run("cal", 0, query=query) for query in queries(name)]
+        chance = (runs[0].records + 1) / (runs[0].included + 1)
+        firsts = [run.found_at[0] for run in runs]
+        shares += [first / chance for first in firsts]
+        x95.append(np.mean([run.x95 for run in runs]))
+        rows.append([name, f"{chance:.0f}", ", ".join(map(str, firsts)), f"{x95[-1]:,.0f}"])
+    table = markdown(["Review", "First find in random order", "From each query", "X95"], rows)
+    summary = f"Share of random order's reading: mean {np.mean(shares):.2f}, worst {max(shares):.2f}."
+    return f"{table}\n\n{summary} Mean X95: {np.mean(x95):.0f}."
 
-    def short(included, confidence):
-        found_at = sorted(random.choice(np.arange(1, 1001), included, replace=False).tolist())
-        stop = first_stop(StoppingRule(confidence=confidence), found_at, 0, 1000)
-        return np.mean(np.array(found_at) <= stop) < 0.95
 
-    rows = [
-        [
-            included,
-            *(f"{np.mean([short(included, confidence) for _ in range(runs)]):.1%}" for confidence in (0.95, 0.99)),
-        ]
-        for included in (19, 59)
-    ]
-    return markdown(["Included", "At 95% confidence", "At 99%"], rows)
+def dense(options):
+    """X95, and the mean reading until a find, without and with the default model's vectors."""
+    rows = []
+    for name in options.reviews:
+        rows.append([])
+        for labelled in (shared_review(name), with_vectors(name)):
+            with replay(labelled) as finished:
+                runs = [finished.run(esir.Cal(seed=seed), seed) for seed in range(options.seeds or 3)]
+            rows[-1] += np.mean([(run.x95, np.mean(run.found_at)) for run in runs], axis=0).tolist()
+    named = zip([*options.reviews, "**Mean**"], [*rows, np.mean(rows, axis=0)], strict=True)
+    header = ["Review", "X95", "Mean reading", "X95 with vectors", "Mean reading with vectors"]
+    return markdown(header, [[name, *(f"{value:,.0f}" for value in row)] for name, row in named])
 
 
 def recipes(options):
@@ -194,7 +213,8 @@ def scale(options):
 
 
 PARTS = {
-    part.__name__: part for part in (scale, peer, unseen, abstracts, stopping, chance, recipes, screening_priors.priors)
+    part.__name__: part
+    for part in (scale, peer, unseen, abstracts, stopping, start, dense, recipes, screening_priors.priors)
 }
 
 

@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 import esir
 from benchmarks.harness import CACHE, DATA, unpacked
+from esir.dense import load_encoder
 from esir.screening.simulation import Labelled, Replay, read_labelled
 
 BLANKED_SHARE = 0.15
@@ -33,6 +35,21 @@ def review_names() -> list[str]:
 
 def shared_review(name: str) -> Labelled:
     return read_labelled(unpacked("screening") / f"{name}.csv", "included")
+
+
+def queries(name: str) -> list[str]:
+    """A few words, a question, and a sentence of criteria. A model wrote them from the review's subject."""
+    rows = (line.split("\t") for line in Path(__file__).with_name("screening_queries.tsv").read_text().splitlines())
+    return [query for review, query in rows if review == name]
+
+
+def with_vectors(name: str) -> Labelled:
+    """The review with the default model's vectors, which are encoded once."""
+    labelled, path = shared_review(name), CACHE / "vectors" / f"screening-{name}.npy"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        np.save(path, load_encoder().encode([document.content for document, _ in labelled]))
+    return [(replace(it, vector=vector), label) for (it, label), vector in zip(labelled, np.load(path), strict=True)]
 
 
 def blanked(labelled: Labelled) -> Labelled:

@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,9 +22,9 @@ from esir.records.table import text_table
 from esir.review import Review
 from esir.review.stopping import StoppingRule
 from esir.screening import curves
-from esir.screening.references import Files, Reference, digest, read_files
-from esir.strategies import Strategy, name_of
-from esir.strategies.cal import Cal
+from esir.screening.references import Files, Reference, read_files
+from esir.strategies import Strategy, get_strategy, name_of
+from esir.strategies.cal import Cal, Fastread
 
 Labelled = Sequence[tuple[Document, bool]]
 
@@ -87,11 +88,17 @@ def simulate(
     """Screen files whose `labels` column has the answers. Rows are taken as they are: no duplicates are merged.
 
     It starts from one included and one excluded record, drawn by the seed, or from `query` alone if there is one.
+    The seed also serves `cal` and `fastread` when they are given by name.
     `progress` is called with 1 for each record that is screened.
     """
     rule = StoppingRule(recall, confidence)
+    chosen = get_strategy(strategy or "cal")
+    if chosen is not strategy and isinstance(chosen, (Cal, Fastread)):
+        chosen = replace(chosen, seed=seed)
+    if query and seed not in (0, getattr(chosen, "seed", None)):
+        raise InputError("a start from a query draws no records, so the seed has no effect on this strategy.")
     with replay(read_labelled(files, labels, **columns)) as finished:
-        return finished.run(strategy or Cal(seed=seed), seed, query=query, rule=rule, progress=progress)
+        return finished.run(chosen, seed, query=query, rule=rule, progress=progress)
 
 
 def read_labelled(files: Files, labels: str, **columns: Any) -> Labelled:
@@ -105,6 +112,10 @@ def read_labelled(files: Files, labels: str, **columns: Any) -> Labelled:
     if len({reference.verdict for reference in references}) < 2:
         raise InputError(f"a simulation needs both included and excluded records, and {labels!r} has only one kind.")
     return [(reference.document, reference.verdict == "relevant") for reference in references]
+
+
+def _digest(document: Document) -> str:
+    return sha256(f"{document.title}\0{document.text}".encode(errors="replace")).hexdigest()[:16]
 
 
 def _described(reference: Reference) -> str:
@@ -125,13 +136,13 @@ class Replay:
         self.index = index
         self.labels = np.array([label for _, label in labelled], bool)
         self._documents = [document for document, _ in labelled]
-        contents = [digest(document.title, document.text) for document in self._documents]
+        contents = [_digest(document) for document in self._documents]
         # Rows with the very same text are told apart by lot, since their order in the file might follow their labels.
         lots = np.random.default_rng(0).permutation(len(contents))
         self._ids = [f"{content}-{lot:09}" for content, lot in zip(contents, lots, strict=True)]
         self._row = {id: row for row, id in enumerate(self._ids)}
         rows = (self._row[id] for id in sorted(self._ids))
-        index.add(Document(self._ids[row], self._documents[row].text, self._documents[row].title) for row in rows)
+        index.add(replace(self._documents[row], id=self._ids[row], metadata={}) for row in rows)
 
     def start(self, seed: int) -> list[int]:
         """The rows of one included and one excluded record."""

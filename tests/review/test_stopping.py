@@ -1,6 +1,4 @@
 import math
-from bisect import bisect_left
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -8,25 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import esir
+from benchmarks.stopping import chance_of_stopping_short
 from esir.review.stopping import StoppingRule, advise
 
 draws = st.lists(st.sampled_from([True, False, False, False]), min_size=1, max_size=60)
-
-
-def chance_of_stopping_short(rule, records, included, lead=0):
-    """Exactly, over every possible review. The first `lead` finds come at once, and the rest in random order."""
-    going, short = {lead: 1.0}, 0.0  # the chance of having made the latest find after so many records
-    for found in range(lead, math.ceil(Fraction(str(rule.recall)) * included)):
-        missing, later = included - found, np.zeros(records + 1)
-        for read, chance in going.items():
-            left = records - read
-            runs = range(left - missing + 1)
-            run = bisect_left(runs, True, key=lambda n: rule.stops(np.zeros(n, bool), found, left - n))
-            no_find = np.cumprod([1, *(1 - missing / np.arange(left, left - run, -1))])
-            later[read + 1 : read + 1 + run] += chance * -np.diff(no_find)
-            short += chance * no_find[-1]
-        going = {read: chance for read, chance in enumerate(later) if chance > 1e-12}
-    return short
 
 
 @pytest.mark.parametrize(

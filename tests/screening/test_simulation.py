@@ -86,6 +86,15 @@ def test_unfinished_reviews_are_refused(tmp_path, rows, message):
         simulate(tmp_path / "a.csv", "included")
 
 
+def test_the_seed_is_used_or_refused(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("id,title,abstract,included\n" + "".join(f"{n},Moss,roof{n},{int(n < 5)}\n" for n in range(40)))
+    first, second = (simulate(path, "included", seed=seed, strategy="cal", query="zzqx").order for seed in (1, 2))
+    assert first != second
+    with pytest.raises(InputError, match="seed has no effect"):
+        simulate(path, "included", seed=1, strategy=Cal(), query="moss")
+
+
 def test_real_reviews_take_less_reading_than_with_asreview_and_stop_safely(screening_data):
     theirs = {"Abdellatif": 161, "Kitchenham": 474, "Cohen_Triptans": 233, "Cohen_ProtonPumpInhibitors": 660}
     runs = []

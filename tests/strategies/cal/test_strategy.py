@@ -42,13 +42,9 @@ def read(review, wanted, count):
 def random_examples(size=60, positives=8):
     random = np.random.default_rng(0)
     vectors = sparse.random(size, 40, 0.3, "csr", np.float32, random) / np.float32(2)
+    weights = random.uniform(1, 3, size)
     return TrainingSet(
-        vectors,
-        np.arange(size) < positives,
-        random.uniform(1, 3, size),
-        np.ones(size),
-        np.full(size, -1),
-        np.zeros(size, bool),
+        vectors, np.arange(size) < positives, weights, np.ones(size), np.arange(size), np.zeros(size, bool)
     )
 
 
@@ -156,10 +152,8 @@ def test_a_filter_bounds_the_pool(news):
 def test_why_names_the_words_that_count(news, recipe):
     review = news.review("shuttle", strategy=recipe())
     assert review.why("sci.space/60101")[0].text == "has “shuttle”"
-    review.judge("sci.space/60102", True)
-    reasons = review.why("sci.space/60101")
-    assert reasons[0].text == "has “shuttle”"
-    assert reasons[0].weight > 0 > reasons[-1].weight
+    review.judge_many({"sci.space/60101": True, "sci.med/58001": False})
+    assert review.why("sci.space/60101")[0].weight > 0 > review.why("sci.med/58001")[-1].weight
 
 
 def test_fastread_reads_at_the_boundary_until_it_is_stable(news):
