@@ -24,8 +24,11 @@ _CREDENTIALS = re.compile("//.*@")
 class EarlierReview(Protocol):
     """What is needed of a `Review`."""
 
-    name: str | None
     location: str
+
+    @property
+    def name(self) -> str | None:
+        """Its name, if it is saved."""
 
     def corpus(self) -> Corpus:
         """Its documents."""
