@@ -13,6 +13,7 @@ from esir.journal.history import checked_user
 from esir.records import Scope
 from esir.records.scope import filter_values
 from esir.records.table import printable
+from esir.references.forgetting import Resolved, resolve
 
 _SAVED_EARLIER = "exports, reports and run files that were saved earlier, and the source files"
 _TYPED = "what people typed: notes on other documents, and reviews' names, queries, ranges and query DSL"
@@ -91,39 +92,41 @@ def forget(
 def _forget_documents(
     backend: Backend, corpus: Callable[[], Corpus], journals: Sequence[Journal], names: list[str]
 ) -> Receipt:
-    documents = corpus().documents(names)
     if isinstance(backend, Writable):
-        erasure = backend.forget(names)
-    elif documents:
+        # A screening project that is adding files could otherwise write a record back.
+        with backend.exclusive():
+            found = resolve(corpus(), names)
+            documents = corpus().documents(found.ids)
+            erasure = backend.forget([*found.ids, *found.tombstones])
+    elif documents := corpus().documents(names):
         raise UnsupportedError(
             f"esir never writes to an attached index, and {next(iter(documents))!r} is still in it. "
             "Delete it there, then run forget to erase its judgments and history."
         )
     else:
-        erasure = Erasure([], False, _ATTACHED)
-    not_found = [id for id in names if id not in documents]
-    traced = {id for journal in journals for id in erasing.mentioned(journal, not_found)}
+        found, erasure = Resolved(names, [], names), Erasure([], False, _ATTACHED)
+    traced = {id for journal in journals for id in erasing.mentioned(journal, found.not_found)}
     values = {
         (key, text) for it in documents.values() for key in it.metadata for text in filter_values(it.metadata[key])
     }
     # Marks go after the documents, so that none can be made in between.
     remaining, marks, entries = corpus(), 0, 0
     for journal in journals:
-        erased = erasing.erase_documents(journal, names, partial(_gone, remaining))
+        erased = erasing.erase_documents(journal, found.ids, partial(_gone, remaining))
         marks, entries = marks + erased[0], entries + erased[1]
-        erasing.scrub_filters(journal, names, values, partial(_is_held, remaining))
+        erasing.scrub_filters(journal, found.ids, values, partial(_is_held, remaining))
     elsewhere = sorted(erasing.prior_locations(journals[0]) - {backend.location})
     priors = [f"any copy in {location}, from which a review here learns" for location in elsewhere]
     return Receipt(
         removed=tuple(erasure.removed),
-        not_found=tuple(not_found),
+        not_found=tuple(found.not_found),
         users=(),
         marks=marks,
         history=entries,
         reviews=0,
         purged=erasure.purged,
         out_of_reach=(*erasure.out_of_reach, _SAVED_EARLIER, _TYPED, *priors),
-        unknown=tuple(id for id in not_found if id not in traced),
+        unknown=tuple(id for id in found.not_found if id not in traced),
     )
 
 

@@ -13,7 +13,7 @@ from esir.records import Hits, Judgments, Query, as_ids
 from esir.records.labelled import LabelledDocuments
 from esir.records.query import checked_weight
 from esir.review.marking import Marking
-from esir.review.reader import Reader
+from esir.review.profile import UserProfile
 from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
 
 
@@ -35,10 +35,10 @@ class Feedback(Marking):
         live: LiveCorpus,
         log: ReviewLog,
         reviewer: str,
-        reader: Reader | None,
+        profile: UserProfile | None,
         prior: Callable[[], LabelledDocuments | None],
     ) -> None:
-        super().__init__(live, log, reviewer, reader)
+        super().__init__(live, log, reviewer, profile)
         self.strategy = strategy
         self._prior = prior
 
@@ -46,7 +46,7 @@ class Feedback(Marking):
     def query(self) -> Query:
         """The original query, personalised if the review was opened with a user."""
         query = self._log.state().query
-        return self._tilted(self.corpus(), query) if self._reader else query
+        return self._tilted(self.corpus(), query) if self._profile else query
 
     def ranking(self, k: int = 100, *, unjudged: bool = False) -> Hits:
         """The best k in the light of all judgments. `unjudged` leaves out every document that has a mark."""
@@ -122,7 +122,7 @@ class Feedback(Marking):
         return judgments if prior is None else replace(judgments, prior=prior)
 
     def _tilted(self, corpus: Corpus, query: Query) -> Query:
-        return self._reader.tilt(corpus, query)[0] if self._reader else query
+        return self._profile.tilt(corpus, query)[0] if self._profile else query
 
     def _steer(self, word: str, weight: float | None, released: bool = False) -> None:
         words = self._terms_of(word)

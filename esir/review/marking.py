@@ -14,7 +14,7 @@ from esir.journal.marks import UNDECIDED, Slot
 from esir.journal.pages import Pages, StoredPage
 from esir.records import as_ids
 from esir.review.policy import Policy
-from esir.review.reader import Reader
+from esir.review.profile import UserProfile
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +30,10 @@ class Outcome:
 class Marking:
     """Marks, notes and settings, as one reviewer makes and sees them."""
 
-    def __init__(self, live: LiveCorpus, log: ReviewLog, reviewer: str, reader: Reader | None) -> None:
+    def __init__(self, live: LiveCorpus, log: ReviewLog, reviewer: str, profile: UserProfile | None) -> None:
         self.reviewer = checked_reviewer(reviewer)
         self.policy: Policy | None = None
-        self._live, self._log, self._reader = live, log, reader
+        self._live, self._log, self._profile = live, log, profile
         self._lock = log.journal.lock
         self._seat = ""
 
@@ -159,7 +159,7 @@ class Marking:
     def undo(self, id: str | None = None) -> Mark | None:
         """Take back one's own last action, or the last on this document, and return it. What it replaced stands."""
         with self.together():
-            before = dict(self._log.state().slots) if self._reader else {}
+            before = dict(self._log.state().slots) if self._profile else {}
             if (last := self._log.last(self._actor, id)) is None:
                 return None
             sequence, undone = last
@@ -230,7 +230,7 @@ class Marking:
 
     @property
     def _pages(self) -> Pages:
-        return Pages(self._log, self.reviewer, self._reader.user if self._reader else "")
+        return Pages(self._log, self.reviewer, self._profile.user if self._profile else "")
 
     def _outside(self, corpus: Corpus) -> Collection[str]:
         return self.policy.outside(corpus) if self.policy else ()
@@ -256,13 +256,13 @@ class Marking:
 
     def _tell_history(self, changed: Collection[Slot], before: Mapping[Slot, Mark]) -> None:
         """Keep the history of this handle's user in step with their own marks."""
-        if self._reader:
+        if self._profile:
             own = [slot for slot in changed if slot.reviewer == self.reviewer]
             was, now = (
                 [slot.id for slot in own if slot in marks and marks[slot].verdict == "relevant"]
                 for marks in (before, self._log.state().slots)
             )
-            self._reader.marked(now, set(was).difference(now))
+            self._profile.marked(now, set(was).difference(now))
 
 
 def checked_reviewer(name: str) -> str:

@@ -20,8 +20,8 @@ from esir.review.feedback import Feedback, View
 from esir.review.judge import Judge, ask, fused, with_scores
 from esir.review.marking import checked_reviewer
 from esir.review.origins import held_by_documents
+from esir.review.profile import UserProfile
 from esir.review.progress import Progress
-from esir.review.reader import Reader
 from esir.strategies import Strategy, name_of
 
 # Others may take records while this seat's are being ranked.
@@ -44,10 +44,10 @@ class Review(Feedback):
         history: History,
         *,
         reviewer: str,
-        reader: Reader | None,
+        profile: UserProfile | None,
         prior: Callable[[], LabelledDocuments | None],
     ) -> None:
-        super().__init__(strategy, live, log, reviewer, reader, prior)
+        super().__init__(strategy, live, log, reviewer, profile, prior)
         self.location = location
         self._history = history
 
@@ -73,7 +73,7 @@ class Review(Feedback):
         """
         other = copy(self)
         other.reviewer, other._seat = checked_reviewer(reviewer), seat
-        other._reader = None if user is None else Reader(self._history, user)
+        other._profile = None if user is None else UserProfile(self._history, user)
         return other
 
     def rename(self, name: str) -> None:

@@ -107,5 +107,5 @@ def test_what_was_not_found_is_not_reported_as_a_success(tmp_path, run_cli):
     for names in (["d22"], ["10.1000/b3"], ["--user", "nobody"]):
         ran = run_cli("forget", index.location, *names)
         assert ran.code == 2 and names[-1] in ran.err and "purged: yes" not in ran.out
-    ran = run_cli("forget", index.location, "d1", "paper")
+    ran = run_cli("forget", index.location, "d1", "https://doi.org/10.1000/B2")
     assert ran.code == 0 and "purged: yes" in ran.out and "paper" not in index
