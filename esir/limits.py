@@ -9,6 +9,7 @@ METADATA_BYTES = 5_000_000
 NOTE_CHARACTERS = 100_000
 QUERY_CHARACTERS = 100_000
 QUERY_TERMS = 1_000  # a bool query holds 1,024 clauses, and filters need a few
+SEARCH_BYTES = 100 << 20  # one search through the proxy; the engines take no more
 TERM_CHARACTERS = 255  # an analyzer cuts longer words to this
 UPLOAD_BYTES = 500_000_000  # one file sent to the web page
 K = 10_000  # the engines' result window

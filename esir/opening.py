@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from esir.backends.cluster.connection import Connection
 
 Location = str | os.PathLike[str]
-_DEPTH = 1_000
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _ALMOST_A_URL = re.compile(r"[a-z][a-z0-9+.-]+:/|([^/\\]*@)?([\w.-]{2,}|\[[\da-f:]+\]):\d+(/|$)|[^/\\]+:[^/\\]*@", re.I)
 
@@ -99,7 +98,7 @@ def attach(
     """
     if _folder(location, client, index):
         raise UnsupportedError(f"{location} is a folder, and only an index in a cluster has text fields to attach to.")
-    from esir.backends.cluster.attached import AttachedBackend, Choice
+    from esir.backends.cluster.attached import DEPTH, AttachedBackend, Choice
 
     if not (searched := _names("text_fields", text_fields)):
         raise InputError("text_fields must name one field or more, such as ['title', 'body'].")
@@ -109,14 +108,14 @@ def attach(
     backend = AttachedBackend(
         *_connect(location, client, index),
         Choice(searched, title_field, vector_field, carried),
-        _DEPTH if depth is None else depth,
+        DEPTH if depth is None else depth,
         str(encoder) if isinstance(encoder, Path) else encoder,
     )
     return Index(backend, open)
 
 
-def _names(option: str, given: str | Iterable[str]) -> list[str]:
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _names(option: str, given: str | Iterable[str]) -> tuple[str, ...]:
+    names = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"{option} must name one field or more, such as ['title', 'body'], not {given!r}.")
     return names

@@ -26,6 +26,7 @@ COMMANDS = {
     "evaluate": "Score feedback against labels or qrels.",
     "screen": "Screen exported references for a systematic review.",
     "serve": "Open the web page.",
+    "proxy": "Give any client of the engine a relevance_feedback clause.",
     "probe": "Test what word embeddings learn from evidence in a corpus.",
     "info": "Describe an index and list its reviews.",
     "history": "List or erase a user's search history.",

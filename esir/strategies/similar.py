@@ -29,6 +29,7 @@ class Found(NamedTuple):
     """What a search by example found."""
 
     hits: Hits
+    terms: dict[str, float]
     lifts: dict[str, float]
     """What re-ranking added to the first search's scores, on their scale."""
 
@@ -48,6 +49,8 @@ class Similar:
     """How many of the examples' terms are searched for."""
     admits: Callable[[str, int, int], bool] | None = None
     """Whether a term may be searched for, given its count in the examples and its df."""
+    weighted: bool = True
+    """Whether the stronger terms weigh more."""
 
     def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
         """The top k. The query's text is matched as it is, and its DSL decides what can match."""
@@ -86,7 +89,7 @@ class Similar:
         ranked = weighting.best(list(scores), np.fromiter(scores.values(), float), k)
         hits = Hits.deferred(*ranked, reader.documents, exact=first.exact and nearest.exact)
         hits.query, hits.missing = Query(terms, "bm25", asked={}), tuple(sorted(reader.missing))
-        return Found(hits, {id: lift * best for id, lift in lifts.items()})
+        return Found(hits, terms, {id: lift * best for id, lift in lifts.items()})
 
     def _terms(self, examples: Sequence[Example], counted: Counted, pulls: Floats, query: Query) -> dict[str, float]:
         """The examples' strongest terms, as a vector of length 1, and the terms that the query came with."""
@@ -104,7 +107,7 @@ class Similar:
         room = self.terms or min(_TERMS + _TERMS_AN_EXAMPLE * max(int((pulls > 0).sum()) - 1, 0), _MOST_TERMS)
         chosen = np.lexsort((-weighting.settle(strength), ~finds | (strength <= 0)))[:room]
         chosen = chosen[strength[chosen] > 0]
-        weights = unit(strength[chosen] * idf[chosen] ** (_IDF_POWER - 1))
+        weights = unit(strength[chosen] * idf[chosen] ** (_IDF_POWER - 1) if self.weighted else np.ones(len(chosen)))
         terms = dict(zip(map(counts.terms.__getitem__, chosen.tolist()), weights.tolist(), strict=True))
         own = dict(query.strongest(limits.QUERY_TERMS - len(terms)))
         for term, weight in zip(own, unit(np.fromiter(own.values(), float)).tolist(), strict=True):

@@ -21,6 +21,7 @@ from esir.backends.cluster.connection import Connection, quote
 from esir.backends.protocol import DenseModel, QueryEncoder, Snapshot, T
 from esir.threads import ForkSafeLock
 
+DEPTH = 1_000
 # Looking for changes reads a number from every document, so a large index is left alone for a while after each look.
 _LARGE = 1_000_000
 _REST = 20
@@ -50,7 +51,12 @@ class AttachedBackend:
     default_scheme = "bm25"
 
     def __init__(
-        self, connection: Connection, name: str, choice: Choice, depth: int, encoder: str | QueryEncoder | None
+        self,
+        connection: Connection,
+        name: str,
+        choice: Choice,
+        depth: int = DEPTH,
+        encoder: str | QueryEncoder | None = None,
     ) -> None:
         limits.check_k(depth, "depth")
         self._choice, self._depth, self._encoder = choice, depth, encoder
@@ -72,6 +78,11 @@ class AttachedBackend:
     def analyzer(self) -> ServerAnalyzer:
         """The analyzers of the text fields."""
         return self._analyzer
+
+    @property
+    def layout(self) -> Layout:
+        """The index's fields, as last seen."""
+        return self._layout
 
     @property
     def journal_path(self) -> Path:

@@ -116,7 +116,10 @@ class ExampleFinder:
             for text in layout.fields
             if layout.maps(index, text)
         }
-        return [{"_index": layout.address(index), **layout.made_up_document(index, source, "0")}]
+        part = {"_index": layout.address(index), **layout.made_up_document(index, source, "0")}
+        if layout.pasted_analyzer:
+            part["per_field_analyzer"] = dict.fromkeys(self._prefixes, layout.pasted_analyzer)
+        return [part]
 
 
 def _swapped(

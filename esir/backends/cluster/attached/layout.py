@@ -1,7 +1,8 @@
 """Which fields of an attached index are searched, shown and filtered on, and why some cannot be."""
 
+import fnmatch
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -46,10 +47,14 @@ class TextField:
 class Choice:
     """The fields that the user named."""
 
-    text_fields: Sequence[str]
+    text_fields: tuple[str, ...]
     title_field: str | None = None
     vector_field: str | None = None
-    source_fields: Sequence[str] | None = None
+    source_fields: tuple[str, ...] | None = None
+    analyzer: str | None = None
+    """For pasted text, in place of the fields' own."""
+    strict: bool = True
+    """Whether a text field of a type that cannot be searched is an error. Otherwise it is left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +80,10 @@ class Layout:
         self._alias = self._indexes[0].aliases.get(name) if len(self._indexes) == 1 else None
         if self._alias and self._alias.get("index_routing") not in (None, self._alias.get("search_routing")):
             self._alias = None  # it would look for a document in another shard than its searches found it in
-        chosen = [self._text_field(spec) for spec in choice.text_fields]
+        self.pasted_analyzer = choice.analyzer
+        chosen = [text for spec in choice.text_fields for text in self._text_fields(spec, choice.strict)]
+        if not chosen:
+            raise self._no_field(", ".join(choice.text_fields), "Its text fields", self._text_names())
         self.fields = list({text.field.name: text for text in chosen}.values())
         self.groups = _grouped(self.fields)
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
@@ -187,9 +195,19 @@ class Layout:
     def _text_names(self) -> list[str]:
         return [name for name, field in self._all.items() if field.type in _ANALYSED]
 
-    def _text_field(self, spec: str) -> TextField:
+    def _text_fields(self, spec: str, strict: bool) -> Iterator[TextField]:
+        """A pattern stands for those of the analysed fields that it matches and that can be searched."""
         name, boost = boosted.groups() if (boosted := _BOOSTED.fullmatch(spec)) else (spec, "1")
-        found = [self._searchable(index, field, float(boost)) for index in self._indexes if (field := index.find(name))]
+        pattern = "*" in name
+        for each in fnmatch.filter(self._text_names(), name) if pattern else [name]:
+            try:
+                yield self._text_field(each, float(boost))
+            except UnsupportedError:
+                if strict and not pattern:
+                    raise
+
+    def _text_field(self, name: str, boost: float) -> TextField:
+        found = [self._searchable(index, field, boost) for index in self._indexes if (field := index.find(name))]
         if not found:
             raise self._no_field(name, "Its text fields", self._text_names())
         first = found[0]
