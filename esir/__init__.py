@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from esir.formats import read_topics as read_topics
     from esir.index import Index as Index
     from esir.index.erasure import Receipt as Receipt
+    from esir.index.sources import ClashError as ClashError
     from esir.opening import attach as attach
     from esir.opening import create as create
     from esir.opening import open as open
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from esir.records import Judgments as Judgments
     from esir.records import Query as Query
     from esir.records import Topic as Topic
+    from esir.review import Judge as Judge
+    from esir.review import JudgeError as JudgeError
     from esir.review import Review as Review
     from esir.screening import Screening as Screening
     from esir.strategies import Strategy as Strategy
@@ -61,9 +64,10 @@ _NAMES = {
     "formats": ("read", "read_qrels", "read_topics"),
     "index": ("Index",),
     "index.erasure": ("Receipt",),
+    "index.sources": ("ClashError",),
     "opening": ("attach", "create", "open"),
     "records": ("Document", "Hit", "Hits", "Judgments", "Query", "Topic"),
-    "review": ("Review",),
+    "review": ("Judge", "JudgeError", "Review"),
     "screening": ("Screening",),
     "strategies": ("Strategy",),
     "strategies.auto": ("Auto",),

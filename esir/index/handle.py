@@ -1,6 +1,7 @@
 """`Index`: it checks arguments and hands the work to the layers below."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +12,6 @@ from esir.backends.writing import Progress, Writable
 from esir.corpus import Corpus, Explanation, LiveCorpus, explain
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
-from esir.records.counts import Floats
 from esir.records.dsl import Dsl, checked_dsl
 from esir.records.query import checked_weight
 from esir.records.scope import is_where
@@ -74,14 +74,13 @@ class Index:
         A cluster is sent the documents only when all have been read, and `progress(sent, total)` follows that.
         """
         from esir.formats.frames import as_documents
-        from esir.index.loading import load
+        from esir.index.loading import add
 
         documents = as_documents(documents)
         if isinstance(documents, (str, Path)) or not isinstance(documents, (Document, Iterable)):
             raise InputError(f"add takes documents, not {documents!r:.60}. For a file, use add(esir.read(path)).")
-        writable, model = self._writable("add documents to"), self._backend.snapshot().dense_model
         listed = [documents] if isinstance(documents, Document) else documents
-        return load(writable, listed, _encoding(model.name) if model else None, restore, progress)
+        return add(self._writable("add documents to"), listed, restore, progress)
 
     def load(
         self,
@@ -110,6 +109,14 @@ class Index:
     def delete(self, ids: Ids) -> list[str]:
         """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
         return self._writable("delete documents from").delete(as_ids(ids))
+
+    def forgotten(self, ids: Ids) -> set[str]:
+        """Those of the ids that have been forgotten, and that `add` therefore leaves out."""
+        return self._writable("forget documents of").forgotten(as_ids(ids))
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """Take turns with other threads and processes that ask the same, to read and then write as one step."""
+        return self._writable("add references to").exclusive()
 
     def get(self, id: str) -> Document | None:
         """The document with this id, or None."""
@@ -307,11 +314,14 @@ class Index:
         `progress` is called with the number of documents that were just encoded.
         """
         from esir.dense import DEFAULT_MODEL, load_encoder
+        from esir.index.loading import encoding
 
         writable, current = self._writable("add vectors to"), self._backend.snapshot().dense_model
-        encoder = load_encoder(str(model or (current.name if current else DEFAULT_MODEL)))
+        if current and not current.name and model is None:
+            raise InputError("this index has your own vectors. To replace them all with a model's, name the model.")
+        encoder = load_encoder(str(model or (current and current.name) or DEFAULT_MODEL))
         if (wanted := DenseModel(encoder.name, encoder.dimensions)) != current:
-            writable.embed(wanted, _encoding(encoder.name, progress))
+            writable.embed(wanted, encoding(encoder.name, progress))
 
     def values(self, key: str, limit: int = 100) -> dict[str, int]:
         """The commonest values of a metadata key, with the number of documents that have each."""
@@ -406,17 +416,3 @@ def _expanded_blindly(corpus: Corpus, query: Query, pseudo: bool | int) -> Query
     if pseudo is not True:
         limits.check_k(pseudo, "pseudo")
     return expand_blindly(corpus, query, None if pseudo is True else pseudo)
-
-
-def _encoding(model: str, progress: Callable[[int], object] | None = None) -> Callable[[Sequence[Document]], Floats]:
-    from esir.dense import load_encoder
-
-    encoder = load_encoder(model)
-
-    def encode(documents: Sequence[Document]) -> Floats:
-        vectors = encoder.encode([document.content for document in documents])
-        if progress:
-            progress(len(documents))
-        return vectors
-
-    return encode
