@@ -22,8 +22,8 @@ from esir.threads import lazy
 if TYPE_CHECKING:
     from esir.formats import Reading
     from esir.index.erasure import Receipt
+    from esir.index.journals import Journals
     from esir.index.loading import Loaded
-    from esir.index.memory import Memory
     from esir.index.priors import Opener
     from esir.index.similar import Examples
     from esir.journal import HistoryEntry, ReviewSummary
@@ -142,11 +142,11 @@ class Index:
         from 0 to 1. With `user`, that user's history tilts the query, and the query joins it unless `record` is off.
         """
         limits.check_k(k)
-        reader = None if user is None else self._memory.reader(user)
+        profile = None if user is None else self._journals.profile(user)
 
         def find(corpus: Corpus) -> tuple[Hits, Corpus, Query]:
             asked = _as_query(corpus, query, scheme, mode, bool(pseudo))
-            searched, personal = reader.tilt(corpus, asked) if reader else (asked, {})
+            searched, personal = profile.tilt(corpus, asked) if profile else (asked, {})
             if pseudo:
                 searched = _expanded_blindly(corpus, searched, pseudo)
             if diversity:
@@ -159,8 +159,8 @@ class Index:
             return hits, corpus, asked
 
         hits, corpus, asked = self._live.read(Scope.of(where), find)
-        if reader and record:
-            reader.searched(corpus, asked)
+        if profile and record:
+            profile.searched(corpus, asked)
         return hits.loaded()
 
     def similar(
@@ -216,16 +216,16 @@ class Index:
             raise UnsupportedError(f"the {name_of(chosen)} strategy does not work by terms. Use rocchio or auto.")
         corpus = self.corpus()
         asked = expanded = _as_query(corpus, query, scheme, mode, bool(pseudo))
-        if reader := None if user is None else self._memory.reader(user):
-            expanded, _ = reader.tilt(corpus, expanded)
+        if profile := None if user is None else self._journals.profile(user):
+            expanded, _ = profile.tilt(corpus, expanded)
         if pseudo:
             expanded = _expanded_blindly(corpus, expanded, pseudo)
         else:
             labels = dict.fromkeys(relevant, True) | dict.fromkeys(nonrelevant, False)
             expanded = chosen.expand(corpus, expanded, Judgments(labels))
-        if reader and record:
-            reader.searched(corpus, asked)
-            reader.marked(relevant)
+        if profile and record:
+            profile.searched(corpus, asked)
+            profile.marked(relevant)
         # Finding the words costs more than the expansion, and lemmas can be read as they are.
         return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
 
@@ -271,26 +271,26 @@ class Index:
         """Start a review, with the auto strategy by default. A name makes it durable; that or its id resumes it."""
         first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
         insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
-        return self._memory.review(name, first, strategy, Scope.of(where), user, insisted, id=id, reviewer=reviewer)
+        return self._journals.review(name, first, strategy, Scope.of(where), user, insisted, id=id, reviewer=reviewer)
 
     def reviews(self) -> "list[ReviewSummary]":
         """The named reviews, the last one worked on first."""
-        return self._memory.reviews.summaries()
+        return self._journals.reviews.summaries()
 
     def delete_review(self, name: str) -> None:
         """Delete a named review, with its marks and notes."""
-        if not self._memory.reviews.delete(name):
+        if not self._journals.reviews.delete(name):
             raise InputError(f"there is no review named {name!r}.")
-        self._memory.journal.purge()
+        self._journals.journal.purge()
 
     def history(self, user: str) -> "list[HistoryEntry]":
         """A user's queries and relevant documents, newest first."""
-        return self._memory.history.of(user)
+        return self._journals.history.of(user)
 
     def clear_history(self, user: str) -> int:
         """Erase a user's history from the disk, and count the entries. Their reviews stay; `forget` takes those too."""
-        erased = self._memory.history.erase_users([user])
-        self._memory.journal.purge()
+        erased = self._journals.history.erase_users([user])
+        self._journals.journal.purge()
         return erased
 
     def forget(self, *, documents: Ids = (), users: Ids = ()) -> "Receipt":
@@ -302,10 +302,10 @@ class Index:
         return forget(
             self._backend,
             self.corpus,
-            self._memory.journals(),
+            self._journals.all(),
             as_ids(documents),
             as_ids(users),
-            self._memory.namespace,
+            self._journals.namespace,
         )
 
     def embed(self, model: str | Path | None = None, *, progress: Callable[[int], object] | None = None) -> None:
@@ -356,14 +356,14 @@ class Index:
             self._live.release()
             writable.clear()
             return
-        self._memory.journal.check_version()
+        self._journals.journal.check_version()
         writable.drop()
         self.close()
 
     def close(self) -> None:
         """Release files and connections. A client of the user's own stays open."""
-        if "_memory" in vars(self):
-            self._memory.journal.close()
+        if "_journals" in vars(self):
+            self._journals.journal.close()
         self._live.release()
         if not self._live.visible:
             self._backend.close()
@@ -392,10 +392,10 @@ class Index:
         return self._backend
 
     @lazy
-    def _memory(self) -> "Memory":
-        from esir.index.memory import Memory
+    def _journals(self) -> "Journals":
+        from esir.index.journals import Journals
 
-        return Memory(self._backend, self._live, self._open_index, self._live.visible.digest())
+        return Journals(self._backend, self._live, self._open_index, self._live.visible.digest())
 
 
 def _as_query(
