@@ -1,6 +1,6 @@
 """The scoring mathematics: pure numpy, no I/O."""
 
-from esir.weighting.ranking import best, contenders, settle
+from esir.weighting.ranking import best, contenders, settle, shortlist
 from esir.weighting.schemes import (
     Statistics,
     bm25_saturation,
@@ -23,5 +23,6 @@ __all__ = [
     "ltc_norms",
     "query_weights",
     "settle",
+    "shortlist",
     "unit",
 ]

@@ -32,6 +32,14 @@ def contenders(scores: Floats, k: int, above: float = -np.inf) -> Ints:
     return cut
 
 
+def shortlist(scores: Floats, k: int, sample: Floats, above: float) -> Ints:
+    """`contenders`, and perhaps a few more. It is quickest when the sample of the scores holds most of the best."""
+    if len(sample) >= k:
+        above = max(above, _kth(sample, k) - _SAMPLE_MARGIN)
+    near = (scores > above).nonzero()[0]
+    return near if len(near) <= 3 * k else near[contenders(scores[near], k)]
+
+
 def _kth(scores: Floats, k: int) -> float:
     copied = scores.copy()
     copied.partition(-k)
@@ -40,7 +48,7 @@ def _kth(scores: Floats, k: int) -> float:
 
 def best(ids: Sequence[str], scores: Floats, k: int) -> tuple[list[str], list[float]]:
     """The top k by score. Ties fall as in trec_eval, by descending id."""
-    if len(ids) > 2 * k:
+    if len(ids) > 3 * k:
         at = contenders(scores, k)
         ids, scores = list(map(ids.__getitem__, at.tolist())), scores[at]
     pairs = zip(settle(scores).tolist(), ids, strict=True)

@@ -23,7 +23,8 @@ def live_norms(segment: Segment, df: Ints, documents: int) -> Floats:
     changed = np.flatnonzero(df != segment.df)
     shifted = weighting.idf("ltc.lnn", segment.df[changed], len(segment)) + shift
     actual = weighting.idf("ltc.lnn", df[changed], documents)
-    squares += segment.postings.accumulate(changed, actual**2 - shifted**2, lambda tf, _rows: segment.log_tf(tf) ** 2)
+    spans = segment.postings.spans(changed)
+    squares += segment.postings.accumulate(spans, actual**2 - shifted**2, lambda tf, _rows: segment.log_tf(tf) ** 2)
 
     norms: Floats = np.sqrt(np.where(squares > 0, squares, 1.0))
     # Where large sums nearly cancel, digits are lost, so those few rows are summed afresh.

@@ -1,7 +1,7 @@
 """Reading one segment: documents, their counts by document and by term, and nothing that a later write changes."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from esir.records import Document, filter_values
 from esir.records.counts import Floats, Ints, Numbering, TermCounts
 from esir.threads import lazy
 
-_FEW_TERMS = 32
+_FEW_TERMS = 100
 _ROWS_AT_ONCE = 2_000
 
 
@@ -35,9 +35,8 @@ class Segment:
         self.file = file
         self.lengths: Ints = file["lengths"]
         self.postings = Postings(file, len(self))
-        self._texts, self._text_bounds = file.unchecked("head").data, _view(file["text_bounds"])
-        self._metadata, self._metadata_bounds = file.unchecked("metadata").data, _view(file["metadata_bounds"])
         self._facets: dict[str, Facet] = {}
+        self._terms_asked = 0
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -78,7 +77,8 @@ class Segment:
 
     def columns(self, terms: Sequence[str]) -> Ints:
         """Each term's column, or -1."""
-        if len(terms) > _FEW_TERMS or "_column_of" in vars(self):
+        self._terms_asked += len(terms)
+        if self._terms_asked > _FEW_TERMS:
             return np.fromiter(map(self._column_of.get, terms, repeat(-1)), np.intp, len(terms))
         # A process that searches once should not pay for a table of the whole vocabulary.
         held = self.terms
@@ -101,19 +101,29 @@ class Segment:
     def _log_tf(self) -> Floats:
         return weighting.log_tf(np.arange(int(self.file["largest_tf"][0]) + 1).clip(1))
 
-    def document(self, row: int) -> Document:
-        """One row's document."""
-        start, middle, end = self._text_bounds[2 * row : 2 * row + 3]
-        first, last = self._metadata_bounds[row : row + 2]
-        if not self._checked_rows[row]:
-            self.file.check("head", start, end)
-            self.file.check("metadata", first, last)
-            self._checked_rows[row] = 1
-        try:
-            title, text = str(self._texts[start:middle], "utf-8"), str(self._texts[middle:end], "utf-8")
-            return Document.stored(self.ids[row], text, title, orjson.loads(self._metadata[first : last - 1]))
-        except ValueError as error:
-            raise unreadable(self.file.path, error) from error
+    def documents(self, rows: Iterable[int]) -> list[Document]:
+        """These rows' documents."""
+        texts, text_bounds, metadata, metadata_bounds = self._stored
+        ids, checked, stored, documents = self.ids, self._checked_rows, Document.stored, []
+        for row in rows:
+            start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
+            first, last = metadata_bounds[row], metadata_bounds[row + 1]
+            if not checked[row]:
+                self.file.check("head", start, end)
+                self.file.check("metadata", first, last)
+                checked[row] = 1
+            try:
+                title, text = str(texts[start:middle], "utf-8"), str(texts[middle:end], "utf-8")
+                documents.append(stored(ids[row], text, title, orjson.loads(metadata[first : last - 1])))
+            except ValueError as error:
+                raise unreadable(self.file.path, error) from error
+        return documents
+
+    @lazy
+    def _stored(self) -> tuple[memoryview, memoryview, memoryview, memoryview]:
+        file = self.file
+        texts, metadata = file.unchecked("head").data, file.unchecked("metadata").data
+        return texts, _view(file["text_bounds"]), metadata, _view(file["metadata_bounds"])
 
     @lazy
     def _checked_rows(self) -> bytearray:
@@ -122,7 +132,7 @@ class Segment:
     def facet(self, key: str) -> Facet:
         """The values of a metadata key, and the rows that have them."""
         if key not in self._facets:
-            stored, bounds = self.file["metadata"].data, self._metadata_bounds[::_ROWS_AT_ONCE].tolist()
+            stored, bounds = self.file["metadata"].data, self.file["metadata_bounds"][::_ROWS_AT_ONCE].tolist()
             runs = (stored[start : end - 1] for start, end in pairwise([*bounds, len(stored)]) if end > start)
             records = chain.from_iterable(self._list(b"".join([b"[", run, b"]"])) for run in runs)
             held = [tuple(set(filter_values(metadata.get(key)))) for metadata in records]

@@ -1,23 +1,24 @@
 """Searching one revision of an embedded index."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 
 from esir import weighting
-from esir.backends.embedded.norms import live_norms
 from esir.backends.embedded.part import Part, holding
+from esir.backends.embedded.scoring import Scorer
 from esir.backends.protocol import DenseModel
 from esir.errors import UnknownDocumentError
 from esir.records import Document, Hits, Scope
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.threads import lazy
 
-# A term of weight 0 still makes a hit. This leaves a trace that rounds to 0.
-_TRACE = 1e-100
+Found = tuple[Part, Ints, Floats]
+"""Rows of a part that may be among the best, and their scores."""
 
 
 class EmbeddedSnapshot:
@@ -27,6 +28,7 @@ class EmbeddedSnapshot:
         self.revision = revision
         self.dense_model = dense_model
         self._parts = parts
+        self._scoring: dict[tuple[Part, str], Scorer] = {}
         documents = sum(map(len, parts))
         length = sum(int(part.segment.lengths.sum(where=part.live, dtype=np.int64)) for part in parts)
         self.statistics = weighting.Statistics(documents, length / max(documents, 1))
@@ -35,18 +37,18 @@ class EmbeddedSnapshot:
         return self._df([part.segment.columns(terms) for part in self._parts], len(terms))
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
-        terms = list(weights)
-        columns = [part.segment.columns(terms) for part in self._parts]
-        idf = weighting.idf(scheme, self._df(columns, len(terms)), self.statistics.documents)
-        boosts = np.maximum(np.fromiter(weights.values(), float, len(terms)) * idf, _TRACE)
-        scores = (self._scores(at, scheme, held[held >= 0], boosts[held >= 0]) for at, held in enumerate(columns))
-        return self._best(scores, 0.0, k, scope)
+        terms, query = list(weights), np.fromiter(weights.values(), float, len(weights))
+        return self._best([self._matches(part, terms, query, scheme, k, scope) for part in self._parts], k)
 
     def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
-        # A BLAS product sums a row differently by where it lies, and equal vectors would not tie.
-        narrow = vector.astype(np.float32)
-        scores = (np.einsum("ij,j->i", part.vectors, narrow) for part in self._parts if part.vectors is not None)
-        return self._best(scores, -np.inf, k, scope)
+        found = []
+        for part in self._parts:
+            # A BLAS product sums a row differently by where it lies, and equal vectors would not tie.
+            scores = np.einsum("ij,j->i", cast(Floats, part.vectors), vector.astype(np.float32))
+            part.strike(scores, scope, -np.inf)
+            rows = weighting.contenders(scores, k)
+            found.append((part, rows, scores[rows]))
+        return self._best(found, k)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         return self._counts(ids)[0]
@@ -62,9 +64,8 @@ class EmbeddedSnapshot:
         return np.concatenate([none, *(part.vectors[rows] for part, rows in groups if part.vectors is not None)])[order]
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        return {
-            id: part.segment.document(row) for id in ids for part in self._parts if (row := part.row(id)) is not None
-        }
+        found = {it.id: it for part in self._parts for it in part.segment.documents(part.rows(ids))}
+        return found if len(self._parts) == 1 else {id: found[id] for id in ids if id in found}
 
     def ids(self, scope: Scope) -> list[str]:
         return sorted(part.segment.ids[row] for part, row in self._passing(scope))
@@ -74,7 +75,7 @@ class EmbeddedSnapshot:
         return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
-        return (part.segment.document(row) for part, row in self._passing(scope))
+        return (document for part, row in self._passing(scope) for document in part.segment.documents([row]))
 
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         tally: Counter[str] = Counter()
@@ -120,44 +121,36 @@ class EmbeddedSnapshot:
             df += part.df[held]
         return df
 
-    def _scores(self, at: int, scheme: str, columns: Ints, boosts: Floats) -> Floats:
-        segment = self._parts[at].segment
-
-        def bm25(tf: Ints, rows: Ints) -> Floats:
-            return weighting.bm25_saturation(tf, segment.lengths.take(rows), self.statistics.average_length)
-
-        def ltc(tf: Ints, rows: Ints) -> Floats:
-            weights = segment.log_tf(tf)
-            weights /= self._norms[at].take(rows)
-            return weights
-
-        return segment.postings.score(columns, boosts, bm25 if scheme == "bm25" else ltc, self.revision)
+    def _matches(self, part: Part, terms: list[str], query: Floats, scheme: str, k: int, scope: Scope) -> Found:
+        key = part, "bm25" if scheme == "bm25" else "ltc.lnn"
+        if key not in self._scoring:
+            self._scoring[key] = Scorer(part.segment, key[1], self._whole_df[part], self.statistics)
+        scores, likely = self._scoring[key].scores(part.segment.columns(terms), query, k)
+        part.strike(scores, scope, 0.0)
+        rows = weighting.shortlist(scores, k, scores[likely], above=0.0)
+        return part, rows, scores[rows]
 
     @lazy
-    def _norms(self) -> list[Floats]:
+    def _whole_df(self) -> dict[Part, Ints]:
+        """For each part, the df of its terms in the whole index."""
         df = {part: part.df[:-1].copy() for part in self._parts}
         for small, large in combinations(sorted(self._parts, key=lambda part: len(part.df)), 2):
             columns = large.segment.columns(small.segment.terms)
             shared = np.flatnonzero(columns >= 0)
             df[small] += large.df[columns]
             df[large][columns[shared]] += small.df[shared]
-        return [live_norms(part.segment, df[part], self.statistics.documents) for part in self._parts]
+        return df
 
-    def _best(self, scores: Iterable[Floats], floor: float, k: int, scope: Scope) -> Hits:
-        """The top k of the rows that score above the floor, from one array of scores a part."""
-        places: dict[str, tuple[Part, int]] = {}
-        found: list[Floats] = [np.empty(0)]
-        for part, part_scores in zip(self._parts, scores, strict=True):
-            part.strike(part_scores, scope, floor)
-            rows = weighting.contenders(part_scores, k, above=floor)
-            ids = part.segment.ids
-            places.update({ids[row]: (part, row) for row in rows.tolist()})
-            found.append(part_scores[rows])
+    def _best(self, found: Sequence[Found], k: int) -> Hits:
+        """The top k of all parts."""
+        by_part = [(it.segment, {it.segment.ids[row]: row for row in rows.tolist()}) for it, rows, _ in found]
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
-            return {id: places[id][0].segment.document(places[id][1]) for id in ids}
+            held = (segment.documents([rows[id] for id in ids if id in rows]) for segment, rows in by_part)
+            return {document.id: document for documents in held for document in documents}
 
-        return Hits.deferred(*weighting.best(list(places), np.concatenate(found), k), load)
+        scores = found[0][2] if len(found) == 1 else np.concatenate([np.empty(0), *(it[2] for it in found)])
+        return Hits.deferred(*weighting.best([id for _, rows in by_part for id in rows], scores, k), load)
 
     def _passing(self, scope: Scope) -> Iterator[tuple[Part, int]]:
         return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(scope)).tolist())

@@ -8,7 +8,7 @@ import pytest
 
 import esir
 from esir import Document
-from esir.backends.embedded import builder, postings
+from esir.backends.embedded import builder, postings, scoring
 from tests.contract.test_changes import assert_exact
 from tests.corpora import documents_of, random_documents
 
@@ -56,7 +56,7 @@ def test_small_writes_leave_the_large_segment_alone_and_do_not_pile_up(tmp_path)
 
 def test_scores_stay_exact_across_full_segments_and_long_postings(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "_MOST_DOCUMENTS", 2_000)
-    monkeypatch.setattr(postings, "_AT_ONCE", 500)
+    monkeypatch.setattr(postings, "AT_ONCE", 500)
     documents = random_documents(1, 4_100)
     index = esir.create(tmp_path, analyzer="plain")
     index.add(documents + documents[:5])
@@ -65,8 +65,8 @@ def test_scores_stay_exact_across_full_segments_and_long_postings(tmp_path, monk
 
 
 def test_scores_stay_exact_once_long_queries_use_a_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(postings, "_LONG_QUERY", 1)
-    monkeypatch.setattr(postings, "_IMPORT_COST", -(10**9))
+    monkeypatch.setattr(scoring, "_LONG_QUERY", 1)
+    monkeypatch.setattr(scoring, "_IMPORT_COST", -(10**9))
     documents = random_documents(2, 300)
     index = esir.create(tmp_path, analyzer="plain")
     for size in (280, 300):  # the second load outdates the first one's matrices
