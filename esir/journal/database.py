@@ -51,12 +51,14 @@ class Journal:
             return max(connection.executemany(sql, values).rowcount, 0)
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction, on disk when the block ends. One inside another joins it."""
+    def writing(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
+        """A transaction; one inside another joins it. Unless it is `synced`, a power cut soon after may undo it."""
         with self._connected() as connection:
             if connection.in_transaction:
                 yield connection
                 return
+            if self.path:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
@@ -66,6 +68,7 @@ class Journal:
         if not self.exists:
             return True
         with self._connected() as connection:
+            connection.execute("PRAGMA synchronous = FULL")
             connection.execute("VACUUM")
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             return not busy
@@ -157,7 +160,7 @@ def _new(path: Path | str) -> sqlite3.Connection:
     connection = _connect(path)
     with connection:
         connection.execute("BEGIN")
-        schema.create(connection)
+        schema.create(connection, checksums=path != ":memory:")
     return connection
 
 

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import zlib
+from functools import cache
 
 from esir.records import Query, Scope
 
@@ -73,9 +74,9 @@ def version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def create(connection: sqlite3.Connection) -> None:
-    """Make the tables."""
-    for statement in _statements():
+def create(connection: sqlite3.Connection, checksums: bool = True) -> None:
+    """Make the tables. A database in memory needs no checksums."""
+    for statement in _statements(checksums):
         connection.execute(statement)
     connection.execute(f"PRAGMA user_version = {FORMAT}")
 
@@ -125,13 +126,14 @@ def damage(connection: sqlite3.Connection) -> str | None:
     return None
 
 
-def _statements() -> list[str]:
+@cache
+def _statements(checksums: bool = True) -> list[str]:
     tables = []
     for table, columns in _TABLES.items():
         # VACUUM may renumber rows that have no declared key, and the order of rows matters.
         key = [] if "id" in columns else ["sequence INTEGER PRIMARY KEY"]
-        checksum = f"crc INTEGER GENERATED ALWAYS AS (checksum({', '.join(columns)})) STORED"
-        tables.append(f"TABLE {table} ({', '.join([*key, *map(' '.join, columns.items()), checksum])})")
+        crc = [f"crc INTEGER GENERATED ALWAYS AS (checksum({', '.join(columns)})) STORED"] if checksums else []
+        tables.append(f"TABLE {table} ({', '.join([*key, *map(' '.join, columns.items()), *crc])})")
     return [f"CREATE {it}" for it in (*tables, *_INDEXES)]
 
 

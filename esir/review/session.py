@@ -148,7 +148,7 @@ class Review(Feedback):
         if not ids:
             taken = leases.taken(same_reviewer=self._blind)
             ids = self._unseen(corpus, view, len(taken) + _SPARE_RECORDS).ids
-        with self.together():
+        with self._log.journal.writing(synced=False):
             taken = leases.taken(same_reviewer=self._blind)
             for id in sorted(ids, key=taken.__contains__):
                 if document := self.corpus().documents([id]).get(id):
@@ -238,7 +238,8 @@ class Review(Feedback):
     def _replace_page(self, before: StoredPage, after: StoredPage) -> None:
         """Store a page, unless someone else changed the round or its page while it was being ranked."""
         if after != before:
-            with self.together():
+            # A page can be ranked again, so it is not worth waiting for the disk.
+            with self._log.journal.writing(synced=False):
                 if self._pages.current() == before:
                     self._pages.store(after)
 
