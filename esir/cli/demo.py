@@ -90,7 +90,8 @@ def command(
     if not as_json:
         click.echo("\n\n".join([*_told(walk), *(_figures(*reports) if reports else [])]))
     if reports:
-        result["report"] = str(reports[0].save(page_path, beside=reports[1]))
+        beside = None if page_path.lower().endswith(".json") else reports[1]
+        result["report"] = str(reports[0].save(page_path, beside=beside))
         say(f"\nWrote the report to {page_path}.")
     if as_json:
         print_json(result | {"search": walk} | {report.protocol: report.to_dict() for report in reports})
@@ -122,6 +123,8 @@ def _measure(index: Index, topics: list[Topic], qrels: Qrels | None, plan: Plan)
 
 def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) -> Walkthrough:
     if not reports:
+        if show is not None:
+            raise InputError("--show names a topic, and there are none. Give --topics.")
         if (query := demonstration.any_query(index)) is None:
             raise InputError("the corpus has no words to search for.")
         return demonstration.walk_through(index, query, None, page)
@@ -131,7 +134,7 @@ def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) 
         say(f"Walking through topic {printable(show)}, picked as a clear example. --show ID picks another.")
     for topic in truth.topics:
         if topic.id == show:
-            return demonstration.walk_through(index, topic.query, truth.qrels[topic.id], page)
+            return demonstration.walk_through(index, str(topic.query), truth.qrels[topic.id], page)
     raise InputError(f"--show: no scored topic has the id {show!r}. The first has {truth.topics[0].id!r}.")
 
 

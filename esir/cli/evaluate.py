@@ -1,6 +1,9 @@
 """`esir evaluate`."""
 
 import os
+import pkgutil
+import runpy
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +15,7 @@ from esir.cli.output import print_json, progress, say
 from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.evaluation import evaluate
+from esir.evaluation.experiment import BUDGET, MAPS
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import PROTOCOLS
 from esir.formats.files import expand_home
@@ -21,6 +25,22 @@ from esir.strategies.rocchio import Rocchio
 
 def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(name.strip().lower() for value in values for name in value.split(",")))
+
+
+def _function(name: str, option: str) -> Any:
+    """The function that `module:name` or `file.py:name` means."""
+    source, _, attribute = name.rpartition(":")
+    if not (source and attribute):
+        raise InputError(f"{option} takes a function as FILE.py:NAME or MODULE:NAME, not {name!r}.")
+    is_file = source.endswith(".py")
+    sys.path.insert(0, str(expand_home(source).absolute().parent if is_file else Path.cwd()))  # as Python itself does
+    try:
+        found = runpy.run_path(str(expand_home(source))).get(attribute) if is_file else pkgutil.resolve_name(name)
+    except Exception as error:
+        raise InputError(f"{option}: cannot load {name}: {type(error).__name__}: {error}") from error
+    if not callable(found):
+        raise InputError(f"{option}: {source} has no function named {attribute!r}.")
+    return found
 
 
 @click.command("evaluate")
@@ -33,15 +53,24 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
     "strategies",
     metavar="NAME",
     multiple=True,
-    default=("rocchio", "auto"),
-    show_default=True,
     callback=_listed,
-    help="Repeat it to compare strategies.",
+    help="Repeat it to compare strategies.  [default: rocchio, auto; with --judge, auto]",
 )
 @options.rocchio_options
-@options.rounds_option
-@options.page_option
-@click.option("--protocol", type=click.Choice(PROTOCOLS, case_sensitive=False), default="frozen", show_default=True)
+@click.option("--rounds", type=int, help="Rounds of feedback.  [default: 3]")
+@click.option("--page", type=int, help="Results judged in each round.  [default: 10]")
+@click.option(
+    "--protocol",
+    type=click.Choice(PROTOCOLS, case_sensitive=False),
+    help="What is scored. similar scores search by example.  [default: frozen]",
+)
+@click.option("--judge", metavar="FILE.py:NAME", help="Let this function give the feedback, in place of the qrels.")
+@click.option("--budget", type=int, help=f"How many documents the judge sees for each topic.  [default: {BUDGET}]")
+@click.option(
+    "--baseline",
+    metavar="FILE",
+    help='What to compare with: a TREC run, query DSL in a .json with "{{query}}" for the text, or FILE.py:NAME.',
+)
 @options.scheme_option
 @options.mode_option
 @click.option("--depth", default=1000, show_default=True, help="How many results of each topic are scored.")
@@ -50,7 +79,7 @@ def _listed(_context: click.Context, _option: click.Parameter, values: tuple[str
 )
 @click.option("--measure", "measures", metavar="NAME", multiple=True, callback=_listed, help="One more, as nDCG@10.")
 @click.option("--report", "page_path", metavar="FILE", help="Write the HTML report.")
-@click.option("--maps", default=6, show_default=True, help="How many topics get t-SNE plots in the report.")
+@click.option("--maps", type=int, help=f"How many topics get t-SNE plots in the report.  [default: {MAPS}]")
 @click.option("--run", metavar="PATH", help="Write the last round as a TREC run; to a FOLDER/, every round with qrels.")
 @options.json_option
 def command(
@@ -60,26 +89,35 @@ def command(
     strategies: list[str],
     rocchio: Rocchio,
     page_path: str | None,
-    maps: int,
+    maps: int | None,
+    judge: str | None,
+    baseline: str | None,
     run: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Measure feedback on INDEX, with a simulated user who judges by qrels or by labels."""
-    if rocchio != Rocchio() and "rocchio" not in strategies:
+    """Measure feedback on INDEX. A simulated user judges by qrels or by labels, or a model does with --judge."""
+    by_example = settings["protocol"] == "similar"
+    names = strategies or (["similar"] if by_example else ["auto"] if judge else ["rocchio", "auto"])
+    if rocchio != Rocchio() and "rocchio" not in names:
         raise click.UsageError("--alpha, --beta, --gamma and --terms go with --strategy rocchio.")
-    run_files = _run_files(run, strategies)
+    if maps and not page_path:
+        raise click.UsageError("--maps goes with --report.")
+    run_files = _run_files(run, names)
     for path in run_files.values():
-        check_target(path, others=[topics, qrels])
+        check_target(path, others=[topics, qrels, baseline])
     if page_path:
         check_report_name(page_path)
-        check_target(page_path, others=[topics, qrels, *run_files.values()])
+        check_target(page_path, others=[topics, qrels, baseline, *run_files.values()])
+    is_function = baseline and ":" in baseline and not expand_home(baseline).exists()
     qrels = qrels or (topics if (expand_home(topics) / "qrels").is_dir() else None)
     report = evaluate(
         index,
         topics,
         qrels,
-        strategies={name: rocchio if name == "rocchio" else name for name in strategies},
+        strategies=None if by_example and not strategies else {it: rocchio if it == "rocchio" else it for it in names},
+        judge=_function(judge, "--judge") if judge else None,
+        baseline=_function(baseline, "--baseline") if baseline and is_function else baseline,
         maps=maps if page_path else 0,
         progress=lambda jobs: progress(jobs, "Evaluating", len(jobs)),
         **settings,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
@@ -10,17 +9,15 @@ from matplotlib.ticker import MaxNLocator
 
 from esir.evaluation.metrics import RECALL_LEVELS
 from esir.evaluation.page import COLOURS, INK
+from esir.evaluation.results import Results
 from esir.evaluation.rounds import Round
 from esir.records.table import printable
-
-if TYPE_CHECKING:
-    from esir.evaluation.report import Report
 
 _MOST_LABELS = 8
 _MOST_NAMED_TOPICS = 30
 
 
-def map_by_round(reports: Sequence["Report"], figure: Figure) -> None:
+def map_by_round(reports: Sequence[Results], figure: Figure) -> None:
     """A line for each strategy: solid for the first report, and dashed for those beside it."""
     axes = figure.subplots()
     lines, names = [], []
@@ -29,13 +26,15 @@ def map_by_round(reports: Sequence["Report"], figure: Figure) -> None:
             values = [round.mean() for round in rounds if round.topics]
             lines += axes.plot(values, style, color=colour, markersize=5, alpha=1 if report is reports[0] else 0.5)
             names.append(f"{printable(name, 30)}, {report.protocol}")
-            if report.protocol == "residual":
+            if report.protocol == "residual" and name in report.strategies:
                 lines += axes.plot([round.baseline for round in rounds if round.topics], ":", color=colour)
                 names.append(f"{printable(name, 30)}, no feedback")
             if report is reports[0] and len(report.results) == 1 and len(values) <= _MOST_LABELS:
                 for point in enumerate(values):
                     axes.annotate(f"{point[1]:.3f}", point, (9, -15), textcoords="offset points", ha="center")
-    axes.set(xlabel="Rounds of feedback", ylabel="MAP")
+    axes.set(
+        xlabel="Without and with the judge" if reports[0].protocol == "judge" else "Rounds of feedback", ylabel="MAP"
+    )
     axes.margins(x=0.07, y=0.15)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(lines, names)

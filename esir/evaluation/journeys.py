@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from esir.corpus import Corpus
+from esir.evaluation.examples import spaced
 from esir.evaluation.maps import ANCHORS, Survey
 from esir.evaluation.rounds import Round
 from esir.evaluation.simulation import Plan, play
@@ -17,7 +16,6 @@ from esir.strategies import Expanding
 if TYPE_CHECKING:
     from esir.review import Review
 
-T = TypeVar("T")
 _WORDS = 8
 _EACH_KIND = 70
 _MOST_DOCUMENTS = 600
@@ -53,14 +51,14 @@ def gather(
     leading = next(iter(results.values()))
     gains = {topic: outcome.gain for round in leading for topic, outcome in round.topics.items()}
     journeys = []
-    for topic in _spaced(sorted(truth.topics, key=lambda topic: -gains[topic.id]), count):
+    for topic in spaced(sorted(truth.topics, key=lambda topic: -gains[topic.id]), count):
         grades = truth.qrels[topic.id]
         stops = {name: _replay(start(name, topic), grades, plan) for name in results}
         ids = [id for path in stops.values() for stop in path for id in (*stop.best, *stop.judged)]
-        ids += _spaced(sorted(id for id, grade in grades.items() if grade >= 1), _EACH_KIND)
-        ids += _spaced([id for id in leading[0].topics[topic.id].run if grades.get(id, 0) < 1], _EACH_KIND)
+        ids += spaced(sorted(id for id, grade in grades.items() if grade >= 1), _EACH_KIND)
+        ids += spaced([id for id in leading[0].topics[topic.id].run if grades.get(id, 0) < 1], _EACH_KIND)
         # Other topics' results stand in for the rest of the collection, which may be too large to list.
-        ids += _spaced([id for other in leading[0].topics.values() for id in other.run[:50]], _EACH_KIND)
+        ids += spaced([id for other in leading[0].topics.values() for id in other.run[:50]], _EACH_KIND)
         journeys.append(Journey(topic, Survey.of(corpus, list(dict.fromkeys(ids))[:_MOST_DOCUMENTS]), stops))
     return journeys
 
@@ -75,8 +73,3 @@ def _replay(review: "Review", grades: Mapping[str, int], plan: Plan) -> list[Sto
             words = [query.word(term) for term, _ in query.strongest(_WORDS)]
         stops.append(Stop(step.run[:ANCHORS], step.judged, words))
     return stops
-
-
-def _spaced(items: Sequence[T], count: int) -> list[T]:
-    """At most `count` items, evenly spaced from the first to the last."""
-    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(count, len(items)))]

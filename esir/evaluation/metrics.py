@@ -14,6 +14,8 @@ from esir.records import Qrels
 from esir.records.counts import Floats
 
 RECALL_LEVELS = tuple(step / 20 for step in range(21))
+NEED_QRELS = ("Judged", "Bpref")
+"""The measures that tell a document judged not relevant from one that nobody judged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +69,18 @@ class Graded:
 
     gains: Floats
     ideal: Floats
+    grades: Floats
+    """The grade at each rank, or NaN where there is none."""
+    rejected: int
+    """How many documents have the grade 0. To trec_eval's bpref, a negative grade is no judgment."""
 
     @classmethod
     def of(cls, ranking: Sequence[str], grades: Mapping[str, int]) -> "Graded":
         """Grade a ranking. A document is relevant from grade 1 up, and one with no grade is not."""
-        gains = np.array([grades.get(id, 0) for id in ranking], float)
-        ideal = np.sort(np.fromiter(grades.values(), float))[::-1]
-        return cls(np.where(gains >= 1, gains, 0), ideal[ideal >= 1])
+        found = np.array([grades.get(id, np.nan) for id in ranking], float)
+        given = np.sort(np.fromiter(grades.values(), float))[::-1]
+        rejected = int(np.count_nonzero((given >= 0) & (given < 1)))
+        return cls(np.where(found >= 1, found, 0), given[given >= 1], found, rejected)
 
     def measure(self, name: str) -> float:
         """One measure by its name, such as `AP` or `nDCG@10`."""
@@ -117,11 +124,22 @@ def _f1(graded: Graded, k: int | None) -> float:
     return _ratio(2 * graded.found(k), (k or len(graded.gains)) + len(graded.ideal))
 
 
+def _judged(graded: Graded, k: int | None) -> float:
+    return _ratio(np.count_nonzero(~np.isnan(graded.grades[:k])), len(graded.grades[:k]))
+
+
+def _bpref(graded: Graded, _: int | None) -> float:
+    relevant = len(graded.ideal)
+    rejected_above = np.cumsum((graded.grades >= 0) & (graded.grades < 1))[graded.gains > 0]
+    return _ratio(np.sum(1 - np.minimum(rejected_above, relevant) / max(min(graded.rejected, relevant), 1)), relevant)
+
+
 _Measure = Callable[[Graded, int | None], float]
 _ANY_DEPTH: dict[str, _Measure] = {
     "AP": lambda graded, k: _ratio(graded.precisions(k).sum(), len(graded.ideal)),
     "nDCG": lambda graded, k: _ratio(_dcg(graded.gains[:k]), _dcg(graded.ideal[:k])),
     "RR": lambda graded, k: float(graded.precisions(k)[:1].sum()),
+    "Judged": _judged,
 }
 _AT_K: dict[str, _Measure] = {
     **_ANY_DEPTH,
@@ -135,6 +153,7 @@ _WHOLE_RUN: dict[str, _Measure] = {
     "SetP": _precision,
     "SetR": _recall,
     "SetF": _f1,
+    "Bpref": _bpref,
     "Rprec": lambda graded, _: _recall(graded, len(graded.ideal)),
 }
 _SPELLINGS = {name.lower(): name for name in (*_AT_K, *_WHOLE_RUN)} | {"map": "AP", "mrr": "RR"}

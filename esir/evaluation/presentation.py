@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from esir.errors import InputError
 from esir.evaluation import charts, tables
 from esir.evaluation.journeys import Journey, Stop
 from esir.evaluation.maps import ANCHORS, Place, Point, locate
 from esir.evaluation.page import figure_html, render
+from esir.evaluation.results import Results
 from esir.evaluation.simulation import PROTOCOLS
+from esir.evaluation.truth import query_text
 from esir.records import Topic
 from esir.records.table import counted
-
-if TYPE_CHECKING:
-    from esir.evaluation.report import Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +35,7 @@ class Sheet:
     panels: Mapping[str, Sequence[Panel]]
 
 
-def report_html(report: "Report", beside: "Report | None") -> str:
+def report_html(report: Results, beside: Results | None) -> str:
     """The whole page."""
     if beside and (beside.plan.rounds, list(beside.results)) != (report.plan.rounds, list(report.results)):
         raise InputError("the report beside this one must have the same strategies and the same number of rounds.")
@@ -49,23 +47,29 @@ def report_html(report: "Report", beside: "Report | None") -> str:
         beside=beside,
         tables=tables,
         counted=counted,
+        query_text=query_text,
         protocols=PROTOCOLS,
         anchors=ANCHORS,
-        map_chart=figure_html(partial(charts.map_by_round, reports), "MAP by round", size=(5.2, 3.0)),
+        map_chart=report.plan.rounds
+        and figure_html(partial(charts.map_by_round, reports), "MAP by round", size=(5.2, 3.0)),
         curves={
-            name: figure_html(partial(charts.precision_recall, rounds), f"Precision and recall, {name}", size=(5.2, 3))
+            name: figure_html(
+                partial(charts.precision_recall, rounds if name in report.strategies else rounds[:1]),
+                f"Precision and recall, {name}",
+                size=(5.2, 3),
+            )
             for name, rounds in report.results.items()
         },
         gains={
             name: figure_html(partial(charts.gains, rounds[-1]), f"Change in AP by topic, {name}", size=(10.4, 2.4))
-            for name, rounds in report.results.items()
+            for name, rounds in report.strategies.items()
             if report.plan.rounds
         },
         sheets=[_sheet(report, journey) for journey in report.journeys],
     )
 
 
-def _sheet(report: "Report", journey: Journey) -> Sheet:
+def _sheet(report: Results, journey: Journey) -> Sheet:
     places = journey.survey.layout()
     grades = report.truth.qrels[journey.topic.id]
 

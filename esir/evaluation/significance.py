@@ -1,11 +1,11 @@
-"""Is a difference in MAP more than luck? A paired t-test over topics, with Holm's correction."""
+"""Is a difference more than luck? A paired t-test over topics, with Holm's correction."""
 
-import math
+import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-
-import numpy as np
+from statistics import fmean
 
 from esir.evaluation.rounds import Round
 
@@ -16,7 +16,7 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """One strategy's last round against another's, or against its own ranking with no feedback, by AP."""
+    """One strategy's last round against another's, the baseline, or its own ranking with no feedback."""
 
     strategy: str
     against: str
@@ -28,19 +28,19 @@ class Comparison:
     """Two-sided and uncorrected. None with fewer than two topics."""
     significant: bool
     """At the 5% level, after Holm's correction for all the comparisons of the report."""
+    measure: str = "AP"
 
 
 def paired_p_value(differences: Sequence[float]) -> float | None:
     """The two-sided p-value of Student's t-test that the mean difference is 0."""
+    from scipy.stats import ttest_1samp
+
     if len(differences) < 2:
         return None
-    mean, spread = float(np.mean(differences)), float(np.std(differences, ddof=1))
-    if spread < _TIE:
-        return float(abs(mean) < _TIE)
-
-    from scipy.special import stdtr
-
-    return float(2 * stdtr(len(differences) - 1, -abs(mean) / spread * math.sqrt(len(differences))))
+    if max(map(abs, differences)) < _TIE:
+        return 1.0
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # when all the differences are the same
+        return float(ttest_1samp(differences, 0).pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[bool]:
@@ -54,31 +54,39 @@ def holm(p_values: Sequence[float | None]) -> list[bool]:
     return stands
 
 
-def compare(last_rounds: Sequence[Round]) -> list[Comparison]:
-    """Each strategy against no feedback, and each against those before it, on the topics that both were scored on."""
-    pairs: dict[tuple[str, str], list[float]] = {
-        (each.strategy, NO_FEEDBACK): [outcome.gain for outcome in each.topics.values()]
+def compare(
+    last_rounds: Sequence[Round], baseline: tuple[Round, str] | None, parents: Mapping[str, str]
+) -> list[Comparison]:
+    """Each strategy against no feedback, those before it, and the baseline by its measure, on the topics both have.
+
+    Examples with one parent are not independent, so their mean counts as one topic.
+    """
+    pairs = {
+        (each.strategy, NO_FEEDBACK, "AP"): [outcome.gain for outcome in each.topics.values()]
         for each in last_rounds
         if each.number > 0
     }
-    for earlier, later in combinations(last_rounds, 2):
-        ours, theirs = _average_precisions(later), _average_precisions(earlier)
-        pairs[later.strategy, earlier.strategy] = [ours[topic] - theirs[topic] for topic in ours if topic in theirs]
+    rivals = [(later, earlier, "AP") for earlier, later in combinations(last_rounds, 2)]
+    for ours, theirs, measure in rivals + [(each, *baseline) for each in last_rounds if baseline]:
+        by_topic = defaultdict(list)
+        for topic, outcome in ours.topics.items():
+            if other := theirs.topics.get(topic):
+                by_topic[parents.get(topic, topic)].append(outcome.scores[measure] - other.scores[measure])
+        pairs[ours.strategy, theirs.strategy, measure] = list(map(fmean, by_topic.values()))
     pairs = {names: differences for names, differences in pairs.items() if differences}
     p_values = [paired_p_value(differences) for differences in pairs.values()]
+    tested = zip(pairs.items(), p_values, holm(p_values), strict=True)
     return [
         Comparison(
-            *names,
-            difference=float(np.mean(differences)),
+            strategy,
+            against,
+            difference=fmean(differences),
             wins=sum(each > _TIE for each in differences),
             ties=sum(abs(each) <= _TIE for each in differences),
             losses=sum(each < -_TIE for each in differences),
             p_value=p_value,
             significant=stands,
+            measure=measure,
         )
-        for (names, differences), p_value, stands in zip(pairs.items(), p_values, holm(p_values), strict=True)
+        for ((strategy, against, measure), differences), p_value, stands in tested
     ]
-
-
-def _average_precisions(round: Round) -> Mapping[str, float]:
-    return {topic: outcome.scores["AP"] for topic, outcome in round.topics.items()}

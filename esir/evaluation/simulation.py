@@ -1,13 +1,12 @@
-"""A simulated user who judges a page a round, and the three protocols that say what is then scored."""
+"""A simulated user who judges a page a round, and the protocols that say what is then scored."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from esir import limits
 from esir.errors import InputError
-from esir.records import Hits
 
 MOST_ROUNDS = 100
 PROTOCOLS = {
@@ -17,17 +16,42 @@ PROTOCOLS = {
     "so compare a round with no feedback on the same remainder, not with the round before.",
     "classic": "Everything is ranked anew, the judged documents too, "
     "so part of any gain only moves up what the user has already seen.",
+    "judge": "A model gives the feedback, and the user sees only the final ranking. Round 0 is without the model, "
+    "and round 1 with it.",
+    "similar": "There is no query. Up to five of a topic's relevant documents each serve as the one example, "
+    "and the others are to be found.",
 }
+
+
+class Ranked(Protocol):
+    """Results, such as `Hits`."""
+
+    @property
+    def ids(self) -> Sequence[str]:
+        """Best first."""
 
 
 class Session(Protocol):
     """The part of a `Review` that the simulated user drives."""
 
-    def ranking(self, k: int, *, unjudged: bool) -> Hits:
+    def ranking(self, k: int, *, unjudged: bool) -> Ranked:
         """The top k in the light of the judgments so far."""
 
     def judge_many(self, labels: Mapping[str, bool], /) -> object:
         """Record judgments."""
+
+
+class FixedRanking(NamedTuple):
+    """A session that learns nothing. `play` itself takes the judged documents out of it."""
+
+    ids: Sequence[str]
+
+    def ranking(self, k: int, *, unjudged: bool) -> Ranked:
+        """The same ranking every time."""
+        return FixedRanking(self.ids[:k])
+
+    def judge_many(self, labels: Mapping[str, bool], /) -> None:
+        """Nothing is recorded."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,7 +69,22 @@ class Plan:
         limits.check_whole("rounds", self.rounds, 0, MOST_ROUNDS)
         limits.check_k(self.page, "page")
         limits.check_k(self.depth, "depth")
-        limits.check_k(self.depth + self.rounds * self.page, "depth + rounds × page")
+        limits.check_k(self.fetched, "depth + rounds × page")
+
+    @property
+    def has_user(self) -> bool:
+        """Whether a simulated user judges pages."""
+        return self.protocol not in ("judge", "similar")
+
+    @property
+    def fetched(self) -> int:
+        """How deep a ranking must be for the run and for every page, whichever documents a protocol takes out."""
+        return self.depth + (self.rounds * self.page if self.has_user else 0)
+
+    @property
+    def description(self) -> str:
+        """What the protocol does, in a sentence or two."""
+        return PROTOCOLS[self.protocol]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +103,7 @@ def play(session: Session, grades: Mapping[str, int], plan: Plan) -> Iterator[St
     judged: dict[str, bool] = {}
     first: list[str] = []
     for round in range(plan.rounds + 1):
-        # Deep enough for the run and for every page, whichever documents a protocol takes out.
-        hits = session.ranking(plan.depth + plan.rounds * plan.page, unjudged=plan.protocol != "classic")
+        hits = session.ranking(plan.fetched, unjudged=plan.protocol != "classic")
         # A cluster sends new strings each time, and a report keeps millions of them.
         ranking = list(map(sys.intern, hits.ids))
         first = first if round else ranking
@@ -87,7 +125,7 @@ def grades_in_play(grades: Mapping[str, int], judged: Mapping[str, bool], protoc
 
 
 def _run(ranking: Sequence[str], judged: Mapping[str, bool], plan: Plan) -> list[str]:
-    if plan.protocol == "classic":
+    if plan.protocol not in ("frozen", "residual"):
         return list(ranking[: plan.depth])
     rest = [id for id in ranking if id not in judged]
     return ([*judged, *rest] if plan.protocol == "frozen" else rest)[: plan.depth]

@@ -1,19 +1,30 @@
 """Topics and what is relevant to each, checked against the index before any time is spent."""
 
+import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
+from typing import TYPE_CHECKING
+
+from more_itertools import chunked
 
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.formats import read_qrels, read_topics
 from esir.formats.files import FilePath
+from esir.formats.frames import is_frame
 from esir.records import Scope, Topic
+from esir.records.dsl import Dsl, checked_dsl
+from esir.records.table import printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Grades = Mapping[str, Mapping[str, int]]
-TopicsLike = FilePath | Iterable[Topic] | Mapping[str, str]
+TopicsLike = FilePath | Iterable[Topic] | Mapping[str, str | Dsl]
 QrelsLike = FilePath | Grades
 
 _CHUNK = 500
@@ -27,28 +38,50 @@ class Truth:
     qrels: Grades
     left_out: Sequence[str]
     notes: Sequence[str]
+    own: Mapping[str, str] = field(default_factory=dict)
+    """For a topic whose query is a document of the index, that document, which it must not find."""
+    parents: Mapping[str, str] = field(default_factory=dict)
+    """For a topic that is one example, the topic that it was drawn from."""
 
 
-def as_topics(topics: TopicsLike) -> list[Topic]:
-    """Topics from a file, from `Topic` objects, or from a mapping of id to query."""
-    if isinstance(topics, (str, os.PathLike)):
+def query_text(topic: Topic, width: int) -> str:
+    """A topic's query on one line, for people."""
+    return printable(
+        topic.query if isinstance(topic.query, str) else json.dumps(topic.query, ensure_ascii=False), width
+    )
+
+
+def as_topics(topics: "TopicsLike | DataFrame") -> list[Topic]:
+    """Topics from a file or a DataFrame, from `Topic` objects, or from a mapping of id to query."""
+    if isinstance(topics, (str, os.PathLike)) or is_frame(topics):
         listed = read_topics(topics)
     elif isinstance(topics, Mapping):
         listed = [Topic(id, query) for id, query in topics.items()]
     else:
         listed = list(topics) if isinstance(topics, Iterable) else [topics]
     for topic in listed:
-        if not (isinstance(topic, Topic) and isinstance(topic.id, str) and isinstance(topic.query, str)):
-            raise InputError(f"a topic must be an esir.Topic whose id and query are strings, not {topic!r:.80}.")
+        if not (isinstance(topic, Topic) and isinstance(topic.id, str) and _is_query(topic.query)):
+            raise InputError(f"a topic must be an esir.Topic of a string id and text or query DSL, not {topic!r:.80}.")
     if not listed:
         raise InputError("there are no topics to evaluate.")
     [(id, times)] = Counter(topic.id for topic in listed).most_common(1)
     if times > 1:
         raise InputError(f"{times} topics have the id {id!r}. Give each its own.")
-    return listed
+    return [topic if isinstance(topic.query, str) else _with_plain_dsl(topic) for topic in listed]
 
 
-def establish(corpus: Corpus, topics: Sequence[Topic], qrels: QrelsLike | None, label: str) -> Truth:
+def _is_query(query: object) -> bool:
+    return isinstance(query, (str, Mapping)) or hasattr(query, "to_dict")
+
+
+def _with_plain_dsl(topic: Topic) -> Topic:
+    try:
+        return replace(topic, query=checked_dsl(topic.query))
+    except InputError as error:
+        raise InputError(f"topic {topic.id!r}: {error}") from error
+
+
+def establish(corpus: Corpus, topics: Sequence[Topic], qrels: "QrelsLike | DataFrame | None", label: str) -> Truth:
     """Relevance from the qrels or, with none, from the documents whose `label` field is the topic's label."""
     if len(corpus) == 0:
         raise InputError("the index holds no documents. Add some with `esir index`.")
@@ -60,7 +93,23 @@ def establish(corpus: Corpus, topics: Sequence[Topic], qrels: QrelsLike | None, 
     left_out = [topic.id for topic in topics if topic.id not in grades]
     if left_out:
         notes.insert(0, f"Topics left out because {why} ({len(left_out):,}): {_some(left_out)}.")
-    return Truth([topic for topic in topics if topic.id in grades], grades, left_out, notes)
+    scored = [topic for topic in topics if topic.id in grades]
+    if own := _own_documents(corpus, scored, grades):
+        notes.append(f"Queries that are also documents, and were kept from finding themselves: {len(own):,}.")
+    return Truth(scored, grades, left_out, notes, own)
+
+
+def _own_documents(corpus: Corpus, topics: Sequence[Topic], grades: Grades) -> dict[str, str]:
+    """The id alone is no sign, since many collections count both topics and documents from 1."""
+    texts = {it.id: it.query for it in topics if isinstance(it.query, str) and grades[it.id].get(it.id, 0) < 1}
+    documents = (it for ids in chunked(texts, _CHUNK) for it in corpus.documents(ids).values())
+    return {
+        it.id: it.id for it in documents if _words(texts[it.id]) in (_words(it.content), _words(it.text or it.title))
+    }
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:
@@ -76,8 +125,8 @@ def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:
     return grades
 
 
-def _from_qrels(corpus: Corpus, topics: Sequence[Topic], given: QrelsLike) -> tuple[Grades, list[str]]:
-    qrels = read_qrels(given) if isinstance(given, (str, os.PathLike)) else _checked(given)
+def _from_qrels(corpus: Corpus, topics: Sequence[Topic], given: "QrelsLike | DataFrame") -> tuple[Grades, list[str]]:
+    qrels = read_qrels(given) if isinstance(given, (str, os.PathLike)) or is_frame(given) else _checked(given)
     grades = {topic.id: dict(qrels[topic.id]) for topic in topics if qrels.get(topic.id)}
     if not grades:
         theirs = next((repr(id) for id in qrels if qrels[id]), "none")
@@ -86,11 +135,8 @@ def _from_qrels(corpus: Corpus, topics: Sequence[Topic], given: QrelsLike) -> tu
     if not relevant:
         raise InputError("the qrels mark no document as relevant to these topics. That takes a grade of 1 or more.")
 
-    missing = []
-    for start in range(0, len(relevant), _CHUNK):
-        chunk = relevant[start : start + _CHUNK]
-        held = corpus.documents(chunk)
-        missing += [id for id in chunk if id not in held]
+    held = {id for ids in chunked(relevant, _CHUNK) for id in corpus.existing(ids)}
+    missing = [id for id in relevant if id not in held]
     if len(missing) == len(relevant):
         raise InputError(
             f"no relevant document of the qrels is in the index: the qrels have ids such as {relevant[0]!r}, "

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from esir.errors import InputError
+from esir.formats.cells import as_text
 from esir.formats.columns import ID, TOPIC_ID, Columns, find
 from esir.formats.documents import Record, from_fields, to_documents
 from esir.formats.keyed import warn_if_textless
+from esir.formats.tables import Table
 from esir.records import Document
 
 if TYPE_CHECKING:
@@ -39,6 +41,13 @@ def frame_documents(frame: "DataFrame", wanted: Columns, *, references: bool) ->
             yield record
 
     return to_documents(NAME, records(), references=references)
+
+
+def frame_table(frame: "DataFrame") -> Table:
+    """A frame as a table of text."""
+    header, rows = frame_rows(frame)
+    cells = ([as_text(fields.get(name)).strip() for name in header] for _, fields in rows)
+    return Table(NAME, header, enumerate(cells), None)
 
 
 def frame_rows(frame: "DataFrame") -> tuple[list[str], Iterator[tuple[str, dict[str, Any]]]]:

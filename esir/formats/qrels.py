@@ -3,29 +3,32 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import listing
 from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
-from esir.formats.runs import read_pair, spell_pair, trec_rows
+from esir.formats.frames import NAME, frame_table, is_frame
+from esir.formats.runs import DOCUMENT_COLUMN, TOPIC_COLUMN, read_pair, spell_pair, trec_rows
 from esir.formats.sources import beir_part
 from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workbook_table
 from esir.records import Qrels
 
-_COLUMNS = (
-    ("queryid", "qid", "topicid", "topic", "query"),
-    ("corpusid", "docid", "documentid", "docno", "document", "doc", "pid", "id"),
-    ("score", "relevance", "rel", "grade", "relevant", "judgment", "label"),
-)
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_COLUMNS = (TOPIC_COLUMN, DOCUMENT_COLUMN, ("score", "relevance", "rel", "grade", "relevant", "judgment", "label"))
 _GRADE = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?(?:[eE][+-]?0+)?")
 _TREC_START = re.compile(r"(?:\s*+#.*+)*+\s*+\S++[ \t]++\S*[^\s,;][ \t]++(?:\S++[ \t]++)?[+-]?[\d.]++[ \t]*$", re.M)
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
-def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
+def read_qrels(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Qrels:
     """Read TREC qrels, a table of topic, document and grade, or the test split of a BEIR folder."""
+    if is_frame(path):
+        return _checked(NAME, _from_table(frame_table(path)))
     entry = beir_part(path, "qrels/test.tsv")
     if entry.suffix in WORKBOOK_SUFFIXES:
         rows = _from_table(workbook_table(entry, chain(*_COLUMNS)))
@@ -33,17 +36,21 @@ def read_qrels(path: FilePath, *, encoding: str | None = None) -> Qrels:
         rows = _from_trec(text)
     else:
         rows = _from_table(delimited_table(text, chain(*_COLUMNS)))
+    return _checked(entry.name, rows)
+
+
+def _checked(name: str, rows: Iterator[Row]) -> Qrels:
     qrels: Qrels = {}
     for line, (topic, document, spelled) in rows:
         grade = _grade(spelled)
         if not topic or not document:
-            raise InputError(f"{entry.name}, line {line}: the {'document' if topic else 'topic'} is missing.")
+            raise InputError(f"{name}, line {line}: the {'document' if topic else 'topic'} is missing.")
         if grade is None:
-            raise InputError(f"{entry.name}, line {line}: a grade is a whole number, not {spelled[:40]!r}.")
+            raise InputError(f"{name}, line {line}: a grade is a whole number, not {spelled[:40]!r}.")
         if qrels.setdefault(topic, {}).setdefault(document, grade) != grade:
-            raise InputError(f"{entry.name}, line {line}: {document!r} already has another grade for topic {topic!r}.")
+            raise InputError(f"{name}, line {line}: {document!r} already has another grade for topic {topic!r}.")
     if not qrels:
-        raise InputError(f"{entry.name} holds no judgments.")
+        raise InputError(f"{name} holds no judgments.")
     return qrels
 
 

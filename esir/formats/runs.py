@@ -5,14 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from esir.errors import InputError
 from esir.formats.cells import Row
+from esir.formats.columns import listing
 from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
+from esir.formats.frames import NAME, frame_table, is_frame
 from esir.formats.sources import single
 from esir.records import Run, as_ids
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TOPIC_COLUMN = ("queryid", "qid", "topicid", "topic", "query")
+DOCUMENT_COLUMN = ("corpusid", "docno", "docid", "documentid", "document", "doc", "pid", "id")
 
 Ranking = Sequence[str] | Mapping[str, float]
 """Document ids, best first; or each id with its score."""
@@ -76,11 +85,15 @@ def write_run(path: FilePath, run: Mapping[str, Ranking], name: str = "esir") ->
                 file.write(f"{spell_pair(topic, document, 'Q0')} {rank} {len(ranking) - rank + 1} {tag}\n")
 
 
-def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
+def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Run:
     """Read rankings as trec_eval does: by falling score, then by falling id. The rank column is ignored."""
-    text = Text(single(path), encoding)
+    if is_frame(path):
+        name, rows = NAME, _frame_rows(path)
+    else:
+        text = Text(single(path), encoding)
+        name, rows = text.name, trec_rows(text)
     scores: dict[str, dict[str, float]] = {}
-    for line, fields in trec_rows(text):
+    for line, fields in rows:
         try:
             topic, flag, document, _, spelled, _ = fields[:6]
             score = float(spelled)
@@ -88,14 +101,21 @@ def read_run(path: FilePath, *, encoding: str | None = None) -> Run:
             score = math.nan
         if math.isnan(score):
             raise InputError(
-                f"{text.name}, line {line}: expected 'topic Q0 document rank score name', "
-                f"not {' '.join(fields)[:80]!r}."
+                f"{name}, line {line}: expected 'topic Q0 document rank score name', not {' '.join(fields)[:80]!r}."
             )
         topic, document = read_pair(topic, flag, document)
         scored = scores.setdefault(topic, {})
         if document in scored:
-            raise InputError(f"{text.name}, line {line}: topic {topic!r} lists the document {document!r} twice.")
+            raise InputError(f"{name}, line {line}: topic {topic!r} lists the document {document!r} twice.")
         scored[document] = score
     if not scores:
-        raise InputError(f"{text.name} holds no results.")
+        raise InputError(f"{name} holds no results.")
     return {topic: ranked(topic, scored) for topic, scored in scores.items()}
+
+
+def _frame_rows(frame: "DataFrame") -> Iterator[Row]:
+    table = frame_table(frame)
+    topic, document, score = (table.column(*names) for names in (TOPIC_COLUMN, DOCUMENT_COLUMN, ["score"]))
+    if topic is None or document is None or score is None:
+        raise InputError(f"{NAME}: a run needs the columns qid, docno and score (found: {listing(table.header)}).")
+    return ((line, [cells[topic], "Q0", cells[document], "0", cells[score], "-"]) for line, cells in table.rows)

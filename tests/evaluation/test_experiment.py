@@ -170,7 +170,7 @@ def test_every_output_names_its_protocol(news, tmp_path, protocol):
         ({"label": "group"}, "no document has that field"),
         ({"strategies": []}, "at least one strategy"),
         ({"strategies": "magic"}, "unknown strategy"),
-        ({"measures": ["bpref"]}, "unknown measure"),
+        ({"measures": ["infAP"]}, "unknown measure"),
         ({"cutoff": 0}, "cutoff"),
         ({"maps": 1000}, "limit"),
         ({"mode": "dense"}, "no dense vectors"),

@@ -11,8 +11,10 @@ from esir.evaluation.metrics import RECALL_LEVELS, Confusion, Graded, confusion,
 from esir.formats import read_qrels, read_run
 
 NAMES = ["AP", "AP@5", "nDCG", "nDCG@3", "P@5", "P@50", "R@5", "RR", "Rprec", "SetP", "SetR", "SetF", "Success@2"]
+NAMES += ["Bpref", "Judged", "Judged@5", "Judged@50"]
 WHOLE_RUN = {
     "map": "AP",
+    "bpref": "Bpref",
     "ndcg": "nDCG",
     "Rprec": "Rprec",
     "recip_rank": "RR",
@@ -56,7 +58,7 @@ def test_measures_equal_the_outputs_of_trec_eval(data, results, output):
             expected[ours, topic] = float(value)
     scores = score_run(read_run(folder / results), read_qrels(folder / "qrels.test"), measures={n for n, _ in expected})
     got = {(n, topic): scores.mean(n) if topic == "all" else scores.by_topic[topic][n] for n, topic in expected}
-    assert len(expected) == 46 * 4
+    assert len(expected) == 47 * 4
     assert got == pytest.approx(expected, abs=5.1e-5)
 
 
@@ -96,7 +98,7 @@ def test_names_are_taken_in_any_case():
     assert [measure_name(name) for name in ("map", "NDCG@10", " p@5 ")] == ["AP", "nDCG@10", "P@5"]
 
 
-@pytest.mark.parametrize("name", ["P", "P@0", "SetP@5", "bpref", "", "nDCG@x"])
+@pytest.mark.parametrize("name", ["P", "P@0", "SetP@5", "infAP", "", "nDCG@x"])
 def test_an_unknown_measure_is_refused(name):
     with pytest.raises(InputError, match="unknown measure"):
         measure_name(name)
