@@ -11,6 +11,7 @@ import esir
 from esir.errors import InputError
 from esir.evaluation import sample
 from esir.formats import read_topics, write_qrels, write_run
+from tests.foreign import Foreign
 
 TOPICS = {"a": "moss", "b": "pond"}
 QRELS = {"a": {"m1": 1, "m2": 2, "m3": 1, "p1": 0}, "b": {"p1": 1, "p2": 1}}
@@ -28,13 +29,6 @@ RUN = {"a": ["p1", "x1", "m1"], "b": ["p2"]}
 @pytest.fixture
 def index(index_of):
     return index_of(TEXTS)
-
-
-@pytest.fixture
-def news(tmp_path, sample_posts):
-    index = esir.create(tmp_path / "news")
-    index.add(sample_posts)
-    return index
 
 
 def saved(tmp_path):
@@ -172,20 +166,17 @@ def test_the_command_takes_a_judge_and_a_baseline(index, run_cli, tmp_path, monk
     assert "named twice" in run_cli(*command, "--run", tmp_path / "today.run").err
 
 
-def test_topics_and_a_baseline_may_be_query_dsl(server, sample_posts, tmp_path):
-    with esir.create(f"{server.url}/dsl-{tmp_path.name.lower()}-{id(tmp_path)}") as index:
-        try:
-            index.add(sample_posts)
-            phrase = {"match_phrase": {"text": "the shuttle"}}
-            (tmp_path / "topics.jsonl").write_text(json.dumps({"id": "s", "query": phrase, "label": "sci.space"}))
-            report = esir.evaluate(index, tmp_path / "topics.jsonl", strategies="rocchio", page=3)
-            assert report.run(round=0)["s"] == list(index.search(phrase, k=1000).ids) != []
-            assert report.mean() > report.mean(round=0)
-            assert "match_phrase" in report.to_html()
-
-            (tmp_path / "today.json").write_text('{"query": {"match_phrase": {"text": "{{query}}"}}}')
-            topics = [esir.Topic("s", 'the "shuttle"', "sci.space")]
-            compared = esir.evaluate(index, topics, rounds=0, maps=0, baseline=tmp_path / "today.json")
-            assert compared.run(strategy="baseline") == report.run(round=0)
-        finally:
-            index.drop()
+def test_topics_and_a_baseline_may_be_query_dsl(connection, index_name, tmp_path):
+    foreign = Foreign(connection, index_name).of_texts(TEXTS)
+    phrase = {"match_phrase": {"body": "lichen on slate"}}
+    (tmp_path / "topics.jsonl").write_text(json.dumps({"id": "a", "query": phrase}))
+    (tmp_path / "today.json").write_text('{"query": {"match_phrase": {"body": "{{query}}"}}}')
+    scores = foreign.scores(phrase)
+    engines = {"a": sorted(scores, key=scores.get, reverse=True)}
+    assert engines == {"a": ["m3", "m2"]}
+    with foreign.attach() as index:
+        report = esir.evaluate(index, tmp_path / "topics.jsonl", QRELS, strategies="rocchio", page=2)
+        assert report.run(round=0) == engines
+        assert "match_phrase" in report.to_html()
+        today = esir.evaluate(index, {"a": 'lichen on "slate'}, QRELS, rounds=0, baseline=tmp_path / "today.json")
+        assert (today.run(strategy="baseline"), today.comparisons[-1].measure) == (engines, "AP")
