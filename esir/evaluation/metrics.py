@@ -125,7 +125,7 @@ def _f1(graded: Graded, k: int | None) -> float:
 
 
 def _judged(graded: Graded, k: int | None) -> float:
-    return _ratio(np.count_nonzero(~np.isnan(graded.grades[:k])), len(graded.grades[:k]))
+    return _ratio(np.isfinite(graded.grades[:k]).sum(), len(graded.grades[:k]))
 
 
 def _bpref(graded: Graded, _: int | None) -> float:

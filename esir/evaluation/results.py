@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
 from esir.errors import InputError
@@ -15,6 +14,7 @@ from esir.evaluation.truth import Truth
 from esir.records import Qrels, Run
 from esir.records.table import counted
 from esir.strategies.rocchio import Rocchio
+from esir.threads import lazy
 
 _FORMAT = 1
 
@@ -55,7 +55,7 @@ class Results:
         """`results` without the baseline."""
         return dict(list(self.results.items())[:-1]) if self.baseline_measure else self.results
 
-    @cached_property
+    @lazy
     def comparisons(self) -> list[Comparison]:
         """After the last round: each strategy against no feedback, the others, and the baseline."""
         last = [rounds[-1] for rounds in self.results.values()]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from more_itertools import chunked
 
@@ -58,7 +58,8 @@ def as_topics(topics: "TopicsLike | DataFrame") -> list[Topic]:
     elif isinstance(topics, Mapping):
         listed = [Topic(id, query) for id, query in topics.items()]
     else:
-        listed = list(topics) if isinstance(topics, Iterable) else [topics]
+        given: Any = topics
+        listed = list(given) if isinstance(given, Iterable) else [given]
     for topic in listed:
         if not (isinstance(topic, Topic) and isinstance(topic.id, str) and _is_query(topic.query)):
             raise InputError(f"a topic must be an esir.Topic of a string id and text or query DSL, not {topic!r:.80}.")

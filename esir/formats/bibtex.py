@@ -46,7 +46,9 @@ def bibtex_records(text: Text) -> Iterator[Record]:
 
 def _entries(text: Text) -> "list[Entry]":
     """The entries in order. Databases repeat keys and fields, which BibTeX itself refuses; other faults are errors."""
-    from bibtexparser import Library, middlewares, model, parse_string
+    from bibtexparser import middlewares, model
+    from bibtexparser.entrypoint import parse_string
+    from bibtexparser.library import Library
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # its faults are reported below, with the file's name
     source = text.whole(BIBTEX_CHARACTERS)

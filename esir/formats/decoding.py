@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import string
 from collections.abc import Iterator
 from itertools import chain
 
@@ -30,6 +31,7 @@ def _checked(encoding: str) -> str:
 def _encoding_of(block: bytes) -> str:
     import chardet
 
+    block = block.lstrip(string.ascii_letters.encode())  # chardet takes text that starts with OTTO for a font
     found = chardet.detect(
         block, max_bytes=len(block), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
     )

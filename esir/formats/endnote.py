@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 XML_START = re.compile(r"\s*(?:<\?xml[^<>]*>\s*)?(?:<xml>\s*<records>|<records>\s*<record>\s*<(?:database|ref-type))")
-TAGGED_START = re.compile(r"\s*%0 +\w")
+TAGGED_START = re.compile(r"\s*%0\s+\w")
 
-_LINE = re.compile(r"\ufeff?%(\S)(?: (.*)|$)")
+_LINE = re.compile(r"\ufeff?%(\S)(?:\s(.*)|$)")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # EndNote writes these as they were pasted
 # A field's name here, its element in XML, and its tag in text.
 _FIELDS = (

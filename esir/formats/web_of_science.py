@@ -10,7 +10,7 @@ from esir.formats.documents import Record
 
 START = re.compile(r"\s*(?:FN [^\n]*\s+VR \d|PT [A-Z] *\n\s*[A-Z][A-Z0-9] \S)")
 
-_LINE = re.compile(r"\ufeff?([A-Z][A-Z0-9])(?: (.*)|$)")
+_LINE = re.compile(r"\ufeff?([A-Z][A-Z0-9])(?:\s(.*)|$)")
 _BETWEEN_RECORDS = ("FN", "VR", "EF")
 _ONE_A_LINE = ("AU", "AF", "BA", "BE", "BF", "CA", "C1", "CR")
 # Names rather than tags, since RIS uses the same letters for other things.

@@ -261,3 +261,8 @@ def test_every_real_export_is_one_citation_to_an_independent_parser(data, tmp_pa
             assert record.get("doi") == document.metadata.get("doi"), path.name
             assert len(record.get("authors", [])) == len(document.metadata.get("authors", [])), path.name
         assert len(rispy.loads(text)) == len(documents)
+
+
+@pytest.mark.parametrize(("name", "tag"), [("a.enw", "%X"), ("a.ciw", "AB")])
+def test_a_no_break_space_may_follow_a_tag(save, name, tag):
+    assert next(read_references(save(name, SAMPLES[name].replace(f"{tag} ", f"{tag}\xa0")))).text == ABSTRACT

@@ -120,6 +120,12 @@ def test_characters_and_line_ends_survive_the_edges_of_blocks(save, monkeypatch,
     assert [document.text for document in read(save("a.csv", content.encode(encoding)))] == texts
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["é", "OTTO verkauft Möbel", "“Moss” – 5 €", "\x1b[1mcafé\x1b[0m\x08 au lait"])
+def test_short_and_odd_text_is_decoded(save, text, encoding):
+    assert next(read(save("a.txt", text.encode(encoding)))).text == text
+
+
 def test_a_guessed_encoding_is_reported_and_can_be_overruled(save, caplog):
     path = save("a.csv", "id,text\n1,мох\n".encode("cp1251"))
     assert next(read(path, encoding="cp1251")).text == "мох"
