@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from esir import limits
 from esir.errors import InputError
@@ -16,17 +16,15 @@ from esir.evaluation.rounds import Outcome, Round, Scorer
 from esir.evaluation.simulation import FixedRanking, Plan, Step, play
 from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, establish
 from esir.index import Index
-from esir.records import Document, Scope, Topic
+from esir.records import Scope, Topic
+from esir.review import Judge, Review
 from esir.strategies import Strategy, get_strategy, name_of
 from esir.strategies.rocchio import Rocchio
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from esir.review import Review
-
 Strategies = str | Strategy | Iterable[str | Strategy] | Mapping[str, str | Strategy]
-Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 Job = tuple[str, Topic]
 
 MAPS, MOST_MAPS = 6, 50
@@ -96,7 +94,7 @@ def evaluate(
     hidden = [*_ALWAYS, *([] if qrels is None else ["Judged@10"]), *filter(None, [against])]
     scorer = Scorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, len(corpus))
 
-    def start(name: str, topic: Topic) -> "Review":
+    def start(name: str, topic: Topic) -> Review:
         itself = Scope().without([truth.own[topic.id]]) if topic.id in truth.own else None
         return index.review(topic.query, strategy=named[name], scheme=scheme, mode=mode, where=itself)
 
@@ -132,7 +130,7 @@ def evaluate(
     )
 
 
-def _with_judge(review: "Review", judge: Judge, plan: Plan) -> Iterator[Step]:
+def _with_judge(review: Review, judge: Judge, plan: Plan) -> Iterator[Step]:
     first = list(review.ranking(plan.depth).ids)
     yield Step(first, first, {})
     yield Step(list(review.run(judge, budget=plan.page, k=plan.depth).ids), first, {})
@@ -151,8 +149,8 @@ def _plan(protocol: str | None, judge: Judge | None, depth: int, **given: int | 
     if protocol == "similar":
         _refuse("the similar protocol", rounds=rounds, page=page, maps=maps)
         return Plan(protocol=protocol, rounds=0, depth=depth)
-    settings = {"protocol": protocol, "rounds": rounds, "page": page}
-    return Plan(depth=depth, **{name: value for name, value in settings.items() if value is not None})  # type: ignore[arg-type]
+    settings: dict[str, Any] = {"protocol": protocol, "rounds": rounds, "page": page}
+    return Plan(depth=depth, **{name: value for name, value in settings.items() if value is not None})
 
 
 def _refuse(setting: str, **arguments: object) -> None:

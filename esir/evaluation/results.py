@@ -84,6 +84,8 @@ class Results:
         notes = list(self.truth.notes)
         if self.baseline_measure and (length := self.baseline_measure.partition("AP@")[2]):
             notes.append(f"The baseline ranks at most {length} documents, so it is compared by AP@{length}.")
+        if "Bpref" in self.measures and not any(0 in grades.values() for grades in self.truth.qrels.values()):
+            notes.append("The qrels give no document the grade 0, so Bpref is only the recall of the whole run.")
         for name, it in self.rocchios.items():
             if it != Rocchio():
                 notes.append(f"{name} has α = {it.alpha:g}, β = {it.beta:g}, γ = {it.gamma:g} and {it.terms:,} terms.")

@@ -85,6 +85,12 @@ def test_sparse_judgments_get_judged_and_bpref(index):
     assert report.mean("Bpref", strategy="baseline") == pytest.approx((0 + 1 / 2) / 2)
 
 
+def test_qrels_that_reject_nothing_make_bpref_recall_and_the_notes_say_so(index):
+    report = esir.evaluate(index, TOPICS, {"a": {"m1": 1, "x1": 1}}, strategies="rocchio", rounds=0, maps=0)
+    assert report.mean("Bpref") == report.mean("SetR") == 0.5
+    assert "Bpref is only the recall" in report.notes[-1]
+
+
 def test_topics_and_qrels_may_be_frames(index):
     topics = pd.DataFrame({"qid": list(TOPICS), "query": list(TOPICS.values())})
     rows = [(topic, id, grade) for topic, grades in QRELS.items() for id, grade in grades.items()]
@@ -180,3 +186,9 @@ def test_topics_and_a_baseline_may_be_query_dsl(connection, index_name, tmp_path
         assert "match_phrase" in report.to_html()
         today = esir.evaluate(index, {"a": 'lichen on "slate'}, QRELS, rounds=0, baseline=tmp_path / "today.json")
         assert (today.run(strategy="baseline"), today.comparisons[-1].measure) == (engines, "AP")
+
+        def more_like_this(text):
+            return {"more_like_this": {"fields": ["body"], "like": text, "min_term_freq": 1, "min_doc_freq": 1}}
+
+        by_example = esir.evaluate(index, TOPICS, QRELS, protocol="similar", baseline=more_like_this)
+        assert by_example.run(strategy="baseline")["a:m3"][0] == by_example.run()["a:m3"][0] == "m2"
