@@ -11,6 +11,9 @@ from esir.records import Scope
 DOCUMENTS: Json = {"exists": {"field": fields.ID}}
 """Leaves out tombstones, esir's two marker records, and whatever another program has put into the index."""
 
+BY_SCORE = [{"_score": "desc"}, {fields.ID: "desc"}]
+"""The order of `weighting.best`."""
+
 _MOST_VALUES = 65_536  # in one `terms` query
 
 
@@ -70,6 +73,8 @@ def _restrictions(scope: Scope) -> Json:
         tokens = [fields.filter_token(condition.key, value) for value in condition.values or ()]
         (unwanted if condition.negated else wanted).append(any_of(fields.FILTERS, tokens))
     wanted += [{"term": {"terms": fields.token(term)}} for term in scope.required]
+    if scope.any_of is not None:
+        wanted.append(holding_any(scope.any_of))
     if scope.forbidden:
         unwanted.append(holding_any(scope.forbidden))
     if scope.among is not None:

@@ -25,7 +25,6 @@ _LEAST_BOOST = 1e-20  # of the greatest; anything less could underflow in the en
 _WITH_DOCUMENTS = 50  # up to this k, documents come with the hits
 _MANY_HITS = 200
 _USUAL_SLACK = 1.06  # only sizes the first page, so that a search that finds few hits needs no audit
-_BY_SCORE = [{"_score": "desc"}, {fields.ID: "desc"}]
 
 
 class Ranker:
@@ -98,7 +97,7 @@ class Ranker:
         after: Json = {}
         while True:
             size = min(max(4 * size, 100), max(self._census.page, 2 * k), limits.K)
-            page = ask(size, values, sort=_BY_SCORE, **after)
+            page = ask(size, values, sort=queries.BY_SCORE, **after)
             yield page, len(page) == size, True
             after = {"search_after": page[-1]["sort"]}
 

@@ -6,10 +6,12 @@ import pytest
 import esir
 from esir import Document
 from esir.backends.cluster import ClusterBackend, nearest
+from esir.backends.cluster.connection import Connection
 from esir.backends.protocol import DenseModel
 from esir.records import Scope
 from tests.backends.cluster.own.checks import MODEL, add, encode, reindex
 from tests.corpora import random_documents
+from tests.proxy import rewrite
 
 DOCUMENTS = [Document(it.id, f"{it.text} {it.id}", metadata=it.metadata) for it in random_documents(0, 150)]
 
@@ -89,3 +91,24 @@ def test_the_nearest_are_found_in_a_copy_that_the_engine_made(backend, connectio
         assert assert_nearest(copy.snapshot(), DOCUMENTS[:100]).exact
     finally:
         copy.drop()
+
+
+def test_a_new_client_does_not_fetch_every_vector_where_the_engine_runs_scripts(new_index, proxy, monkeypatch):
+    monkeypatch.setattr(nearest, "_PAGE", 16)
+    monkeypatch.setattr(nearest, "_SCRIPTED_SEARCHES", 2)
+    backend = ClusterBackend.open(Connection.from_url(proxy.url), new_index(DOCUMENTS).location.rpartition("/")[2])
+    backend.embed(MODEL, encode)
+    snapshot, fetched = backend.snapshot(), []
+    proxy.inject(rewrite(lambda body: fetched.extend(body["hits"]["hits"])), "_search", times=None)
+    assert_nearest(snapshot, DOCUMENTS)
+    assert_nearest(snapshot, [it for it in DOCUMENTS if it.metadata["group"] == 2], where={"group": 2})
+    assert len(fetched) < len(DOCUMENTS) / 2
+    assert_nearest(snapshot, DOCUMENTS, exclude=["d1"])
+
+
+def test_another_programs_scroll_leaves_a_dense_index_searchable(backend, connection, index_name):
+    page = connection.search(index_name, {"size": 50, "sort": ["_doc"]}, scroll="1m")
+    connection.request("POST", "/_search/scroll", body={"scroll": "1m", "scroll_id": page["_scroll_id"]})
+    connection.request("DELETE", "/_search/scroll", body={"scroll_id": [page["_scroll_id"]]}, ok=(404,))
+    assert_nearest(backend.snapshot(), DOCUMENTS[:100])
+    assert len(connection.search(index_name, {"size": 5})["hits"]["hits"]) == 5
