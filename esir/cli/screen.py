@@ -1,5 +1,6 @@
 """`esir screen`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -7,31 +8,48 @@ from typing import Any
 
 import click
 from click.core import ParameterSource
+from rapidfuzz.distance import OSA
 
+from esir import opening
 from esir.cli import options
 from esir.cli.output import print_json, progress_bar, say
+from esir.cli.screen_views import LISTS, as_table
 from esir.cli.sitting import Sitting
 from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.formats import read
+from esir.formats.decisions import STAGES
+from esir.formats.files import atomic_write
+from esir.index import Index
+from esir.records.table import printable
 from esir.review.stopping import StoppingRule
 from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
 from esir.screening.curves import CHART_SUFFIXES
-from esir.screening.export import GROUPS
+from esir.screening.export import GROUPS, STUDIES, groups
 from esir.screening.references import read_files
+from esir.screening.rules import MODES
 from esir.strategies import Strategy, get_strategy, name_of
 from esir.strategies.cal import TRANSFERS, Cal, Fastread, Prior
 
 _FOLDER_SUFFIX = ".esir"
-_NOT_IN_A_SIMULATION = ("location", "name", "include", "exclude", "labels", "export", "status", "web")
+_WITHOUT_FILES = Path("screening.esir")
+_IN_A_SIMULATION = {
+    *("files", "query", "criteria", "strategy", "seed", "presumptive", "prior", "prior_name", "prior_labels"),
+    *("transfer", "recall", "confidence", "plot", "simulate", "as_json"),
+    *("id_column", "title_column", "text_column", "format", "encoding"),
+}
+_FOR_FILES = ("labels", "database", "date")
 _NEEDS = {
     "only": "export",
     "duplicates": "export",
     "host": "web",
     "port": "web",
+    "open_browser": "web",
     "prior_labels": "prior",
     "prior_name": "prior",
 }
+_OUTPUTS = {"export": EXPORT_SUFFIXES, "plot": CHART_SUFFIXES, "diagram": CHART_SUFFIXES, "methods": (".txt", ".md")}
+_NUMBERED = re.compile(r"\d|[\W_]\w$")  # "roofs2" beside "roofs1", or "roofs-b" beside "roofs-a", is no slip
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -40,6 +58,18 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("files", metavar="FILE...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--index", "location", metavar="INDEX", help="Keep the review here.  [default: the first FILE + .esir]")
 @click.option("--name", default=REVIEW_NAME, show_default=True, help="The review's name in the index.")
+@click.option("--new", is_flag=True, help="Start the review if it is not there, whatever its name and with no FILE.")
+@click.option("--reviewer", default="", metavar="NAME", help="Who is deciding.")
+@click.option(
+    "--mode", type=click.Choice(MODES, case_sensitive=False), help="Read each record once, or twice and blind."
+)
+@click.option("--stage", type=click.Choice(STAGES, case_sensitive=False), default=STAGES[0], help="What to read.")
+@click.option(
+    "--reason", "reasons", multiple=True, metavar="TEXT", help="A reason for exclusion. Repeat it for a list."
+)
+@click.option("--database", default="", metavar="NAME", help="The database that the FILEs are from.")
+@click.option("--date", default="", metavar="YYYY-MM-DD", help="The day on which it was searched.")
+@click.option("--remove", multiple=True, metavar="SOURCE", help="Take out the references of this file.")
 @click.option("-q", "--query", help="Start from these words.")
 @click.option("--criteria", type=_FILE, help="Start from the inclusion criteria in this text file.")
 @click.option("--include", multiple=True, metavar="RECORD", help="A known relevant record's DOI, title or id.")
@@ -63,11 +93,15 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--recall", type=_SHARE, default=0.95, show_default=True, help="The recall to stop at.")
 @click.option("--confidence", type=_SHARE, default=0.95, show_default=True, help="How sure of it to be.")
 @click.option("--status", is_flag=True, help="Ask nothing: only add, report and export.")
+@click.option("--list", "listing", type=click.Choice(LISTS, case_sensitive=False), help="Ask nothing, and print these.")
 @click.option("--export", type=_FILE, help="At the end, write the decisions: RIS, CSV, TSV or XLSX.")
-@click.option("--only", multiple=True, type=click.Choice(GROUPS, case_sensitive=False), help="Export only these.")
+@click.option("--only", multiple=True, metavar="GROUP", help=f"Export only these: {', '.join([*GROUPS, STUDIES])}.")
 @click.option("--duplicates", is_flag=True, help="Export each merged duplicate as a row of its own.")
 @click.option("--plot", type=_FILE, help="At the end, draw the recall curve: PNG, SVG or PDF.")
-@click.option("--web", is_flag=True, help="Screen in the browser.")
+@click.option("--diagram", type=_FILE, help="At the end, draw the PRISMA flow diagram: SVG, PNG or PDF.")
+@click.option("--methods", type=_FILE, help="At the end, write a paragraph for the paper's methods, as text.")
+@click.option("--web", is_flag=True, help="Screen in the browser. With no FILE, drop the files on the page.")
+@click.option("--open", "open_browser", is_flag=True, help="With --web, open the page.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="With --web, the address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), help="With --web, the port.")
 @click.option("--simulate", metavar="COLUMN", help="Replay a finished review from the answers in this column.")
@@ -76,13 +110,16 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def command(files: tuple[Path, ...], **given: Any) -> None:
     """Screen exported references, likeliest first, until it is safe to stop. Run it again to resume.
 
-    A FILE is RIS, PubMed's format, CSV, TSV or XLSX. Name more files at any time to add them.
+    A FILE is a database's or a reference manager's export, or a table. Name more files at any time to add them.
     """
     rule = StoppingRule(given["recall"], given["confidence"])
     _check_options(given)
-    for target, suffixes in ((given["export"], EXPORT_SUFFIXES), (given["plot"], CHART_SUFFIXES)):
-        if target:
-            check_target(target, suffixes, others=[*files, given["prior"], given["criteria"]])
+    given["only"] = groups(given["only"] or GROUPS)
+    named = [*files, given["prior"], given["criteria"]]
+    for option, suffixes in _OUTPUTS.items():
+        if given[option]:
+            check_target(given[option], suffixes, others=named)
+            named.append(given[option])
     query = _query(given["query"], given["criteria"])
     changes = _strategy_changes(given)
     if given["simulate"] is None:
@@ -98,10 +135,14 @@ def _check_options(given: dict[str, Any]) -> None:
         name = str(option.name)
         if context.get_parameter_source(name) is ParameterSource.DEFAULT:
             continue
-        if name in _NOT_IN_A_SIMULATION and given["simulate"] is not None:
+        if name not in _IN_A_SIMULATION and given["simulate"] is not None:
             raise click.UsageError(f"{option.opts[0]} does not go with --simulate, which keeps no review.")
         if name in _NEEDS and not given[_NEEDS[name]]:
             raise click.UsageError(f"{option.opts[0]} goes with --{_NEEDS[name]}.")
+        if name in _FOR_FILES and all(map(_is_review, context.params["files"])):
+            raise click.UsageError(f"{option.opts[0]} is about the files that are added, so name a FILE.")
+        if name in ("status", "listing", "stage") and given["web"]:
+            raise click.UsageError(f"{option.opts[0]} is for the terminal, and does not go with --web.")
 
 
 def _screen(
@@ -109,38 +150,72 @@ def _screen(
 ) -> None:
     sources = [file for file in files if not _is_review(file)]
     # Files are read first, so that a bad one leaves no folder behind.
-    references = read_files(sources, labels=given["labels"], **given["columns"]) if sources else []
-    location = given["location"] or _folder(files)
-    with Screening.open(location, name=given["name"], query=query, create=bool(references)) as screening:
-        if given["export"]:
-            screening.check_export(given["export"])
+    references = read_files(sources, **{name: given[name] for name in _FOR_FILES}, **given["columns"])
+    may_be_empty = given["new"] or (given["web"] and not files)
+    location = given["location"] or (_WITHOUT_FILES if may_be_empty and not files else _folder(files))
+    with opening.create(location, exist_ok=True) if references or may_be_empty else opening.open(location) as index:
+        _check_name(index, given["name"], insisted=given["new"], has_start=bool(references or query))
+        screening = Screening(index, given["name"], reviewer=given["reviewer"])
         saved = screening.review.strategy
         if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
-            screening = Screening(screening.index, given["name"], strategy=strategy)
+            screening = Screening(index, given["name"], strategy=strategy, reviewer=given["reviewer"])
+        if (criteria := screening.protocol.criteria) and query not in (None, criteria):
+            say(f"The criteria are changed. They were: {printable(criteria, 500)}")
+        screening.configure(mode=given["mode"], criteria=query, reasons=given["reasons"] or None)
+        for source in given["remove"]:
+            say(str(screening.remove_source(source)))
         if references:
-            if not len(screening.index):
-                # Someone who means to resume, and names only a later file, must see that this is not their review.
-                say(f"Starting a new review in {screening.index.location}.")
             say(str(screening.merge(references)))
         screening.know(include=given["include"], exclude=given["exclude"])
+        if given["export"]:
+            screening.check_export(given["export"])
 
         if given["web"]:
             from esir.web import serve
 
-            serve(screening.index, review=given["name"], host=given["host"], port=given["port"], **asdict(rule))
-        elif not given["status"]:
-            Sitting(screening, rule).run()
-            say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
+            page = {name: given[name] for name in ("host", "port", "open_browser", "reviewer")}
+            serve(index, review=given["name"], **page, **asdict(rule))
+        elif not (given["status"] or given["listing"]):
+            Sitting(screening, rule, given["stage"]).run()
+            say(f"\nSaved in {index.location}. Run the same command to go on.")
         _report(screening, rule, given)
+
+
+def _check_name(index: Index, name: str, *, insisted: bool, has_start: bool) -> None:
+    """Someone who means to resume, and mistypes the name or gives only a later file, must see that."""
+    names = [summary.name for summary in index.reviews()]
+    if name in names:
+        return
+    if not names:
+        say(f"Starting a new review in {index.location}.")
+        return
+    allowed = 0 if len(name) < 5 or _NUMBERED.search(name) else 1
+    slips = [it for it in names if OSA.distance(it.lower(), name.lower()) <= allowed]
+    saved = printable(", ".join(map(repr, slips or names)), 300)
+    if not insisted and (slips or not has_start):
+        raise InputError(f"{index.location} has no review named {name!r}. It has {saved}. To start one, add --new.")
+    say(f"Starting a new review named {name!r} in {index.location}, beside {saved}.")
 
 
 def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
     if given["export"]:
-        rows = screening.export(given["export"], only=given["only"] or GROUPS, duplicates=given["duplicates"])
+        rows = screening.export(given["export"], only=given["only"], duplicates=given["duplicates"])
         say(f"Wrote {rows:,} to {given['export']}.")
-    if given["plot"]:
-        say(f"Wrote {screening.plot(given['plot'])}.")
-    prisma, advice = screening.prisma(), screening.advice(recall=rule.recall, confidence=rule.confidence)
+    for option, draw in (("plot", screening.plot), ("diagram", screening.diagram)):
+        if given[option]:
+            say(f"Wrote {draw(given[option])}.")
+    if given["methods"]:
+        with atomic_write(given["methods"]) as file:
+            file.write(f"{screening.methods(**asdict(rule))}\n")
+        say(f"Wrote {given['methods']}.")
+    if given["listing"]:
+        listed = LISTS[given["listing"]](screening)
+        if given["as_json"]:
+            print_json(listed)
+        else:
+            click.echo(as_table(listed))
+        return
+    prisma, advice = screening.prisma(), screening.advice(**asdict(rule))
     if given["as_json"]:
         print_json({"index": screening.index.location, **asdict(prisma), "advice": advice, "curve": screening.curve()})
     else:
@@ -201,7 +276,9 @@ def _is_review(path: Path) -> bool:
 def _folder(files: Sequence[Path]) -> Path:
     """The review that one of the files has started, in whatever order they are named, or else a new one."""
     if not files:
-        raise click.UsageError("name a FILE of references, or an index with --index.")
+        raise click.UsageError(
+            "name a FILE of references, or an index with --index. Or start empty, with --web --open."
+        )
     folders = [file if _is_review(file) else Path(f"{file.resolve()}{_FOLDER_SUFFIX}") for file in files]
     named = [file for file in files if _is_review(file)]
     started = list(dict.fromkeys(named or filter(Path.is_dir, folders)))

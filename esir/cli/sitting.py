@@ -1,7 +1,6 @@
 """The dialogue of `esir screen`: one record, one decision."""
 
-import shutil
-import textwrap
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -9,32 +8,50 @@ import click
 
 from esir.cli.asking import ask_until
 from esir.cli.output import say
-from esir.formats.decisions import DECISIONS
+from esir.cli.screen_duplicates import check_duplicates, show_copies, split_copies
+from esir.cli.screen_views import LISTS, as_table, record_text, width, wrapped
+from esir.errors import InputError
+from esir.formats.decisions import ABSTRACT, DECISIONS, FULL_TEXT
 from esir.formats.files import expand_home
 from esir.records import Document
-from esir.records.table import printable
+from esir.records.table import counted, printable
 from esir.review.stopping import Advice, StoppingRule
-from esir.screening import Screening, citation
+from esir.screening import Screening
 from esir.screening.curves import text_chart
 
 _HELP = """\
   i, e, m          include, exclude or maybe (y and n work too)
+  1, 2, 3...       exclude for that reason; reasons lists them
+  r                the full text was not retrieved
   e: wrong species a decision with a note
   note TEXT        a note on this record; note alone removes it
-  u                undo the last decision
+  u                undo your last decision
   why              the words that put this record here
-  maybes           go through the maybes again
-  open RECORD      decide again on the record with this DOI, title or id
+  maybes           go through the maybes again; skip passes one over
+  conflicts        adjudicate where reviewers disagree
+  find WORDS       look for records by their titles
+  open RECORD      decide on the record with this DOI, title or id
+  duplicates       check the possible duplicates, side by side
+  copies           the references that were merged into this record
+  split N          make a record of copy N; split alone, of each
+  merge RECORD     merge that record into this one
+  stage STAGE      read each abstract, or each full-text
+  criteria TEXT    change the criteria; criteria alone shows them
   status           the recall curve, and whether you can stop
+  sources          the files that the references came from
   add FILE         add references
   export FILE      write the decisions: RIS, CSV, TSV or XLSX
   q                quit; every decision is saved already"""
-_VERDICTS = {
-    **dict.fromkeys(("i", "include", "y", "yes"), "relevant"),
-    **dict.fromkeys(("e", "exclude", "n", "no"), "nonrelevant"),
+_DECISIONS = {
+    **dict.fromkeys(("i", "include", "y", "yes"), "included"),
+    **dict.fromkeys(("e", "exclude", "n", "no"), "excluded"),
     **dict.fromkeys(("m", "maybe"), "maybe"),
+    "r": "not_retrieved",
 }
-_WIDEST = 100
+_CHOICES = {
+    ABSTRACT: "[i]nclude, [e]xclude, [m]aybe, [u]ndo, [q]uit, ? for more",
+    FULL_TEXT: "[i]nclude, a number to exclude, [m]aybe, not [r]etrieved, [u]ndo, [q]uit, ?",
+}
 _ADVISE_EVERY = 25
 _SLOW_TO_PREPARE = 10_000  # records
 
@@ -42,116 +59,206 @@ _SLOW_TO_PREPARE = 10_000  # records
 class Sitting:
     """Screening at the terminal, with advice by `rule` on when to stop."""
 
-    def __init__(self, screening: Screening, rule: StoppingRule) -> None:
-        self._screening = screening
-        self._review = screening.review
-        self._rule = rule
+    def __init__(self, screening: Screening, rule: StoppingRule, stage: str = ABSTRACT) -> None:
+        self._screening, self._rule, self._stage = screening, rule, stage
         self._revisit: list[str] = []
+        self._disputed: set[str] = set()
+        self._opened: set[str] = set()
+        self._served: str | None = None
         self._told: Advice | None = None
 
     def run(self) -> None:
         """Go on until the person quits or the input ends."""
-        if (records := self._screening.prisma().records) >= _SLOW_TO_PREPARE:
-            say(f"Preparing {records:,} records...")
+        counts = self._screening.prisma()
+        if self._screening.protocol.mode == "dual" and not self._screening.reviewer:
+            raise InputError("each record of this review is read by two people. Say who you are with --reviewer NAME.")
+        if counts.records >= _SLOW_TO_PREPARE:
+            say(f"Preparing {counts.records:,} records...")
+        if counts.possible_duplicates:
+            say(f"Type duplicates to check {counted(counts.possible_duplicates, 'doubtful pair')}.")
         try:
             while self._take_answers(self._show_next()):
                 pass
         except KeyboardInterrupt:
             say("")
+        self._screening.review.end_lease()
 
     def _show_next(self) -> Document | None:
+        self._revisit = self._screening.review.corpus().existing(self._revisit)
         if self._revisit:
             document = self._screening.index.get(self._revisit[0])
         else:
-            document = next((hit.document for hit in self._review.next(1)), None)
-        advice = self._advice()
+            document = self._screening.next(self._stage, prefer=self._served)
+            self._served = document.id if document else None
+            self._opened.discard(self._served or "")
         if document is None:
-            maybes = self._screening.prisma().maybe
-            say("\nNo record is left to screen." + (f" Type maybes to decide on the {maybes:,}." if maybes else ""))
+            say(f"\nNo record is left for you to screen.{self._still_open()}")
             return None
-        if self._worth_telling(advice):
-            say(click.style(f"\n{_wrapped(advice.message)}", fg="green" if advice.stop else "cyan", bold=advice.stop))
-            self._told = advice
-        place = f"Left to revisit: {len(self._revisit):,}" if self._revisit else f"Record {advice.screened + 1:,}"
-        say(click.style(f"\n── {place} · {advice.found:,} included · {advice.remaining:,} unscreened ──", dim=True))
-        say(click.style(_wrapped(document.title) or "(no title)", bold=True))
-        if source := citation(document):
-            say(click.style(_wrapped(source), dim=True))
-        say("\n" + ("\n".join(map(_wrapped, document.text.strip().splitlines())) or "(no abstract)") + "\n")
-        if note := self._review.notes().get(document.id):
-            say(_wrapped(f"Note: {note}"))
+        say(click.style(f"\n── {self._heading(document)} ──", dim=True))
+        say(record_text(self._screening, document, self._stage))
+        if self._stage == FULL_TEXT:
+            say(click.style(wrapped(self._screening.protocol.numbered_reasons), dim=True))
         return document
+
+    def _heading(self, document: Document) -> str:
+        place = "Adjudicating, left" if document.id in self._disputed else "Left to revisit"
+        place = f"{place}: {len(self._revisit):,}" if self._revisit else ""
+        if self._stage == FULL_TEXT:
+            counts = self._screening.prisma()
+            return f"{place or 'Full text'} · {counts.studies:,} included · {counts.unassessed:,} to assess"
+        if self._worth_telling(advice := self._advice()):
+            say(click.style(f"\n{wrapped(advice.message)}", fg="green" if advice.stop else "cyan", bold=advice.stop))
+            self._told = advice
+        read = [standing for standing in self._screening.standings().values() if standing.marks]
+        included = sum(it.status == "included" for it in read)
+        unread = advice.screened + advice.remaining - len(read)
+        return f"{place or f'Record {len(read) + 1:,}'} · {included:,} included · {unread:,} unscreened"
+
+    def _still_open(self) -> str:
+        screening, stage = self._screening, self._stage
+        waiting = {"maybes": screening.maybes(stage), "conflicts": screening.conflicts(stage)}
+        hints = [f" Type {verb} to decide on the {len(ids):,}." for verb, ids in waiting.items() if ids]
+        if stage == ABSTRACT and screening.next(FULL_TEXT):
+            hints.append(f" Type stage {FULL_TEXT} to go on to the full texts.")
+        return "".join(hints)
 
     def _worth_telling(self, advice: Advice) -> bool:
         if self._told is None:
             return advice.found > 0
-        return advice.stop != self._told.stop or advice.screened >= self._told.screened + _ADVISE_EVERY
+        changed = advice.stop != self._told.stop or (advice.more == 0) != (self._told.more == 0)
+        return changed or advice.screened >= self._told.screened + _ADVISE_EVERY
 
     def _take_answers(self, document: Document | None) -> bool:
         """Ask until another record is due. False means quit."""
-        choices = "[i]nclude, [e]xclude, [m]aybe, [u]ndo, [q]uit, ? for more" if document else "[u]ndo, [q]uit, ?"
-        return ask_until(choices, partial(self._act, document))
+        return ask_until(_CHOICES[self._stage] if document else "[u]ndo, [q]uit, ?", partial(self._act, document))
 
     def _act(self, document: Document | None, verb: str, rest: str) -> bool:
         """Carry out one answer, and tell whether another record is now due."""
+        screening = self._screening
         match verb:
             case "u" | "undo":
                 return self._undo()
-            case "maybes":
-                self._revisit = [mark.id for mark in self._review.marks() if mark.verdict == "maybe"]
-                if not self._revisit:
-                    say("No record is marked maybe.")
-                return bool(self._revisit)
+            case "maybes" | "conflicts":
+                return self._go_through(verb)
             case "open" if rest:
-                self._revisit.insert(0, self._screening.find(rest))
-                return True
-            case "s" | "status":
-                if (curve := self._screening.curve())[-1][1]:
-                    say(text_chart(curve, width=max(_width() - 32, 10)))
-                say(f"{self._screening.prisma()}\n{_wrapped(self._advice().message)}")
+                self._revisit.insert(0, screening.find(rest))
+                self._opened.update({self._revisit[0]} - {self._served})
+            case "skip" if self._revisit:
+                del self._revisit[0]
+            case "stage" if rest:
+                screening.standings(rest.lower())
+                self._stage, self._revisit, self._disputed, self._served = rest.lower(), [], set(), None
+            case "criteria" if rest:
+                screening.configure(criteria=rest)
+                self._served = None
+            case "duplicates":
+                check_duplicates(screening)
             case "add" if rest:
-                say(str(self._screening.add(_path(rest))))
+                say(str(screening.add(_path(rest))))
+                self._told = None
                 return document is None
-            case "export" if rest:
-                say(f"Wrote {self._screening.export(_path(rest)):,} to {printable(rest)}.")
-            case "note" if document:
-                self._review.note(document.id, rest)
-            case "w" | "why" if document:
-                for reason in self._review.why(document.id):
-                    say(f"  {reason.weight:+.3f}  {printable(reason.text)}")
-            case _ if document and verb in _VERDICTS:
-                self._review.mark(document.id, _VERDICTS[verb], rest or None)
-                del self._revisit[:1]
+            case _ if document:
+                return self._act_on(document.id, verb, rest)
+            case _:
+                self._tell(verb, rest)
+                return False
+        return True
+
+    def _act_on(self, id: str, verb: str, rest: str) -> bool:
+        """The same for the answers that are about the record on show."""
+        screening, number = self._screening, verb.removesuffix(":")
+        match verb:
+            case _ if verb in _DECISIONS or number.isdecimal():
+                self._decide(id, _DECISIONS.get(verb, "excluded"), number if number.isdecimal() else "", rest)
                 return True
-            case "?" | "h" | "help" | "add" | "export" | "open":
+            case "split":
+                self._revisit[:1] = [split_copies(screening, id, rest)]
+                return True
+            case "merge" if rest:
+                self._revisit[:1] = [screening.join(id, screening.find(rest))]
+                return True
+            case "copies":
+                show_copies(screening, id)
+            case "note":
+                screening.review.note(id, rest)
+            case "w" | "why":
+                for reason in screening.review.why(id):
+                    say(f"  {reason.weight:+.3f}  {printable(reason.text)}")
+            case _:
+                self._tell(verb, rest)
+        return False
+
+    def _tell(self, verb: str, rest: str) -> None:
+        """Carry out an answer that changes nothing in the review."""
+        screening = self._screening
+        match verb:
+            case "s" | "status":
+                if (curve := screening.curve())[-1][1]:
+                    say(text_chart(curve, width=max(width() - 32, 10)))
+                say(f"{screening.prisma()}\n{wrapped(self._advice().message)}")
+            case "find" if rest:
+                found = [(it, screening.standing(it.id, self._stage)) for it in screening.search(rest)]
+                say(as_table([{"id": it.id, "decision": standing.status, "title": it.title} for it, standing in found]))
+            case "sources":
+                say(as_table(LISTS["sources"](screening)))
+            case "reasons":
+                say(wrapped(screening.protocol.numbered_reasons))
+            case "criteria":
+                say("\n".join(map(wrapped, screening.protocol.criteria.splitlines())) or "No criteria are set.")
+            case "export" if rest:
+                say(f"Wrote {screening.export(_path(rest)):,} to {printable(rest)}.")
+            case "?" | "h" | "help" | "add" | "export" | "open" | "find" | "merge" | "stage":
                 say(_HELP)
             case _:
                 say("That is no answer here. Type ? for what you can type.")
-        return False
+
+    def _decide(self, id: str, decision: str, reason: str, note: str) -> None:
+        screening, stage = self._screening, self._stage
+        # Only another adjudication can change one.
+        final = id in self._disputed or screening.standing(id, stage).ruling is not None
+        opened = id in self._opened
+        screening.decide(id, decision, stage=stage, reason=reason, note=note or None, final=final, opened=opened)
+        if screening.protocol.mode == "shared" and screening.standing(id, stage).status == "conflict":
+            say("A colleague decided otherwise, so this record is in conflict. Type conflicts to settle it.")
+        self._disputed.discard(id)
+        del self._revisit[:1]
+
+    def _go_through(self, which: str) -> bool:
+        screening, stage = self._screening, self._stage
+        self._revisit = screening.maybes(stage) if which == "maybes" else screening.conflicts(stage)
+        self._disputed = set(self._revisit)
+        if which == "maybes":
+            # Of two readings, one's own maybe is corrected, and a colleague's can only be overruled.
+            marks = ((id, screening.standing(id, stage).readings) for id in self._revisit)
+            own = ("maybe", screening.reviewer)
+            self._disputed = {
+                id for id, it in marks if len(it) > 1 and own not in [(m.verdict, m.reviewer) for m in it]
+            }
+        if not self._revisit:
+            say("No record is marked maybe." if which == "maybes" else "No record is in conflict.")
+        return bool(self._revisit)
 
     def _undo(self) -> bool:
-        undone = self._review.undo()
+        undone = self._screening.undo()
         if undone is None:
             say("There is nothing to undo.")
             return False
-        say(f"Took back: {DECISIONS.get(undone.verdict, undone.verdict)}.")
-        # A decision on a maybe leaves the maybe standing, and such a record does not come up by itself.
-        if self._revisit or any(mark.id == undone.id for mark in self._review.marks()):
+        say(f"Took back: {DECISIONS.get(undone.verdict, undone.verdict).replace('_', ' ')}.")
+        if undone.stage != self._stage:
+            self._stage, self._revisit, self._disputed = undone.stage, [], set()
+        if undone.final:
+            self._disputed.add(undone.id)
+        # A correction leaves the earlier decision standing, and such a record does not come up by itself.
+        if not (self._revisit or undone.id in self._opened or self._screening.standing(undone.id, self._stage).marks):
+            self._served = undone.id
+        else:
             self._revisit = [undone.id, *(id for id in self._revisit if id != undone.id)]
         return True
 
     def _advice(self) -> Advice:
-        return self._screening.advice(recall=self._rule.recall, confidence=self._rule.confidence)
+        return self._screening.advice(**asdict(self._rule))
 
 
 def _path(typed: str) -> Path:
     """A file that is dropped on a terminal comes in quotes."""
     return expand_home(typed.strip("'\""))
-
-
-def _width() -> int:
-    return min(shutil.get_terminal_size().columns - 1, _WIDEST)
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(printable(text), max(_width(), 20))

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from esir.records import Document
 from esir.references.matching import distinguishing
-from esir.references.naming import ambiguous, doi_in, named
+from esir.references.naming import Names, ambiguous, doi_in
 from esir.references.record import Record, digest, row_of
 from esir.references.traits import MARKUP, Traits
 from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
@@ -53,11 +53,11 @@ def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
         return Resolved(list(names), [], [])
     dois = any(map(doi_in, others))
     records = [it for it in map(Record.of, corpus.scan()) if it.version or (dois and Traits(it.merged()).doi)]
-    not_found = []
+    by_id, known, not_found = {record.id: record for record in records}, Names(records), []
     for name in others:
-        found = named(records if doi_in(name) else (it for it in records if it.version), name)
+        found = [by_id[id] for id in known.exactly(name) if by_id[id].version or doi_in(name)]
         if found and len(_in_other_reviews(found[:1], found)) < len(found) - 1:
-            raise ambiguous(found, name)
+            raise ambiguous([record.id for record in found], name)
         chosen |= {record.id: record for record in found}
         not_found += [] if found else [name]
     chosen |= {record.id: record for record in _in_other_reviews(list(chosen.values()), records)}
@@ -88,7 +88,7 @@ def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten
 
 def _in_other_reviews(chosen: Sequence[Record], records: Sequence[Record]) -> list[Record]:
     """The same papers as other reviews hold them. What one review keeps as two records is two papers."""
-    found = []
+    found: list[Record] = []
     for record in chosen:
         owners = set(record.reviews or ())
         others = [it for it in records if it.id != record.id and it.reviews and owners.isdisjoint(it.reviews)]

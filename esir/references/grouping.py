@@ -113,7 +113,7 @@ _KEYS: list[tuple[Callable[[Traits], tuple[object, ...]], bool]] = [
     (lambda it: (it.title,), False),
     (lambda it: (it.generic and it.abstract,), False),
     (lambda it: (_family(it), it.year), True),
-    (lambda it: (_family(it), it.title[:_TITLE_END]), True),
+    (lambda it: (_family(it),), True),
     (lambda it: (it.year, it.title[:_TITLE_END]), True),
     (lambda it: (it.year, it.title[-_TITLE_END:]), True),
 ]

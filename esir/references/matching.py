@@ -13,11 +13,11 @@ from rapidfuzz.distance import OSA, Indel
 
 from esir.references.traits import Author, Traits
 
-_COMPARABLE_ABSTRACT = 30  # distinct words
+_SHORTEST_ABSTRACT, _COMPARABLE_ABSTRACT = 5, 30  # distinct words
 _SIMILAR_TITLE = 90  # of 100
 _LONG_TITLE = 8  # words
 _NUMERAL = re.compile(r"\d+|[ivx]+|[b-h]|one|two|three|four|five|first|second|third")
-_SMALL_WORDS = frozenset("a an and at by for from in of on s the to with".split())  # noqa: SIM905
+_SMALL_WORDS = frozenset("a among an and at by during for from in into of on s the to via with within".split())  # noqa: SIM905
 _NOTICES = frozenset(
     """addendum answer comment commentary comments correction corrigendum errata erratum re rejoinder replies reply
     response retracted retraction withdrawn""".split()  # noqa: SIM905
@@ -86,8 +86,9 @@ def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[
         return _DIFFERENT if title is _Title.OTHER or len(against) > 1 else _doubt(shared, ["title", *against])
     # A translated title has nothing in common with the original.
     one_article = fields["PMID"] or (fields["first page"] and (one.long or other.long))
-    translated = title is _Title.OTHER and _same_abstract(one, other)
-    return _SAME if one_article or translated or title is _Title.EXTENDED else _doubt(shared, ["title"])
+    translated = title is _Title.OTHER and fields["abstract"] and _same_abstract(one, other)
+    subtitled = title is _Title.EXTENDED and not (one.in_supplement or other.in_supplement)
+    return _SAME if one_article or translated or subtitled else _doubt(shared, ["title"])
 
 
 def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
@@ -151,7 +152,6 @@ def _against(fields: _Fields, *names: str) -> list[str]:
 
 
 def _agreement(one: Traits, other: Traits) -> _Fields:
-    abstracts = _overlap(one.abstract, other.abstract, _COMPARABLE_ABSTRACT)
     return {
         "DOI": _equal(one.doi, other.doi),
         "PMID": _equal(one.pmid, other.pmid),
@@ -160,7 +160,7 @@ def _agreement(one: Traits, other: Traits) -> _Fields:
         "first page": _same_first_page(one, other),
         "journal": _same_venue(one.venue, other.venue),
         "authors": _same_authors(one, other),
-        "abstract": None if abstracts is None else abstracts > 0.5,
+        "abstract": _abstracts_agree(one, other),
     }
 
 
@@ -183,6 +183,14 @@ def _same_year(one: Traits, other: Traits) -> bool:
 
 def _years_apart(one: Traits, other: Traits) -> int:
     return abs(one.year - other.year) if one.year and other.year else 0
+
+
+def _abstracts_agree(one: Traits, other: Traits) -> bool | None:
+    """A few words can show that two abstracts are unrelated, and it takes more to show that they are one."""
+    if (shared := _overlap(one.abstract, other.abstract, _COMPARABLE_ABSTRACT)) is not None:
+        return shared > 0.5
+    shared = _overlap(one.abstract - _SMALL_WORDS, other.abstract - _SMALL_WORDS, _SHORTEST_ABSTRACT)
+    return False if shared is not None and shared < 0.3 else None
 
 
 def _same_abstract(one: Traits, other: Traits) -> bool:

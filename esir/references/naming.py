@@ -1,11 +1,51 @@
 """Finding records by what people call them: a DOI, a PMID, a title, or the id in their file."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz import fuzz, process
 
 from esir.errors import InputError
 from esir.formats.bibliography import normalised
 from esir.references.record import Record
 from esir.references.traits import title_words
+
+_NEARLY = 85  # of 100
+
+
+class Names:
+    """The names of some records."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._ids: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        self._titles: dict[str, str] = {}
+        for record in records:
+            names = [("id", id) for id in (record.id, *record.former)]
+            for document in (copy.document for copy in reversed(record.copies)):
+                fields, words = normalised(document.metadata), title_words(document.title)
+                names += [("id", document.id), ("id", fields.get("pmid", "")), ("doi", fields.get("doi", ""))]
+                names += [("title", "".join(words))]
+                self._titles[record.id] = " ".join(words) or self._titles.get(record.id, "")
+            for name in names:
+                if name[1]:
+                    self._ids[name].add(record.id)
+
+    def exactly(self, name: str) -> list[str]:
+        """The ids of the records that have a copy of this name."""
+        names = [("id", name.strip()), ("doi", doi_in(name) or ""), ("title", "".join(title_words(name)))]
+        return sorted({id for it in names for id in self._ids.get(it, ())})
+
+    def roughly(self, name: str, k: int) -> list[str]:
+        """Those, then the titles that have all these words, then the titles that nearly have this phrase."""
+        words = title_words(name)
+        having = (id for id, title in self._titles.items() if words and all(word in title for word in words))
+        found = [*self.exactly(name), *sorted(having, key=lambda id: (len(self._titles[id]), id))]
+        if words and not found and not doi_in(name):
+            phrase = " ".join(words)
+            titles = {id: title for id, title in self._titles.items() if 2 * len(title) > len(phrase)}
+            near = process.extract(phrase, titles, scorer=fuzz.partial_ratio, limit=k, score_cutoff=_NEARLY)
+            found = [id for _, _, id in near]
+        return list(dict.fromkeys(found))[:k]
 
 
 def doi_in(name: str) -> str | None:
@@ -14,22 +54,7 @@ def doi_in(name: str) -> str | None:
     return doi
 
 
-def named(records: Iterable[Record], name: str) -> list[Record]:
-    """The records that have a copy of this name, or that once had it as their id."""
-    name, doi, title = name.strip(), doi_in(name), "".join(title_words(name))
-
-    def bears_it(record: Record) -> bool:
-        return name in record.former or any(
-            name in (document.id, document.metadata.get("pmid"))
-            or (doi and doi == normalised(document.metadata).get("doi"))
-            or (title and title == "".join(title_words(document.title)))
-            for document in (copy.document for copy in record.copies)
-        )
-
-    return list(filter(bears_it, records)) if name else []
-
-
-def ambiguous(records: list[Record], name: str) -> InputError:
+def ambiguous(ids: Sequence[str], name: str) -> InputError:
     """The error for a name that several papers bear."""
-    ids = ", ".join(sorted(record.id for record in records)[:5])
-    return InputError(f"{len(records)} records have the id, DOI or title {name[:120]!r}. Name one by its id: {ids}.")
+    some = ", ".join(ids[:5])
+    return InputError(f"{len(ids)} records have the id, DOI or title {name[:120]!r}. Name one by its id: {some}.")

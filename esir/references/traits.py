@@ -3,13 +3,14 @@
 import html
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from anyascii import anyascii
 
 from esir.formats.bibliography import normalised, reference_type
 from esir.formats.names import split_name
 from esir.records import Document
+from esir.threads import lazy
 
 MARKUP = re.compile(r"</?(?:i|b|em|sub|sup|inf|scp|italic|strong|span)\b[^<>]*>", re.IGNORECASE)
 _GREEK = str.maketrans(
@@ -105,28 +106,28 @@ class Traits:
         self.last_page = self.page[: max(len(self.page) - len(end), 0)] + end
         self.first_author = next(filter(None, map(_author, fields.get("authors", ()))), None)
 
-    @cached_property
+    @lazy
     def authors(self) -> list[Author]:
         """All authors that have a name."""
         return list(filter(None, map(_author, self._fields.get("authors", ()))))
 
-    @cached_property
+    @lazy
     def venue(self) -> tuple[str, ...]:
         """The telling words of the journal's or the proceedings' name."""
         return _venue(self._fields.get("journal", ""))
 
-    @cached_property
+    @lazy
     def abstract(self) -> frozenset[str]:
         """The abstract's distinct words."""
         return frozenset(words(abstract_of(self._document)))
 
-    @cached_property
+    @lazy
     def from_conference(self) -> bool | None:
         """Whether the file calls it a conference's paper or abstract. None if it names no type."""
         kind = reference_type(self._document.metadata)
         return kind in ("CONF", "CPAPER", "ABST") if kind else None
 
-    @cached_property
+    @lazy
     def generic(self) -> bool:
         """Whether the title is one that many items bear, such as "Letter to the editor"."""
         return all(word in _GENERIC or word.isdigit() for word in self.words)
@@ -135,6 +136,12 @@ class Traits:
     def telling(self) -> bool:
         """Whether the title is enough to know the paper by."""
         return (len(self.words) >= _TELLING_WORDS or len(self.title) >= _TELLING_LETTERS) and not self.generic
+
+    @property
+    def in_supplement(self) -> bool:
+        """Whether its DOI, issue or page is that of a supplement, where abstracts lie side by side."""
+        place = f"{self.doi} {self._fields.get('volume', '')} {self._fields.get('issue', '')}".lower()
+        return "sup" in place or self.page_letter in ("s", "a")
 
     @property
     def long(self) -> bool:

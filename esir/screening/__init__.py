@@ -1,11 +1,29 @@
 """High-recall screening: from exported references to a list of decisions."""
 
 from esir.formats.export import EXPORT_SUFFIXES
+from esir.references.record import Source
+from esir.screening.duplicates import Pair
 from esir.screening.merging import Added
 from esir.screening.prisma import Prisma
 from esir.screening.project import Screening
-from esir.screening.references import citation
+from esir.screening.references import citation, describe
+from esir.screening.rules import Protocol
 from esir.screening.simulation import Simulation, simulate
+from esir.screening.standing import Standing
 from esir.strategies.cal.prior import REVIEW_NAME
 
-__all__ = ["EXPORT_SUFFIXES", "REVIEW_NAME", "Added", "Prisma", "Screening", "Simulation", "citation", "simulate"]
+__all__ = [
+    "EXPORT_SUFFIXES",
+    "REVIEW_NAME",
+    "Added",
+    "Pair",
+    "Prisma",
+    "Protocol",
+    "Screening",
+    "Simulation",
+    "Source",
+    "Standing",
+    "citation",
+    "describe",
+    "simulate",
+]

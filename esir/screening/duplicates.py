@@ -1,146 +1,175 @@
-"""Telling whether two references are one paper. In doubt they are not: a wrong merge hides a paper for good."""
+"""Sorting a review's copies into records, by the rules and by hand."""
 
-import html
-import re
-from collections import defaultdict
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 
-from esir.formats.bibliography import normalised
+from esir.errors import InputError
 from esir.records import Document
-from esir.screening.references import abstract_of
-from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
-
-_FOLDING = Folding({**INNER_AS_SPACES, "+": "+", "#": "#"})
-_MARKUP = re.compile(r"</?(?:i|b|em|sub|sup|inf|scp|italic)>", re.IGNORECASE)
-_TELLING_WORDS, _TELLING_LETTERS = 4, 24
-_COMPARABLE_ABSTRACT = 30  # distinct words
-_MOST_CANDIDATES = 20
-_GENERIC = frozenset(
-    """a abstract abstracts acknowledgements acknowledgments al an and announcement announcements annual article author
-    authors available back board book books brief by call case chair chairs chief co comment commentary comments
-    committee conclusion conclusions conference contents correction corrections correspondence corrigendum cover
-    discussion editor editorial editorials editors errata erratum et for foreword from front general guest highlights
-    in index information introduction invited issue keynote letter letters list matter meeting message month news no
-    not note notes notice obituary of on organizing overview page panel papers poster posters preface president
-    proceedings program re replies reply report research respond response retraction review reviewers reviews s section
-    session special summary table talk the this title to untitled week welcome workshop""".split()  # noqa: SIM905
-)
+from esir.references.forgetting import recognise
+from esir.references.grouping import group
+from esir.references.record import FORMAT, IN_THE_INDEX, Copy, Record, digest, row_of
+from esir.references.traits import Traits
+from esir.screening.holdings import Holdings, Records
 
 
-def words(text: str) -> list[str]:
-    """Words without case, accents, punctuation or markup."""
-    return strip_accents(_MARKUP.sub("", html.unescape(text)).translate(_FOLDING)).split()
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two records that may be one paper."""
+
+    one: Document
+    other: Document
+    why: str
 
 
-@dataclass(slots=True)
-class Traits:
-    """What tells one paper from another."""
+def regroup(
+    holdings: Holdings,
+    records: Records,
+    new: Sequence[Copy] = (),
+    compatible: Callable[[Collection[str]], bool] | None = None,
+) -> Records:
+    """Sort old and new copies afresh, so that the order of the files changes nothing. Forgotten ones are left out.
 
-    doi: str
-    title: list[str]
-    year: int | None
-    authors: list[str]
-    abstract: str
+    `compatible` tells whether some records may become one. By default they may unless they are decided differently.
+    """
+    compatible = compatible or _decided_alike(holdings)
+    old = sorted(records.values(), key=lambda it: (not it.ordinary, it.arrived, -len(it.former), it.id))
+    homes = {copy.key: record for record in reversed(old) for copy in record.copies}
+    listed = [*(copy for record in old for copy in record.copies if homes[copy.key] is record), *new]
+    rank = {copy.key: at for at, copy in enumerate(listed)}
+    copies = sorted(listed, key=lambda copy: copy.key)
+    places = {copy.key: at for at, copy in enumerate(copies)}
+    traits = [Traits(copy.document) for copy in copies]
 
-    @classmethod
-    def of(cls, document: Document) -> "Traits":
-        """A reference's traits."""
-        fields = normalised(document.metadata)
-        title = words(document.title)
-        return cls(fields.get("doi", ""), title, fields.get("year"), fields.get("authors", []), abstract_of(document))
+    def may_join(ours: list[int], theirs: list[int]) -> bool:
+        members = [copies[at] for at in (*ours, *theirs)]
+        keys = {copy.key for copy in members}
+        if any(not keys.isdisjoint(copy.apart) for copy in members):
+            return False
+        ids = {homes[key].id for key in keys if key in homes}
+        return sum(copy.source == IN_THE_INDEX for copy in members) < 2 and (len(ids) < 2 or compatible(ids))
 
-    @property
-    def generic(self) -> bool:
-        """Whether the title is one that many items bear, such as "Letter to the editor"."""
-        return all(word in _GENERIC or word.isdigit() for word in self.title)
+    joined = [(at, places[key]) for at, copy in enumerate(copies) for key in copy.joined if key in places]
+    grouping = group(traits, joined, may_join)
+    fresh = [places[copy.key] for copy in new]
+    known = recognise([copy.document for copy in new], [traits[at] for at in fresh], holdings.index.forgotten)
+    forgotten = {new[at].key for at in known}
 
-    @property
-    def telling(self) -> bool:
-        """Whether the title is enough to know the paper by."""
-        long = len(self.title) >= _TELLING_WORDS or len("".join(self.title).encode()) >= _TELLING_LETTERS
-        return long and not self.generic
+    doubts: dict[int, dict[str, str]] = {}
+    for pair, why in sorted(grouping.doubts.items()):
+        # The doubt is stored with a copy from a file, so that no ordinary document is written for it.
+        keeper, other = sorted(pair, key=lambda at: copies[at].source == IN_THE_INDEX)
+        if copies[keeper].source != IN_THE_INDEX:
+            doubts.setdefault(keeper, {})[copies[other].key] = why
 
-    def learn(self, other: "Traits") -> None:
-        """Fill the gaps from a duplicate."""
-        for name in ("doi", "title", "year", "authors", "abstract"):
-            setattr(self, name, getattr(self, name) or getattr(other, name))
-
-
-class Catalogue:
-    """Finds the record that a reference duplicates, in a time that does not grow with the number of records."""
-
-    def __init__(self) -> None:
-        self._traits: dict[str, Traits] = {}
-        self._by_doi: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_title: defaultdict[str, list[str]] = defaultdict(list)
-
-    def add(self, id: str, traits: Traits) -> None:
-        """Note a reference of the record with this id."""
-        self._traits.setdefault(id, traits).learn(traits)
-        for shelf, key in ((self._by_doi, traits.doi), (self._by_title, _title_key(traits))):
-            if key and id not in shelf[key][-_MOST_CANDIDATES:]:
-                shelf[key].append(id)
-
-    def match(self, traits: Traits) -> str | None:
-        """The id of the same paper, if there is one."""
-        for id in self._by_doi.get(traits.doi, [])[-_MOST_CANDIDATES:]:
-            if not _only_share_a_doi(traits, self._traits[id]):
-                return id
-        for id in self._by_title.get(_title_key(traits), [])[-_MOST_CANDIDATES:]:
-            if _same_paper(traits, self._traits[id]):
-                return id
-        return None
+    papers = []
+    for paper in grouping.papers:
+        members = sorted((_doubting(copies[at], doubts.get(at, {})) for at in paper), key=lambda it: rank[it.key])
+        if members[0].key in homes or forgotten.isdisjoint(copy.key for copy in members):
+            papers.append([copy for copy in members if copy.key not in forgotten])
+    return _as_records(holdings, sorted(papers, key=lambda it: rank[it[0].key]), homes)
 
 
-def _title_key(traits: Traits) -> str:
-    if not traits.generic:
-        return "".join(traits.title)
-    abstract = words(traits.abstract)
-    # A few words, such as a copyright line, are no abstract.
-    return "".join(traits.title + abstract) if len(abstract) >= 10 else ""
+def _doubting(copy: Copy, doubts: dict[str, str]) -> Copy:
+    return copy if copy.doubts == doubts else replace(copy, doubts=doubts)
 
 
-def _only_share_a_doi(one: Traits, other: Traits) -> bool:
-    """The abstracts of one conference, or the chapters of one book, often bear a single DOI."""
-    titles = [[word for word in it.title if word not in _GENERIC] for it in (one, other)]
-    shared = _overlap(titles[0], titles[1])
-    if shared in (None, 1):
-        return False
-    authors = _authors_agree(one, other)
-    if authors is False or _abstracts_agree(one, other) is False:
-        return True
-    unrelated = one.telling and other.telling and (shared or 0) < 0.3
-    return unrelated and not (authors or _abstracts_agree(one, other) or _same_abstract(one, other))
+def _as_records(holdings: Holdings, papers: list[list[Copy]], homes: dict[str, Record]) -> Records:
+    """A record's id, and so its decisions, go with its first copy."""
+    now, name, records = time.time(), holdings.review.name, Records()
+    taken = {*holdings.index.corpus().ids(), *(id for record in homes.values() for id in record.former)}
+    for copies in papers:
+        heirs = [homes[it.key] for it in copies if it.key in homes and homes[it.key].copies[0].key == it.key]
+        if heirs:
+            record = replace(_absorbing(*heirs), copies=copies)
+        elif copies[0].key in homes:
+            record = holdings.new(digest(copies[0].key, now), now, copies)
+        else:
+            # A source that is removed and added again gets the same ids, and with them its decisions.
+            row = row_of(copies[0].document)
+            id = next(id for number in count() if (id := digest(name, row, number)) not in taken)
+            taken.add(id)
+            record = holdings.new(id, now, copies)
+        records[record.id] = record
+    return records
 
 
-def _same_abstract(one: Traits, other: Traits) -> bool:
-    return (_overlap(words(one.abstract), words(other.abstract)) or 0) > 0.9
+def _absorbing(kept: Record, *others: Record) -> Record:
+    former = [*kept.former, *(id for other in others for id in (other.id, *other.former))]
+    return replace(kept, former=former) if others else kept
 
 
-def _same_paper(one: Traits, other: Traits) -> bool:
-    """For two references with the same title."""
-    authors = _authors_agree(one, other)
-    if one.doi and other.doi and one.doi != other.doi:
-        return False
-    if one.year and other.year and abs(one.year - other.year) > 1:  # online one year, in print the next
-        return False
-    if authors is False or _abstracts_agree(one, other) is False:
-        return False
-    return one.telling or bool(authors) or _same_abstract(one, other)
+def _decided_alike(holdings: Holdings) -> Callable[[Collection[str]], bool]:
+    """Joining records must not make anyone's decision on one of them vanish."""
+    marks: dict[str, list[tuple[object, str]]] = {}
+    for mark in holdings.review.all_marks():
+        marks.setdefault(mark.id, []).append((mark.slot[1:], mark.verdict))
+
+    def alike(ids: Collection[str]) -> bool:
+        verdicts = {it for id in ids for it in marks.get(id, ())}
+        return len(verdicts) == len({slot for slot, _ in verdicts})
+
+    return alike
 
 
-def _authors_agree(one: Traits, other: Traits) -> bool | None:
-    names = ([word for word in words(" ".join(it.authors)) if len(word) > 1] for it in (one, other))
-    shared = _overlap(next(names), next(names))
-    return None if shared is None else shared > 0
+def join(holdings: Holdings, id: str, other_id: str) -> str:
+    """Make two records one, and return its id."""
+    kept, other = sorted(_two(holdings, id, other_id), key=lambda it: not it.ordinary)
+    if other.ordinary:
+        raise InputError("both are documents of the index itself, which screening never removes. Exclude one instead.")
+    if not _decided_alike(holdings)([kept.id, other.id]):
+        raise InputError("these two records are decided differently. Give them the same decision, then merge them.")
+    copies = [*kept.copies, *other.copies]
+    keys = [copy.key for copy in copies]
+    linked = [replace(it, joined=keys, apart=[key for key in it.apart if key not in keys]) for it in copies]
+    joined = replace(_absorbing(kept, other), copies=linked, arrived=min(kept.arrived, other.arrived))
+    return holdings.write({it.id: it for it in (kept, other)}, [joined]).get(kept.id, kept.id)
 
 
-def _abstracts_agree(one: Traits, other: Traits) -> bool | None:
-    shared = _overlap(words(one.abstract), words(other.abstract), _COMPARABLE_ABSTRACT)
-    return None if shared is None else shared > 0.5
+def keep_apart(holdings: Holdings, id: str, other_id: str) -> None:
+    """Settle that two records are two papers."""
+    record, other = sorted(_two(holdings, id, other_id), key=lambda it: it.ordinary)
+    holdings.write({record.id: record}, [replace(record, copies=_apart_from(record.copies, other.copies))])
 
 
-def _overlap(one: list[str], other: list[str], fewest: int = 1) -> float | None:
-    """The share of the shorter text's distinct words that the other has. None if there are too few to tell."""
-    shorter, longer = sorted((set(one), set(other)), key=len)
-    return len(shorter & longer) / len(shorter) if len(shorter) >= fewest else None
+def split(holdings: Holdings, id: str, key: str | None) -> list[str]:
+    """Take one copy out of a record, or with no key all of them. The first id is the one that keeps the decisions."""
+    record = holdings.record(id)
+    keys = [copy.key for copy in record.copies]
+    if len(keys) == 1:
+        raise InputError("this record has a single copy, so there is nothing to split.")
+    if key is not None and key not in keys:
+        raise InputError(f"this record has no copy with the key {key!r:.80}.")
+    parts: dict[object, list[Copy]] = {}
+    for copy in record.copies:
+        parts.setdefault(copy.key if key is None else copy.key == key, []).append(copy)
+    first, *rest = (_apart_from(part, [it for it in record.copies if it not in part]) for part in parts.values())
+    now = time.time()
+    others = [holdings.new(digest(copies[0].key, now), now, copies) for copies in rest]
+    moved = holdings.write({id: record}, [replace(record, copies=first), *others])
+    return [moved.get(id, id), *(other.id for other in others)]
+
+
+def migrate(holdings: Holdings, owners: dict[str, str]) -> int:
+    """Give version 1's records to the reviews that it had, and count the papers that it had merged without cause."""
+    records = {it.id: it for it in map(Record.of, holdings.index.corpus().scan()) if it.version == 1}
+    papers = regroup(holdings, records, compatible=lambda _ids: False)
+    current = (replace(it, version=FORMAT, reviews=None if it.ordinary else owners) for it in papers.values())
+    # The papers that come to light are written first, so that an interruption loses none.
+    holdings.index.add(record.stored() for record in sorted(current, key=lambda it: it.id in records))
+    return len(papers) - len(records)
+
+
+def _two(holdings: Holdings, id: str, other_id: str) -> list[Record]:
+    if id == other_id:
+        raise InputError("name two different records.")
+    return [holdings.record(id), holdings.record(other_id)]
+
+
+def _apart_from(copies: list[Copy], others: list[Copy]) -> list[Copy]:
+    keys = [other.key for other in others]
+    return [
+        replace(copy, apart=sorted({*copy.apart, *keys}), joined=[key for key in copy.joined if key not in keys])
+        for copy in copies
+    ]

@@ -1,32 +1,43 @@
-"""Adding references to an index and its review, with duplicates merged."""
+"""Adding sources to a review, and taking them out again."""
 
-import time
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count, groupby
 
-from esir.index import Index
-from esir.records.table import counted
-from esir.review import Review
-from esir.screening.duplicates import Catalogue, Traits
-from esir.screening.references import Record, Reference, digest
+from esir.errors import InputError
+from esir.records import Document
+from esir.records.table import counted, printable
+from esir.references.record import IN_THE_INDEX, Copy, Source, digest, row_of
+from esir.references.traits import abstract_of
+from esir.screening.duplicates import regroup
+from esir.screening.holdings import Holdings, Records
+from esir.screening.intake import Difference, Intake, listed
+from esir.screening.prisma import source_labels
+from esir.screening.references import Reference, database_of
+from esir.screening.rules import Rules
 
-_CAUTION = ("nonrelevant", "maybe", "relevant")  # where copies disagree, the later one here wins
+_SAME_FILE = 0.9  # the share of its rows that a file keeps when it is edited, and not replaced by another download
 
 
 @dataclass(frozen=True, slots=True)
 class Added:
-    """What became of the references that were `read`. It prints as a sentence."""
+    """What became of the references that were `read`. It prints as sentences."""
 
     read: int
     new: int
     duplicates: int
-    """Merged into another record, by DOI or title."""
+    """Merged into another record."""
     repeated: int
-    """Rows that a file of the same name had brought before, or that this review itself exported."""
+    """Rows of a download that was added before, or that this review itself exported."""
     forgotten: int
     """Left out, as their record has been forgotten."""
     labelled: int
     """Records that took a decision from the files."""
+    differing: tuple[Difference, ...] = ()
+    """The files' decisions that are not the review's."""
+    possible_duplicates: int = 0
+    """The pairs that wait for a person, those from before too."""
 
     def __str__(self) -> str:
         counts = {
@@ -35,81 +46,171 @@ class Added:
             f"{self.forgotten:,} left out as forgotten": self.forgotten,
         }
         parts = ", ".join([f"{self.new:,} new", *(text for text, count in counts.items() if count)])
-        labels = f" Took {counted(self.labelled, 'decision')} from the files." if self.labelled else ""
-        return f"Read {counted(self.read, 'reference')}: {parts}.{labels}"
+        sentences = {
+            f"Read {counted(self.read, 'reference')}: {parts}.": True,
+            f" Took {counted(self.labelled, 'decision')} from the files.": self.labelled,
+            f" {counted(self.possible_duplicates, 'possible duplicate')} to check.": self.possible_duplicates,
+            f"\nThe files differ from the review in {listed(self.differing)}": self.differing,
+        }
+        return "".join(text for text, applies in sentences.items() if applies)
 
 
-def merge(index: Index, review: Review, references: Sequence[Reference]) -> Added:
-    """Store the references. A decision or note that the review has already is never replaced by a file's."""
-    records = {document.id: Record.of(document) for document in index.corpus().scan()}
-    places = {(it.source, it.row): (id, at) for id, record in records.items() for at, it in enumerate(record.copies)}
-    catalogue = Catalogue()
-    if any((reference.source, reference.row) not in places for reference in references):
-        for id in sorted(records):
-            for copy in records[id].copies:
-                catalogue.add(id, Traits.of(copy.document))
+@dataclass(frozen=True, slots=True)
+class Removed:
+    """What left the review with a source. It prints as a sentence."""
 
-    now = time.time()
-    changed: dict[str, None] = {}
-    outcomes: list[tuple[str, str]] = []
-    homecomers = [_comes_home(reference, records) for reference in references]
-    for reference, comes_home in zip(references, homecomers, strict=True):
-        if comes_home:
-            id, outcome = reference.exported_as[0], "repeated"
-        elif place := places.get((reference.source, reference.row)):
-            id, outcome = place[0], "repeated"
-            if _take_new_fields(records[id], place[1], reference):
-                changed[id] = None
+    source: Source
+    records: int
+    """Those that no other source has."""
+    decided: int
+    """Of these, the ones with a decision. It counts again if the source is added again."""
+
+    def __str__(self) -> str:
+        references, name = counted(self.source.references, "reference"), printable(self.source.name)
+        decided = f", {self.decided:,} of them decided" if self.decided else ""
+        return f"Removed the {references} of {name}. {counted(self.records, 'record')} left the review{decided}."
+
+
+def merge(rules: Rules, reviewer: str, references: Sequence[Reference]) -> Added:
+    """Store the references and take their decisions, under `index.exclusive()`."""
+    holdings = rules.holdings
+    before = holdings.records()
+    copies = {copy.key: copy for record in before.values() for copy in record.copies}
+    places = {copy.source.place for copy in copies.values()}
+    home = Homes(before)
+    keys: list[tuple[str, Reference]] = []
+    new: list[str] = []
+    for _, group in groupby(references, lambda it: it.source):
+        rows = [(home(it), it) for it in group]
+        strangers = [reference for id, reference in rows if id is None]
+        added = iter(_take_in(strangers, copies, new))
+        keys += [(next(added) if id is None else before[id].copies[0].key, it) for id, it in rows]
+
+    after = {id: replace(it, copies=[copies[copy.key] for copy in it.copies]) for id, it in before.items()}
+    if new:
+        after = regroup(holdings, after, [copies[key] for key in new])
+    moved = holdings.write(before, after.values())
+    ids = {copy.key: moved.get(id, id) for id, record in after.items() for copy in record.copies}
+    firsts = {record.copies[0].key for record in after.values()}
+    outcomes = Counter("forgotten" if key not in ids else "new" if key in firsts else "duplicates" for key in new)
+
+    with holdings.review.together():
+        intake = Intake(rules, reviewer, places)
+        intake.read([(ids[key], reference) for key, reference in keys if key in ids])
+        intake.save()
+    return Added(
+        read=len(references),
+        new=outcomes["new"],
+        duplicates=outcomes["duplicates"],
+        repeated=len(references) - outcomes.total(),
+        forgotten=outcomes["forgotten"],
+        labelled=len({slot.id for slot in intake.votes}),
+        differing=tuple(intake.differences),
+        possible_duplicates=len(holdings.census().doubts),
+    )
+
+
+class Homes:
+    """Finds the record that a row of an export stands for. Such a row is no new copy, though it may bring decisions."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._ids = {id: record.id for record in records.values() for id in (*record.former, record.id)}
+        self._by_gist: defaultdict[str, set[str]] = defaultdict(set)
+
+    def __call__(self, reference: Reference) -> str | None:
+        """The record's id, or None for a row that is from elsewhere."""
+        exported_id, sources = reference.exported_as
+        if not exported_id:
+            return None
+        if not self._by_gist:
+            for record in self._records.values():
+                for document in (record.merged(), *(copy.document for copy in record.copies)):
+                    self._by_gist[_gist(document)].add(record.id)
+        alike, id = self._by_gist.get(_gist(reference.document), set()), self._ids.get(exported_id)
+        if id in alike:
+            return id
+        # A colleague's copy of the review has the same files, though perhaps other ids.
+        candidates = [id] if id else alike if len(alike) == 1 else []
+        names = sources.split("; ")
+        return next((id for id in candidates if any(it.source.name in names for it in self._records[id].copies)), None)
+
+
+def _take_in(references: list[Reference], copies: dict[str, Copy], new: list[str]) -> list[str]:
+    """The key of each row of one file. Rows that its source lacks are put into `copies`, and their keys into `new`."""
+    if not references:
+        return []
+    file = references[0].source
+    source, held = _known_source(references, copies)
+    database = file.database or source.database or database_of([it.document for it in references])
+    source = replace(source, database=database, date=file.date or source.date)
+    identify = row_of if source.place else _gist
+    unclaimed: defaultdict[str, list[Copy]] = defaultdict(list)
+    for copy in reversed(held):
+        copies[copy.key] = replace(copy, source=source)
+        unclaimed[identify(copy.document)].append(copies[copy.key])
+
+    keys = []
+    numbers: defaultdict[str, count[int]] = defaultdict(count)
+    for reference in references:
+        if same := unclaimed[reference.row if source.place else _gist(reference.document)]:
+            copy = same.pop()
+            if source.place in ("", file.place):  # the file may have gained a column
+                fields = {**copy.document.metadata, **reference.document.metadata}
+                copy = replace(copy, document=replace(copy.document, metadata=fields))
         else:
-            traits = Traits.of(reference.document)
-            match = catalogue.match(traits)
-            id, outcome = (match, "duplicates") if match else (_new_id(reference, traits, records), "new")
-            copies = records.setdefault(id, Record(id, now)).copies
-            places[reference.source, reference.row] = (id, len(copies))
-            copies.append(reference)
-            catalogue.add(id, traits)
-            changed[id] = None
-        outcomes.append((id, outcome))
-
-    forgotten = set(index.add(records[id].stored() for id in changed).forgotten if changed else ())
-    kept = [(id, it) for (id, _), it in zip(outcomes, references, strict=True) if id not in forgotten]
-    counted = ["forgotten" if id in forgotten else outcome for id, outcome in outcomes]
-    counts = {outcome: counted.count(outcome) for outcome in ("new", "duplicates", "repeated", "forgotten")}
-    return Added(read=len(references), labelled=_take_decisions(review, kept), **counts)
+            key = next(it for n in numbers[reference.row] if (it := f"{reference.row}-{source.id}-{n}") not in copies)
+            copy = Copy(key, source, reference.document)
+            new.append(key)
+        copies[copy.key] = copy
+        keys.append(copy.key)
+    return keys
 
 
-def _comes_home(reference: Reference, records: dict[str, Record]) -> bool:
-    """Whether this is the review's own export of a record. Then it is no new copy, though it may bring a decision."""
-    id, sources = reference.exported_as
-    return id in records and any(copy.source in sources.split("; ") for copy in records[id].copies)
+def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple[Source, list[Copy]]:
+    """The source that a file is, with its copies: an identical download, or the same file before an edit."""
+    file = references[0].source
+    held: defaultdict[Source, list[Copy]] = defaultdict(list)
+    for copy in copies.values():
+        held[copy.source].append(copy)
+    for source in sorted(held, key=lambda it: (it.id != file.id, it.id)):
+        if source.id == file.id:
+            return source, held[source]
+        # Version 1 knew a file by its name, and read some of its fields differently.
+        if source.place == file.place or (not source.place and source.name == file.name):
+            identify = row_of if source.place else _gist
+            ours, theirs = (Counter(identify(it.document) for it in rows) for rows in (held[source], references))
+            if (ours & theirs).total() >= _SAME_FILE * min(ours.total(), theirs.total()):
+                return source, held[source]
+    return file, []
 
 
-def _take_new_fields(record: Record, at: int, reference: Reference) -> bool:
-    """A file that is added again may have gained a column."""
-    known = record.copies[at].document
-    fields = {**known.metadata, **reference.document.metadata}
-    record.copies[at] = replace(reference, document=replace(known, metadata=fields))
-    return fields != known.metadata
+def _gist(document: Document) -> str:
+    return digest(*document.title.split(), "", *abstract_of(document).split())
 
 
-def _new_id(reference: Reference, traits: Traits, records: dict[str, Record]) -> str:
-    """An id from the title where that will do, so that a forgotten paper is known again in another database's file."""
-    choices = [digest("".join(traits.title))] if traits.telling else []
-    choices += [digest(reference.row), digest(reference.source, reference.row)]
-    return next((id for id in choices if id not in records), choices[-1])
+def find_source(holdings: Holdings, name: str) -> Source:
+    """The one source with this id, file name or database."""
+    sources = [source for source in holdings.census().sources if source.id != IN_THE_INDEX.id]
+    labelled = dict(zip(source_labels(sources), sources, strict=True))
+    found = [it for label, it in labelled.items() if name in (it.id, it.name, label)]
+    found = found or [it for it in sources if it.database and it.database.casefold() == name.casefold()]
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(f"{it.id} ({printable(it.name)}, {it.references:,})" for it in found or sources) or "none"
+    problem = f"{len(found)} sources have" if found else "no source has"
+    raise InputError(f"{problem} the name {name[:120]!r}. Give the id of one of these: {choices}.")
 
 
-def _take_decisions(review: Review, references: Sequence[tuple[str, Reference]]) -> int:
-    decided = {mark.id for mark in review.marks() if mark.verdict != "skipped"}
-    verdicts: dict[str, str] = {}
-    for id, reference in references:
-        if reference.verdict and id not in decided:
-            verdicts[id] = max(reference.verdict, verdicts.get(id, _CAUTION[0]), key=_CAUTION.index)
-    if verdicts:
-        review.mark_many(verdicts, given=True)
-    noted = review.notes()
-    for id, reference in references:
-        if reference.note and id not in noted:
-            noted[id] = reference.note
-            review.note(id, reference.note)
-    return len(verdicts)
+def change_source(holdings: Holdings, source: Source, change: Callable[[Copy], Copy | None]) -> list[str]:
+    """Change or remove each copy of a source, and return the ids of the records that are left with none."""
+    before, after = holdings.records(), Records()
+    for id, record in before.items():
+        copies = [change(copy) if copy.source.id == source.id else copy for copy in record.copies]
+        if remaining := [copy for copy in copies if copy]:
+            after[id] = replace(record, copies=remaining)
+    emptied = [id for id in before if id not in after]
+    if sum(len(it.copies) for it in after.values()) < sum(len(it.copies) for it in before.values()):
+        after = regroup(holdings, after)
+    holdings.write(before, after.values())
+    return emptied

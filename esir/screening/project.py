@@ -1,44 +1,41 @@
 """`Screening`: an index of references, and the review that decides on them."""
 
 import logging
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date as Date
 from pathlib import Path
-from threading import Lock
 from typing import Any, Self
 
-from esir import opening
-from esir.errors import InputError
-from esir.formats.bibliography import normalised
-from esir.formats.decisions import DECISIONS
-from esir.formats.files import FilePath, expand_home
+from esir import limits, opening
+from esir.errors import InputError, StorageError
+from esir.formats.decisions import ABSTRACT, DECISIONS, FULL_TEXT
+from esir.formats.files import FilePath
 from esir.index import Index
-from esir.journal import Mark
-from esir.records import as_ids
+from esir.records import Document, as_ids
+from esir.records.table import counted
+from esir.references.naming import Names, ambiguous
+from esir.references.record import Record, Source
 from esir.review import Review
-from esir.review.stopping import Advice, advise
-from esir.screening import curves
-from esir.screening.duplicates import words
-from esir.screening.export import GROUPS, export
-from esir.screening.merging import Added, merge
+from esir.review.stopping import Advice, StoppingRule
+from esir.screening import curves, duplicates, merging
+from esir.screening.advice import advise, outcome
+from esir.screening.deciding import Deciding
+from esir.screening.diagram import save_diagram
+from esir.screening.export import GROUPS, check_target, export, groups
+from esir.screening.methods import methods
 from esir.screening.prisma import Prisma
-from esir.screening.references import Files, Record, Reference, read_files
+from esir.screening.references import Files, Reference, checked_date, read_files
 from esir.strategies import Strategy
+from esir.strategies.cal import Cal, Fastread
 from esir.strategies.cal.prior import REVIEW_NAME
 
 log = logging.getLogger("esir.screening")
-_merging = Lock()  # two merges at once would not see each other's records
 
 
-@dataclass(frozen=True, slots=True)
-class _Census:
-    arrived: dict[str, float]
-    sources: Counter[str]
-
-
-class Screening:
-    """Starts or resumes the named review of an index. Decide through `review`, where relevant means included.
+class Screening(Deciding):
+    """Starts or resumes the named review of an index, in the hands of one `reviewer`.
 
     `query` is a few words or the inclusion criteria. It stands in for a first relevant record.
     """
@@ -50,14 +47,22 @@ class Screening:
         *,
         query: str | None = None,
         strategy: str | Strategy | None = None,
+        reviewer: str | None = None,
     ) -> None:
-        self.index = index
+        earlier = {summary.id: summary.name for summary in index.reviews()}
         if isinstance(name, Review):
-            self.review = name
-        elif name in {review.name for review in index.reviews()}:
-            self.review = index.review(query, strategy=strategy, name=name)
+            if query is not None or strategy is not None:
+                raise InputError("a Review has its query and strategy already. Give a name, or leave them out.")
+            review = name
+        elif name in earlier.values():
+            review = index.review(query, strategy=strategy, name=name)
         else:
-            self.review = index.review(query or "", strategy=strategy or "cal", name=name)
+            review = index.review(query or "", strategy=strategy or Cal.name, name=name)
+        super().__init__(index, review)
+        if reviewer is not None:
+            self.review = review.by(self._spelled(reviewer))
+        if self._holdings.census().outdated:
+            self._migrate(earlier or {review.id: review.name or ""})
 
     @classmethod
     def open(
@@ -67,43 +72,94 @@ class Screening:
         name: str = REVIEW_NAME,
         query: str | None = None,
         strategy: str | Strategy | None = None,
+        reviewer: str | None = None,
         create: bool = True,
     ) -> Self:
         """The same for a folder or URL. Unless `create` is off, the index is made if it is not there."""
         index = opening.create(location, exist_ok=True) if create else opening.open(location)
-        return cls(index, name, query=query, strategy=strategy)
+        return cls(index, name, query=query, strategy=strategy, reviewer=reviewer)
 
-    def add(self, files: Files, *, labels: str | None = None, **columns: Any) -> Added:
+    @staticmethod
+    def names(index: Index) -> list[str]:
+        """The reviews of an index that rank by a screening strategy, the last one worked on first."""
+        return [summary.name for summary in index.reviews() if summary.strategy in (Cal.name, Fastread.name)]
+
+    def add(
+        self, files: Files, *, labels: str | None = None, database: str = "", date: str | Date = "", **columns: Any
+    ) -> merging.Added:
         """Add files of references, at any time. If one cannot be read, nothing is added.
 
-        `labels` names a column of decisions made earlier. Other options are those of `esir.read`.
+        `labels` names a column of decisions made earlier. `database` and `date` say where and when the search was
+        run. Other options are those of `esir.read`.
         """
-        return self.merge(read_files(files, labels=labels, **columns))
+        return self.merge(read_files(files, labels=labels, database=database, date=date, **columns))
 
-    def merge(self, references: Sequence[Reference]) -> Added:
+    def merge(self, references: Sequence[Reference]) -> merging.Added:
         """Add references that have been read already."""
-        with _merging:
-            return merge(self.index, self.review, references)
+        with self.index.exclusive():
+            return merging.merge(self._rules, self.reviewer, references)
+
+    def sources(self) -> list[Source]:
+        """The downloads that the references came from."""
+        return list(self._holdings.census().sources)
+
+    def describe_source(self, name: str, *, database: str | None = None, date: str | Date | None = None) -> None:
+        """Say in which database and on which day the source with this id or file name was searched."""
+        with self.index.exclusive():
+            source = replace(merging.find_source(self._holdings, name), references=0)
+            source = replace(source, database=source.database if database is None else database.strip())
+            source = replace(source, date=source.date if date is None else checked_date(date))
+            merging.change_source(self._holdings, source, lambda copy: replace(copy, source=source))
+
+    def remove_source(self, name: str) -> merging.Removed:
+        """Take out the references of the source with this id or file name. Records that another source has stay."""
+        with self.index.exclusive():
+            source, decided = merging.find_source(self._holdings, name), self._rules.board().at(ABSTRACT)
+            gone = merging.change_source(self._holdings, source, lambda _copy: None)
+        return merging.Removed(source, len(gone), len(decided.keys() & gone))
 
     def find(self, text: str) -> str:
-        """The id of the one record that has this DOI, this title, or this id in the index or in its file."""
-        if text.strip() and text in self.index:
+        """The id of the one record that has this DOI, PMID or title, or this id in the index or in its file."""
+        if text in self._holdings.census().arrived:
             return text
-        doi, title = normalised({"doi": text}).get("doi"), "".join(words(text))
-        found = [
-            document.id
-            for document in self.review.corpus().scan()
-            if any(
-                text == it.id
-                or (doi and doi == it.metadata.get("doi"))
-                or (title and title == "".join(words(it.title)))
-                for it in (copy.document for copy in Record.of(document).copies)
-            )
-        ]
-        if len(found) != 1:
-            how_many = f"{len(found)} records have" if found else "no record has"
-            raise InputError(f"{how_many} the id, DOI or title {text[:120]!r}.")
+        if len(found := self._names().exactly(text)) > 1:
+            raise ambiguous(found, text)
+        if not found:
+            raise InputError(f"no record has the id, DOI or title {text[:120]!r}.")
         return found[0]
+
+    def search(self, text: str, k: int = 20) -> list[Document]:
+        """The records that `find` could mean, then those whose titles have these words or nearly so."""
+        limits.check_k(k)
+        ids = self._names().roughly(text, k)
+        documents = self.review.corpus().documents(ids)
+        return [documents[id] for id in ids if id in documents]
+
+    def record(self, id: str) -> Record:
+        """A record with its `copies`, each as its file gave it."""
+        return self._holdings.record(id)
+
+    def possible_duplicates(self) -> list[duplicates.Pair]:
+        """The pairs of records that may be one paper. They stay apart until someone joins them."""
+        doubts = self._holdings.census().doubts
+        documents = self.review.corpus().documents(sorted({id for pair in doubts for id in pair}))
+        present = ((pair, why) for pair, why in doubts.items() if documents.keys() >= set(pair))
+        return [duplicates.Pair(documents[one], documents[other], why) for (one, other), why in present]
+
+    def join(self, id: str, other_id: str) -> str:
+        """Merge two records with their decisions and notes, and return the id of the one that is left."""
+        with self.index.exclusive():
+            return duplicates.join(self._holdings, id, other_id)
+
+    def keep_apart(self, id: str, other_id: str) -> None:
+        """Settle that two records are two papers."""
+        with self.index.exclusive():
+            duplicates.keep_apart(self._holdings, id, other_id)
+
+    def split(self, id: str, key: str | None = None) -> list[str]:
+        """Make a record of the copy with this key, or of each copy. The decisions stay with the first id returned."""
+        with self.index.exclusive():
+            return duplicates.split(self._holdings, id, key)
 
     def know(self, *, include: str | Iterable[str] = (), exclude: str | Iterable[str] = ()) -> None:
         """Decide on records that were known beforehand, named as `find` takes them. Earlier decisions stand."""
@@ -111,52 +167,53 @@ class Screening:
         if both := included.keys() & excluded.keys():
             raise InputError(f"{included[min(both)]!r} is given as both included and excluded.")
         verdicts = dict.fromkeys(included, "relevant") | dict.fromkeys(excluded, "nonrelevant")
-        for mark in self._decisions():
-            if verdicts.pop(mark.id, mark.verdict) != mark.verdict:
-                log.warning("%r stays %s, as decided before.", (included | excluded)[mark.id], DECISIONS[mark.verdict])
+        for id, verdict in list(verdicts.items()):
+            if (standing := self.standing(id)).marks:
+                del verdicts[id]
+                if (said := outcome(standing)) != verdict:
+                    log.warning("%r stays %s, as decided before.", (included | excluded)[id], DECISIONS.get(said, said))
         if verdicts:
             self.review.mark_many(verdicts, given=True)
 
     def advice(self, *, recall: float = 0.95, confidence: float = 0.95) -> Advice:
         """Whether `recall` has been reached with this `confidence`, in numbers and in plain words."""
-        return advise(self.review, recall=recall, confidence=confidence, arrived=self._census().arrived)
+        return advise(self._rules.board(), StoppingRule(recall, confidence), self.reviewer)
 
     def curve(self) -> curves.Curve:
         """The corners of the recall curve: (records screened, records included)."""
-        return curves.corners([mark.verdict == "relevant" for mark in self._decisions()])
+        seen = (standing for standing in self.standings().values() if standing.marks)
+        return curves.corners([outcome(standing) == "relevant" for standing in seen])
 
     def plot(self, path: FilePath) -> Path:
         """Draw the recall curve, as PNG, SVG or PDF."""
-        return curves.save_chart(self.curve(), len(self._census().arrived), path)
+        return curves.save_chart(self.curve(), len(self._holdings.census().arrived), path)
 
     def prisma(self) -> Prisma:
         """The counts for a PRISMA flow diagram."""
-        census, verdicts = self._census(), Counter(mark.verdict for mark in self._decisions())
-        identified, records, screened = census.sources.total(), len(census.arrived), verdicts.total()
-        return Prisma(
-            identified=identified,
-            sources=dict(sorted(census.sources.items())),
-            duplicates=identified - records,
-            records=records,
-            screened=screened,
-            included=verdicts["relevant"],
-            excluded=verdicts["nonrelevant"],
-            maybe=verdicts["maybe"],
-            unscreened=records - screened,
-        )
+        board = self._rules.board()
+        return Prisma.count(board.census, board.at(ABSTRACT), board.at(FULL_TEXT))
+
+    def diagram(self, path: FilePath) -> Path:
+        """Draw the PRISMA 2020 flow diagram, as SVG, PNG or PDF."""
+        return save_diagram(self.prisma(), path)
+
+    def methods(self, *, recall: float = 0.95, confidence: float = 0.95) -> str:
+        """A paragraph for the paper's methods, with the counts and settings as they stand."""
+        return methods(self._rules.board(), self.prisma(), self.review.strategy, StoppingRule(recall, confidence))
 
     def export(self, path: FilePath, *, only: str | Collection[str] = GROUPS, duplicates: bool = False) -> int:
         """Write records with their decisions, notes and original fields: RIS, CSV, TSV or XLSX. Returns how many.
 
-        `only` picks from included, maybe, excluded and unscreened. `duplicates` gives every merged copy its own row.
+        `only` picks from included, conflict, maybe, excluded, unscreened and full-text-included. `duplicates` gives
+        every merged copy its own row.
         """
+        chosen = groups(only)
         self.check_export(path)
-        return export(self.review, path, [only] if isinstance(only, str) else only, duplicates)
+        return export(self._rules, self.reviewer, self._visible_notes(), path, chosen, duplicates)
 
     def check_export(self, path: FilePath) -> None:
-        """Refuse to write over a file that the references came from."""
-        if (target := expand_home(path)).exists() and target.name in self._census().sources:
-            raise InputError(f"{path} has the name of one of the files being screened. Write to another name.")
+        """Refuse to write over a file that the references came from, or an export that someone has worked in."""
+        check_target(self._rules, self.reviewer, path)
 
     def close(self) -> None:
         """Close the index."""
@@ -171,18 +228,11 @@ class Screening:
     def __repr__(self) -> str:
         return f"Screening({self.index.location!r}, name={self.review.name!r})"
 
-    def _decisions(self) -> list[Mark]:
-        present = self._census().arrived
-        return [mark for mark in self.review.marks() if mark.verdict != "skipped" and mark.id in present]
+    def _names(self) -> Names:
+        return self.review.corpus().memo((Names, self.review.id), lambda: Names(self._holdings.records().values()))
 
-    def _census(self) -> _Census:
-        corpus = self.review.corpus()
-
-        def count() -> _Census:
-            census = _Census({}, Counter())
-            for record in map(Record.of, corpus.scan()):
-                census.arrived[record.id] = record.arrived
-                census.sources.update(copy.source for copy in record.copies)
-            return census
-
-        return corpus.memo(_Census, count)
+    def _migrate(self, owners: dict[str, str]) -> None:
+        # Version 1 is read as it is where nothing can be written.
+        with suppress(StorageError), self.index.exclusive():
+            if hidden := duplicates.migrate(self._holdings, owners):
+                log.warning("Split off %s that may have been merged wrongly.", counted(hidden, "unscreened record"))

@@ -1,4 +1,3 @@
-import csv
 import shutil
 from dataclasses import astuple, replace
 
@@ -14,17 +13,6 @@ from esir.screening.curves import text_chart
 REFS, MORE = ROOT / "docs/examples/refs.ris", ROOT / "docs/examples/more.csv"
 
 
-@pytest.fixture
-def screening(tmp_path):
-    with Screening.open(tmp_path / "review", query="green roofs and stormwater runoff") as screening:
-        yield screening
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def written(path, text):
     path.write_text(text)
     return path
@@ -37,7 +25,7 @@ def test_files_are_merged_and_counted_on_every_back_end(location):
         screening.review.maybe(screening.review.next(1).ids[0])
     with Screening.open(location) as resumed:
         assert str(resumed.add([MORE, REFS])) == "Read 24 references: 0 new, 24 added before."
-        assert astuple(resumed.prisma()) == (24, {"more.csv": 10, "refs.ris": 14}, 2, 22, 3, 1, 1, 1, 19)
+        assert astuple(resumed.prisma())[:9] == (24, {"more.csv": 10, "refs.ris": 14}, 2, 22, 3, 1, 1, 1, 19)
 
 
 def test_a_duplicate_in_mid_review_keeps_the_decision_and_brings_its_abstract(screening):
@@ -50,7 +38,7 @@ def test_a_duplicate_in_mid_review_keeps_the_decision_and_brings_its_abstract(sc
     assert (screening.review.marks()[0].verdict, screening.review.marks()[0].note) == ("nonrelevant", "no abstract")
 
 
-def test_no_copy_loses_anything(screening, tmp_path):
+def test_no_copy_loses_anything(screening, tmp_path, table):
     screening.add([REFS, MORE])
     assert screening.export(tmp_path / "all.csv", duplicates=True) == 24
     rows = table(tmp_path / "all.csv")
@@ -64,7 +52,7 @@ def test_no_copy_loses_anything(screening, tmp_path):
     ]
 
 
-def test_clashing_ids_of_two_files_are_two_records(screening, tmp_path):
+def test_clashing_ids_of_two_files_are_two_records(screening, tmp_path, table):
     screening.add(
         [written(tmp_path / "a.csv", "id,title\n1,Moss\n2,Ivy\n"), written(tmp_path / "b.csv", "id,title\n1,Fern\n")]
     )
@@ -100,7 +88,7 @@ def test_an_export_carries_the_review_to_a_new_folder(screening, tmp_path, suffi
         assert all(mark.given for mark in copy.review.marks())
 
 
-def test_an_export_can_hold_only_some_decisions(screening, tmp_path):
+def test_an_export_can_hold_only_some_decisions(screening, tmp_path, table):
     screening.add(MORE, labels="included")
     assert screening.export(tmp_path / "out.csv", only="included") == 4
     assert {(row["included"], row["esir_decision"]) for row in table(tmp_path / "out.csv")} == {("1", "included")}
@@ -108,7 +96,8 @@ def test_an_export_can_hold_only_some_decisions(screening, tmp_path):
 
 def test_labels_in_any_spelling_and_inclusion_wins_among_copies(screening, tmp_path):
     rows = ["Moss on wet stone walls,No", "Moss on wet stone walls,1.0", "Ivy,EXCLUDE", "Fern,Maybe", "Oak,", "Elm,NA"]
-    screening.add(written(tmp_path / "a.csv", "\n".join(["title,keep", *rows])), labels="keep")
+    added = screening.add(written(tmp_path / "a.csv", "\n".join(["title,keep", *rows])), labels="keep")
+    assert [(it.theirs, it.ours) for it in added.differing] == [("excluded", "included")]
     assert [mark.verdict for mark in screening.review.marks()] == ["relevant", "nonrelevant", "maybe"]
 
 
@@ -140,6 +129,7 @@ def test_a_new_file_withdraws_the_advice_to_stop_until_its_records_are_read(scre
     assert screening.advice().stop
     screening.add(written(tmp_path / "b.csv", "title\nMoss\n"))
     assert not screening.advice().stop
+    assert "because records were added" in screening.advice().message
     screening.review.judge(screening.find("Moss"), False)
     assert screening.advice().stop
 
@@ -153,7 +143,7 @@ def test_the_curve_follows_the_decisions(screening, tmp_path):
     assert "records screened, of 14" in screening.plot(tmp_path / "curve.svg").read_text()
 
 
-def test_an_ordinary_index_can_be_screened(make_index, sample_posts, tmp_path):
+def test_an_ordinary_index_can_be_screened(make_index, sample_posts, tmp_path, table):
     screening = Screening(make_index(sample_posts), "space", query="space shuttle")
     (id,) = screening.review.next(1).ids
     screening.review.judge(id, True)
@@ -165,7 +155,7 @@ def test_an_ordinary_index_can_be_screened(make_index, sample_posts, tmp_path):
 def test_a_record_from_a_newer_esir_is_refused(screening):
     screening.add(REFS)
     record = screening.index.get(screening.find("10.5555/roofs.1"))
-    screening.index.add(replace(record, metadata={"esir": {**record.metadata["esir"], "version": 2}}))
+    screening.index.add(replace(record, metadata={"esir": {**record.metadata["esir"], "version": 3}}))
     with pytest.raises(esir.FormatVersionError):
         screening.add(MORE)
 
@@ -182,6 +172,7 @@ def test_two_files_of_one_name_are_two_searches(screening, tmp_path):
     files = [written(tmp_path / it / "saved.csv", f"title\nMoss on wet stone walls\nIvy {it}\n") for it in "ab"]
     assert str(screening.add([*files, files[0]])) == "Read 4 references: 3 new, 1 duplicate merged."
     assert screening.add(files[::-1]).repeated == 4
+    assert screening.prisma().sources == {"saved.csv": 2, "saved.csv (2)": 2}
 
 
 @pytest.mark.parametrize("duplicates", [False, True])
@@ -194,7 +185,7 @@ def test_its_own_export_brings_back_decisions_and_no_records(screening, tmp_path
     assert screening.prisma() == replace(before, screened=2, excluded=2, unscreened=20)
 
 
-def test_a_placeholder_is_no_abstract_and_a_field_is_not_taken_twice(screening, tmp_path):
+def test_a_placeholder_is_no_abstract_and_a_field_is_not_taken_twice(screening, tmp_path, table):
     scopus = "Title,Abstract,Source title\nRunoff from sedum roofs in winter,[No abstract available],Roofs\n"
     other = "Title,Abstract,Source Title\nRunoff from sedum roofs in winter,Frozen roofs hold little.,ROOFS\n"
     screening.add(written(tmp_path / "scopus.csv", scopus))

@@ -1,0 +1,54 @@
+"""The stopping rule, and what else must hold before a team can stop."""
+
+from dataclasses import replace
+
+from esir.formats.decisions import ABSTRACT
+from esir.records.table import counted
+from esir.review.stopping import Advice, StoppingRule
+from esir.screening.rules import Board
+from esir.screening.standing import Standing
+
+
+def advise(board: Board, rule: StoppingRule, reviewer: str) -> Advice:
+    """Advice for one reviewer, from the records in the order of their first reading.
+
+    Only those that the ranking served are evidence about what is left. Whatever is not a settled exclusion breaks a
+    run of exclusions.
+    """
+    # A colleague's first reading must not show through the advice, so such a record counts as unread.
+    standings = {id: it for id, it in board.at(ABSTRACT).items() if it.seen_by(reviewer).marks}
+    arrived = board.census.arrived
+    served = {id: it for id, it in standings.items() if not (it.marks[0].given or id in board.opened)}
+    # Reading says nothing about records that were not there to be read. So the evidence starts when the newest
+    # unread record came, and is about the records that were there by then.
+    unread = [arrived[id] for id in arrived.keys() - standings.keys()]
+    start = max(unread, default=0.0)
+    evidence = [it for id, it in served.items() if arrived[id] <= start <= it.marks[0].time.timestamp()]
+    found = sum(outcome(it) == "relevant" for it in standings.values())
+    advice = rule.advise([outcome(it) != "nonrelevant" for it in evidence], found, len(unread), len(standings))
+
+    if advice.stop and (unsettled := _unsettled(board)):
+        reached = "The stopping rule is met" if unread else "Every record has been read"
+        return replace(advice, stop=False, message=f"{reached}, but the review is not done. Still open: {unsettled}.")
+    first_reading = next((it.marks[0].time.timestamp() for it in served.values()), start)
+    if not advice.stop and start > first_reading:
+        late = counted(sum(moment > first_reading for moment in unread), "unread record")
+        because = (
+            f" The count started afresh because records were added after the reading began ({late} of them left). "
+            "The earlier reading counts again once they are screened."
+        )
+        return replace(advice, message=advice.message + because)
+    return advice
+
+
+def outcome(standing: Standing) -> str:
+    """The verdict so far, in which a first reading stands in until the second is made."""
+    if standing.status == "waiting":
+        return standing.marks[0].verdict
+    return {"included": "relevant", "excluded": "nonrelevant"}.get(standing.status, standing.status)
+
+
+def _unsettled(board: Board) -> str:
+    statuses = [standing.status for standing in board.at(ABSTRACT).values()]
+    nouns = {"maybe": "maybe", "conflict": "conflict", "waiting": "second reading"}
+    return ", ".join(counted(statuses.count(status), noun) for status, noun in nouns.items() if status in statuses)

@@ -1,0 +1,200 @@
+"""The half of a screening in which people decide."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Self
+
+from esir.errors import InputError
+from esir.formats.decisions import ABSTRACT, DECISIONS, FULL_TEXT, verdict_of
+from esir.index import Index
+from esir.journal import Mark
+from esir.records import Document
+from esir.review import Review
+from esir.review.marking import Outcome
+from esir.screening.holdings import Holdings
+from esir.screening.rules import MODES, Protocol, Rules
+from esir.screening.standing import Standing, kappa
+
+
+class Deciding:
+    """A review's decisions, as one reviewer makes and sees them. A stage is "abstract" or "full-text"."""
+
+    def __init__(self, index: Index, review: Review) -> None:
+        self.index = index
+        self.review = review
+        self._holdings = Holdings(index, review)
+        self._rules = review.policy = Rules(self._holdings)
+
+    @property
+    def reviewer(self) -> str:
+        """Whose decisions these are. It is empty for someone who gave no name."""
+        return self.review.reviewer
+
+    def by(self, reviewer: str = "", *, seat: str = "") -> Self:
+        """The same screening in another person's hands. A `seat` tells apart people who have no name."""
+        other = copy(self)
+        other.review = self.review.by(self._spelled(reviewer), seat=seat)
+        return other
+
+    @property
+    def protocol(self) -> Protocol:
+        """The mode, the criteria and the reasons for exclusion."""
+        return self._rules.board().protocol
+
+    def configure(
+        self, *, mode: str | None = None, criteria: str | None = None, reasons: Iterable[str] | None = None
+    ) -> None:
+        """Change parts of the protocol, at any time. Decisions stay as they are."""
+        changes: dict[str, object] = {}
+        if mode is not None:
+            if str(mode).lower() not in MODES:
+                raise InputError(f"unknown mode {mode!r}. Choose from {', '.join(MODES)}.")
+            changes["mode"] = mode.lower()
+        if reasons is not None:
+            lines = reasons.splitlines() if isinstance(reasons, str) else reasons
+            changes["reasons"] = listed = list(dict.fromkeys(" ".join(line.split()) for line in lines if line.strip()))
+            if not listed:
+                raise InputError("give at least one reason for exclusion.")
+        with self.review.together():
+            if criteria is not None and criteria != self.review.query.text:
+                self.review.revise(criteria)
+                self.review.end_lease()
+            if changes:
+                self.review.configure(**changes)
+
+    def next(self, stage: str = ABSTRACT, *, prefer: str | None = None) -> Document | None:
+        """The record for this reviewer to read, or `prefer` if that is theirs to read. None when there is no more."""
+        board = self._rules.board()
+        if stage == ABSTRACT:
+            return self.review.lease(prefer=prefer)
+        reports, due = board.at(stage), list[tuple[bool, bool, int, str]]()
+        for id, standing in board.at(ABSTRACT).items():
+            report = reports.get(id, Standing()).seen_by(self.reviewer)
+            if standing.status == "included" and not report.marks:
+                due.append((id != prefer, report.status != "waiting", len(due), id))
+        return self.index.get(min(due)[-1]) if due else None
+
+    def decide(
+        self,
+        id: str,
+        decision: str | None,
+        *,
+        stage: str = ABSTRACT,
+        reason: str | int = "",
+        note: str | None = None,
+        final: bool = False,
+        opened: bool = False,
+    ) -> None:
+        """Decide included, excluded, maybe or not_retrieved, or with None take the decision away.
+
+        An exclusion takes a `reason`, by its number or wording, and a full text's needs one. Say `opened` if the
+        record was looked up and not served, as it is then no evidence for stopping. `final` adjudicates.
+        """
+        with self.review.together():
+            was = self.review.standing(id, stage=stage, final=final).verdict
+            self.change(id, decision, was=was, stage=stage, reason=reason, final=final, opened=opened)
+            if note is not None:
+                self.review.note(id, note)
+
+    def change(
+        self,
+        id: str,
+        decision: str | None,
+        *,
+        was: str | None,
+        note: str | None = None,
+        note_was: str = "",
+        key: str | None = None,
+        stage: str = ABSTRACT,
+        reason: str | int = "",
+        final: bool = False,
+        opened: bool = False,
+    ) -> Outcome:
+        """`decide`, only if `was` is still the verdict, as `Review.change` does it."""
+        verdict = None if decision is None else _verdict(decision, stage)
+        with self.review.together():
+            board = self._rules.board()
+            unread = id not in board.at(stage)
+            if board.protocol.mode == "dual" and not self.reviewer:
+                raise InputError("each record of this review is read by two people, so give your name as the reviewer.")
+            if reason != "" and verdict != "nonrelevant":
+                raise InputError("only an exclusion takes a reason.")
+            if stage == FULL_TEXT and verdict and self.standing(id).status != "included":
+                raise InputError("only a record that is included by its title and abstract goes on to its full text.")
+            if stage == FULL_TEXT and verdict == "nonrelevant" and reason == "":
+                raise InputError(f"excluding a full text takes a reason: {board.protocol.numbered_reasons}.")
+            if stage == ABSTRACT and verdict and unread and opened != (id in board.opened):
+                self.review.configure(opened=sorted(board.opened ^ {id}))
+            wording = "" if reason == "" else board.protocol.reason(reason)
+            return self.review.change(
+                id, verdict, was=was, note=note, note_was=note_was, key=key, stage=stage, reason=wording, final=final
+            )
+
+    def adjudicate(
+        self, id: str, decision: str | None, *, stage: str = ABSTRACT, reason: str | int = "", note: str | None = None
+    ) -> None:
+        """Give the decision that counts, whatever the reviewers said. Theirs are kept, and kappa goes by them."""
+        self.decide(id, decision, stage=stage, reason=reason, note=note, final=True)
+
+    def undo(self) -> Mark | None:
+        """Take back this reviewer's own last decision or correction, and return it."""
+        return self.review.undo()
+
+    def last(self) -> Mark | None:
+        """What `undo` would take back."""
+        return self.review.last()
+
+    def standing(self, id: str, stage: str = ABSTRACT) -> Standing:
+        """Where a record stands, with the marks that this reviewer may see."""
+        board = self._rules.board()
+        if id not in board.census.arrived:
+            self._holdings.record(id)
+        return board.at(stage).get(id, Standing()).seen_by(self.reviewer)
+
+    def standings(self, stage: str = ABSTRACT) -> dict[str, Standing]:
+        """The same for every record that has a mark, in the order of their first reading."""
+        return {id: standing.seen_by(self.reviewer) for id, standing in self._rules.board().at(stage).items()}
+
+    def conflicts(self, stage: str = ABSTRACT) -> list[str]:
+        """The records on which reviewers disagree, until they agree or someone adjudicates."""
+        return [id for id, standing in self._rules.board().at(stage).items() if standing.status == "conflict"]
+
+    def maybes(self, stage: str = ABSTRACT) -> list[str]:
+        """The records that are set aside as maybe, for all that this reviewer may know."""
+        return [
+            id
+            for id, it in self.standings(stage).items()
+            if it.status == "maybe" or (it.status == "waiting" and any(mark.verdict == "maybe" for mark in it.marks))
+        ]
+
+    def kappa(self, stage: str = ABSTRACT) -> float | None:
+        """Cohen's kappa over the records that two people read. None if there are none, or all got one decision."""
+        return kappa(self._rules.board().at(stage).values())
+
+    def notes(self, id: str) -> dict[str, str]:
+        """The notes on a record that this reviewer may see, by who wrote them."""
+        return self._visible_notes().get(id, {})
+
+    def _visible_notes(self) -> dict[str, dict[str, str]]:
+        board, notes = self._rules.board(), dict[str, dict[str, str]]()
+        first, second = board.at(ABSTRACT), board.at(FULL_TEXT)
+        for (id, reviewer), text in self.review.all_notes().items():
+            undecided = id not in first or "waiting" in (first[id].status, second.get(id, Standing()).status)
+            if reviewer == self.reviewer or not (undecided and board.protocol.mode == "dual"):
+                notes.setdefault(id, {})[reviewer] = text
+        return notes
+
+    def _spelled(self, reviewer: str) -> str:
+        """Ann and ann are one person, who must not count as both readers of a record."""
+        if not (isinstance(reviewer, str) and reviewer):
+            return reviewer
+        names = {mark.reviewer for mark in self.review.all_marks()}
+        return min((name for name in names if name.casefold() == reviewer.strip().casefold()), default=reviewer)
+
+
+def _verdict(decision: str, stage: str) -> str:
+    if not (verdict := verdict_of(str(decision))):
+        raise InputError(f"unknown decision {decision!r}. Choose from {', '.join(DECISIONS.values())}.")
+    if verdict == "not_retrieved" and stage != FULL_TEXT:
+        raise InputError("only a full text can be marked as not retrieved.")
+    return verdict

@@ -1,0 +1,131 @@
+"""The records that one review owns, among the documents of an index."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from esir.corpus import Corpus
+from esir.errors import UnknownDocumentError
+from esir.index import Index
+from esir.records import Document
+from esir.references.record import IN_THE_INDEX, Copy, Record, Source, digest
+from esir.review import Review
+
+Records = dict[str, Record]
+
+
+@dataclass(slots=True)
+class Census:
+    """What is kept in memory of a review's records, until the index changes."""
+
+    arrived: dict[str, float] = field(default_factory=dict)
+    """When each record joined the review."""
+    outside: set[str] = field(default_factory=set)
+    """The records of other reviews."""
+    sources: list[Source] = field(default_factory=list)
+    doubts: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Pairs of records that may be one paper, each with the reason."""
+    outdated: bool = False
+    """Whether a record is stored in version 1."""
+
+
+class Holdings:
+    """A review has the records that its files brought, and every ordinary document of the index."""
+
+    def __init__(self, index: Index, review: Review) -> None:
+        self.index, self.review = index, review
+
+    def census(self, corpus: Corpus | None = None) -> Census:
+        """The counts as of now, or of this corpus."""
+        counted = self.review.corpus() if corpus is None else corpus
+        return counted.memo((Census, self.review.id), lambda: self._count(counted))
+
+    def records(self) -> Records:
+        """All of them, by id."""
+        return {id: record for id, record in self._unpacked(self.review.corpus().scan()) if record}
+
+    def record(self, id: str) -> Record:
+        """One of them."""
+        for _, record in self._unpacked(self.review.corpus().documents([id]).values()):
+            if record:
+                return record
+        raise UnknownDocumentError(f"the review has no record with the id {id!r:.80}.")
+
+    def new(self, id: str, arrived: float, copies: list[Copy]) -> Record:
+        """A record of this review alone."""
+        return Record(id, arrived, copies, {self.review.id: self.review.name or ""})
+
+    def write(self, before: Mapping[str, Record], after: Iterable[Record]) -> dict[str, str]:
+        """Replace some records by others, under `index.exclusive()`. Returns the new id of each that lost its own."""
+        remaining = {record.id: record for record in after}
+        changed = {id: record for id, record in remaining.items() if record != before.get(id)}
+        gone, written, live = [], [], self._live_reviews()
+        for id, old in before.items():
+            if id in remaining and id not in changed:
+                continue
+            # Version 1 gave every review the same records. The others keep theirs as it was.
+            if others := {key: name for key, name in (old.reviews or {}).items() if not self._is_ours(key, name, live)}:
+                written.append(replace(old, reviews=others))
+                if record := changed.pop(id, None):
+                    own = self.new(digest(self.review.id, id), record.arrived, record.copies)
+                    changed[own.id] = replace(own, former=[*record.former, id])
+            elif id not in remaining:
+                gone.append(id)
+        if written or changed:
+            self.index.add(self._signed(record).stored() for record in (*changed.values(), *written))
+        moved = {old: record.id for record in changed.values() for old in record.former}
+        if moved:
+            self.review.move_marks(moved)
+        if gone:
+            self.index.delete(gone)
+        return moved
+
+    def _signed(self, record: Record) -> Record:
+        if not record.ordinary:
+            return record
+        copies = [replace(copy, review=copy.review or self.review.id) for copy in record.copies[1:]]
+        return replace(record, copies=[record.copies[0], *copies])
+
+    def _live_reviews(self) -> set[str]:
+        return {summary.id for summary in self.index.reviews()} - {self.review.id}
+
+    def _is_ours(self, id: str, name: str, live: set[str]) -> bool:
+        """A review that is started again under its name, as on another machine, finds its records."""
+        return id == self.review.id or (id not in live and name == (self.review.name or ""))
+
+    def _unpacked(self, documents: Iterable[Document]) -> Iterator[tuple[str, Record | None]]:
+        """Each document's record, or None for another review's."""
+        live, own = self._live_reviews(), self.review.id
+        for record in map(Record.of, documents):
+            if record.reviews is not None:
+                ours = own in record.reviews or any(self._is_ours(*it, live) for it in record.reviews.items())
+                yield record.id, record if ours else None
+            elif others := [copy for copy in record.copies if copy.review in live]:
+                yield record.id, replace(record, copies=[it for it in record.copies if it not in others], others=others)
+            else:
+                yield record.id, record
+
+    def _count(self, corpus: Corpus) -> Census:
+        census, sources, homes = Census(), Counter[Source](), dict[str, str]()
+        linked: list[tuple[str, Copy]] = []
+        for id, record in self._unpacked(corpus.scan()):
+            if record is None:
+                census.outside.add(id)
+                continue
+            census.arrived[id] = record.arrived
+            census.outdated |= record.version == 1
+            for copy in record.copies:
+                sources[copy.source] += 1
+                homes[copy.key] = id
+                linked += [(id, copy)] if copy.doubts or copy.apart else []
+
+        def pairs(id: str, keys: Iterable[str]) -> Iterator[tuple[str, tuple[str, str]]]:
+            others = ((key, homes.get(key, id)) for key in keys)
+            return ((key, (min(id, other), max(id, other))) for key, other in others if other != id)
+
+        settled = {pair for id, copy in linked for _, pair in pairs(id, copy.apart)}
+        doubts = ((pair, copy.doubts[key]) for id, copy in linked for key, pair in pairs(id, copy.doubts))
+        census.doubts = dict(sorted(doubt for doubt in doubts if doubt[0] not in settled))
+        listed = (replace(source, references=count) for source, count in sources.items())
+        census.sources = sorted(listed, key=lambda it: (it.id != IN_THE_INDEX.id, it.name, it.id))
+        return census

@@ -1,0 +1,145 @@
+"""Taking the decisions and notes of files. One that differs from the review's is reported, and overrules nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from esir.formats.decisions import DECISIONS, Vote
+from esir.journal.marks import Slot
+from esir.records.table import counted, printable
+from esir.references.record import Source
+from esir.screening.references import Reference
+from esir.screening.rules import Rules
+
+_CAUTION = ("nonrelevant", "not_retrieved", "maybe", "relevant")
+_LISTED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A record on which a file and the review disagree."""
+
+    id: str
+    title: str
+    file: str
+    theirs: str
+    ours: str
+    conflict: bool
+    """Both decisions are kept, and wait for adjudication. Otherwise the review's stands."""
+
+    def __str__(self) -> str:
+        outcome = "in conflict" if self.conflict else f"stays {self.ours}"
+        return f"{printable(self.title, 70)} ({self.id}): {self.theirs} in {printable(self.file)}, {outcome}"
+
+
+def listed(differences: Sequence[Difference]) -> str:
+    """Their number, and the first few on a line each."""
+    more = [f"and {len(differences) - _LISTED:,} more"] if len(differences) > _LISTED else []
+    return "\n  ".join([f"{counted(len(differences), 'decision')}:", *map(str, differences[:_LISTED]), *more])
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    verdict: str
+    reason: str
+    from_file: bool
+    source: Source | None = None
+    """The file, if it is one of those being read."""
+
+
+class Intake:
+    """Works out what files would change. `places` are those of the files that the review had before."""
+
+    def __init__(self, rules: Rules, reviewer: str, places: Collection[str] = ()) -> None:
+        self.votes: dict[Slot, _Held] = {}
+        self.notes: dict[str, str] = {}
+        self.differences: list[Difference] = []
+        self._review, self._reviewer, self._places = rules.holdings.review, reviewer, places
+        self._reasons = {reason.casefold(): reason for reason in rules.board().protocol.reasons}
+        self._held: defaultdict[tuple[str, str], dict[Slot, _Held]] = defaultdict(dict)
+        self._names = {reviewer.casefold(): reviewer}
+        for mark in self._review.all_marks():
+            self._names.setdefault(mark.reviewer.casefold(), mark.reviewer)
+            if mark.verdict != "skipped":
+                untouched = mark.given and mark.decided == mark.time
+                self._held[mark.id, mark.stage][mark.slot] = _Held(mark.verdict, mark.reason, untouched)
+        self._noted: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for (id, name), text in self._review.all_notes().items():
+            self._noted[id][name] = text
+
+    def read(self, rows: Sequence[tuple[str, Reference]]) -> None:
+        """Take in references, each with its record's id."""
+        files: defaultdict[Source, list[tuple[str, Reference, Vote]]] = defaultdict(list)
+        for id, reference in rows:
+            files[reference.source] += [(id, reference, vote) for vote in reference.votes]
+            self._note(id, reference.note)
+        for source, votes in files.items():
+            # Two files that name nobody and disagree are two people's, and the second is known by its name.
+            rival = source.place not in self._places and any(self._disputes(id, vote) for id, _, vote in votes)
+            for id, reference, vote in votes:
+                self._vote(id, reference, vote, rival)
+
+    def save(self) -> None:
+        """Enter the decisions as given, and the notes."""
+        batches: defaultdict[tuple[str, str, bool, str], dict[str, str]] = defaultdict(dict)
+        for slot, held in self.votes.items():
+            batches[slot.reviewer, slot.stage, slot.final, held.reason][slot.id] = held.verdict
+        for (reviewer, stage, final, reason), verdicts in batches.items():
+            self._review.mark_many(verdicts, given=True, stage=stage, reason=reason, final=final, reviewer=reviewer)
+        for id, text in self.notes.items():
+            self._review.note(id, text, reviewer=self._reviewer)
+
+    def _disputes(self, id: str, vote: Vote) -> bool:
+        held = self._held[id, vote.stage].get(Slot(id, self._reviewer, vote.stage, False))
+        return bool(held and held.from_file and held.verdict != vote.verdict and not (vote.reviewer or vote.summary))
+
+    def _vote(self, id: str, reference: Reference, vote: Vote, rival: bool) -> None:
+        marks, source = self._held[id, vote.stage], reference.source
+        name = self._names.setdefault(vote.reviewer.casefold(), vote.reviewer) if vote.reviewer else self._reviewer
+        slot, as_file = Slot(id, name, vote.stage, vote.final), Slot(id, source.name, vote.stage, False)
+        own, anonymous = marks.get(slot), not (vote.reviewer or vote.final)
+        if anonymous and own and own.from_file and own.source != source and (rival or as_file in marks):
+            slot, own = as_file, marks.get(as_file)
+        rulings = [held.verdict for other, held in marks.items() if other.final]
+        verdicts = rulings or [held.verdict for held in marks.values() if held.verdict != "maybe"]
+        if vote.summary or (anonymous and not name and marks and not own and slot != as_file):
+            # It speaks for the record as a whole, and is nobody's reading.
+            standing = verdicts + [held.verdict for held in marks.values() if not rulings]
+            if standing and vote.verdict not in standing:
+                self._differs(id, reference, vote, standing[0], conflict=False)
+            return
+        if own and own.verdict == vote.verdict:
+            return
+        if own and own.source == source:
+            # Copies of one paper in one file. An inclusion must not be lost to an exclusion.
+            cautious, other = sorted((own.verdict, vote.verdict), key=_CAUTION.index, reverse=True)
+            self._differs(id, reference, vote._replace(verdict=other), cautious, conflict=False)
+            if cautious == own.verdict:
+                return
+        elif own:
+            self._differs(id, reference, vote, own.verdict, conflict=False)
+            return
+        elif (others := [it for it in verdicts if vote.verdict not in (it, "maybe")]) and (rulings or not vote.final):
+            self._differs(id, reference, vote, others[0], conflict=not rulings)
+            if vote.final:
+                return
+        reason = self._reasons.get(vote.reason.casefold(), vote.reason) if vote.verdict == "nonrelevant" else ""
+        marks[slot] = self.votes[slot] = _Held(vote.verdict, reason, True, source)
+
+    def _differs(self, id: str, reference: Reference, vote: Vote, ours: str, conflict: bool) -> None:
+        title, file = reference.document.title, reference.source.name
+        self.differences.append(Difference(id, title, file, DECISIONS[vote.verdict], DECISIONS[ours], conflict))
+
+    def _note(self, id: str, text: str) -> None:
+        """A file's note is added to the review's, unless the review has its words already."""
+        notes, own = self._noted[id], self._noted[id].get(self._reviewer, "")
+        for name, note in notes.items():
+            if name != self._reviewer:
+                text = text.replace(f"{name}: {note}", "").strip(" |")
+        text = text.removeprefix(f"{self._reviewer}: ") if self._reviewer else text
+        if text and not any(_spaced(text) in _spaced(note) for note in notes.values()):
+            self.notes[id] = notes[self._reviewer] = text if _spaced(own) in _spaced(text) else f"{own} | {text}"
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())

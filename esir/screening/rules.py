@@ -1,0 +1,135 @@
+"""A screening's protocol, and the standings that follow from it and from the marks."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from esir.corpus import Corpus
+from esir.errors import InputError
+from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
+from esir.journal import Mark
+from esir.screening.holdings import Census, Holdings
+from esir.screening.standing import Standing
+
+MODES = ("shared", "dual")
+REASONS = (
+    "Wrong population",
+    "Wrong intervention",
+    "Wrong comparator",
+    "Wrong outcome",
+    "Wrong study design",
+    "Wrong setting",
+    "Wrong publication type",
+    "Wrong language",
+    "Other",
+)
+_LABELS = {"included": True, "excluded": False, "relevant": True, "nonrelevant": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Protocol:
+    """How a team screens."""
+
+    mode: str
+    """shared: each record is read once. dual: twice, by two people who do not see each other's decisions."""
+    criteria: str
+    reasons: tuple[str, ...]
+    """Why a record may be excluded, numbered from 1."""
+
+    def reason(self, given: str | int) -> str:
+        """The reason with this number or wording."""
+        text = str(given).strip()
+        for number, reason in enumerate(self.reasons, 1):
+            if text.casefold() in (str(number), reason.casefold()):
+                return reason
+        raise InputError(f"{text[:60]!r} is not one of the reasons: {self.numbered_reasons}.")
+
+    @property
+    def numbered_reasons(self) -> str:
+        """The reasons on one line."""
+        return ", ".join(f"{number} {reason}" for number, reason in enumerate(self.reasons, 1))
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """A review as of one revision of its marks and one of its records."""
+
+    revision: int
+    census: Census
+    protocol: Protocol
+    standings: dict[str, dict[str, Standing]]
+    """For each stage, the records that have a mark, in the order of their first reading."""
+    skipped: Sequence[Mark]
+    opened: frozenset[str]
+    """Records that someone looked up and decided on, before the ranking came to them."""
+
+    def at(self, stage: str) -> dict[str, Standing]:
+        """One stage's standings."""
+        if stage not in STAGES:
+            raise InputError(f"unknown stage {stage!r}. Choose from {', '.join(STAGES)}.")
+        return self.standings[stage]
+
+
+class Rules:
+    """A review's `Policy`. All who work on the review in one process share it, and so its board."""
+
+    def __init__(self, holdings: Holdings) -> None:
+        self.holdings = holdings
+        self._board: Board | None = None
+
+    def board(self, corpus: Corpus | None = None) -> Board:
+        """The standings as they are now."""
+        board, census, revision = self._board, self.holdings.census(corpus), self.holdings.review.revision
+        if board is None or board.revision != revision or board.census is not census:
+            board = self._board = self._tally(revision, census, board)
+        return board
+
+    @property
+    def blind(self) -> bool:
+        """Whether the reviewers work apart."""
+        return self.holdings.review.settings().get("mode") == "dual"
+
+    def outside(self, corpus: Corpus) -> Collection[str]:
+        """The records of the index's other reviews."""
+        return self.holdings.census(corpus).outside
+
+    def view(self, corpus: Corpus, reviewer: str) -> tuple[Mapping[str, bool], Collection[str], Sequence[str]]:
+        """The labels to learn from, what this reviewer need not read, and what waits for their second reading."""
+        board = self.board(corpus)
+        standings, labels, waiting = board.at(ABSTRACT), {}, []
+        for id, standing in standings.items():
+            outcome = standing.status
+            if outcome == "waiting" and standing.marks[0].reviewer == reviewer:
+                outcome = standing.marks[0].verdict
+            elif outcome == "waiting":
+                waiting.append(id)
+            if outcome in _LABELS:
+                labels[id] = _LABELS[outcome]
+        shared = board.protocol.mode == "shared"
+        skipped = {mark.id for mark in board.skipped if shared or mark.reviewer == reviewer}
+        return labels, (standings.keys() - waiting) | skipped, waiting
+
+    def _tally(self, revision: int, census: Census, earlier: Board | None) -> Board:
+        review = self.holdings.review
+        settings = review.settings()
+        protocol = Protocol(settings.get("mode", MODES[0]), review.query.text, tuple(settings.get("reasons", REASONS)))
+        marks: dict[str, dict[str, tuple[Mark, ...]]] = {stage: {} for stage in STAGES}
+        skipped = []
+        for mark in review.all_marks():
+            if mark.verdict == "skipped":
+                skipped.append(mark)
+            elif mark.id in census.arrived:
+                marks[mark.stage][mark.id] = (*marks[mark.stage].get(mark.id, ()), mark)
+
+        def standings(stage: str) -> dict[str, Standing]:
+            # One decision changes one standing, so the others are kept.
+            kept = earlier.at(stage) if earlier and earlier.protocol == protocol else {}
+            readings = 2 if protocol.mode == "dual" else 1
+            return {
+                id: kept[id] if id in kept and kept[id].marks == own else Standing.of(own, readings, protocol.reasons)
+                for id, own in marks[stage].items()
+            }
+
+        first = standings(ABSTRACT)
+        second = {id: it for id, it in standings(FULL_TEXT).items() if id in first and first[id].status == "included"}
+        opened = frozenset(settings.get("opened", ()))
+        return Board(revision, census, protocol, {ABSTRACT: first, FULL_TEXT: second}, skipped, opened)

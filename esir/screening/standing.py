@@ -1,0 +1,67 @@
+"""What a record's marks add up to, and how well two reviewers agree."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from esir.formats.decisions import DECISIONS
+from esir.journal import Mark
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where a record stands at one stage."""
+
+    status: str = "unscreened"
+    """unscreened, waiting (for its second reading), included, excluded, maybe, conflict or not_retrieved."""
+    reason: str = ""
+    """Why it is excluded."""
+    marks: tuple[Mark, ...] = ()
+
+    @classmethod
+    def of(cls, marks: Sequence[Mark], readings: int = 1, reasons: Sequence[str] = ()) -> "Standing":
+        """From everyone's marks, of which a record needs as many as `readings`. The latest adjudication overrules them.
+
+        Where reviewers exclude for different reasons, the one that comes first in `reasons` counts.
+        """
+        if not marks:
+            return cls()
+        rulings = [mark for mark in marks if mark.final]
+        decisive = [max(rulings, key=lambda it: it.decided or it.time)] if rulings else marks
+        definite = [mark for mark in decisive if mark.verdict != "maybe"]
+        if len({mark.verdict for mark in definite}) > 1:
+            status = "conflict"
+        elif definite and (rulings or len(definite) >= readings or definite[0].verdict == "not_retrieved"):
+            status = DECISIONS[definite[0].verdict]
+        else:
+            status = "maybe" if rulings or len(marks) >= readings else "waiting"
+        given = [mark.reason for mark in definite if mark.reason and status == "excluded"]
+        reason = min(given, key=lambda it: reasons.index(it) if it in reasons else len(reasons), default="")
+        return cls(status, reason, tuple(marks))
+
+    @property
+    def readings(self) -> list[Mark]:
+        """The reviewers' own marks."""
+        return [mark for mark in self.marks if not mark.final]
+
+    @property
+    def ruling(self) -> Mark | None:
+        """The adjudication that counts, if there is one."""
+        return max((mark for mark in self.marks if mark.final), key=lambda it: it.decided or it.time, default=None)
+
+    def seen_by(self, reviewer: str) -> "Standing":
+        """Nobody sees a colleague's decision on a record that still waits for its second reading."""
+        if self.status != "waiting":
+            return self
+        return Standing(self.status, marks=tuple(mark for mark in self.marks if mark.reviewer == reviewer))
+
+
+def kappa(standings: Iterable[Standing]) -> float | None:
+    """Cohen's kappa over the first two readings of each record, before adjudication. None where it is undefined."""
+    twice = (it.readings[:2] for it in standings if len(it.marks) > 1)
+    pairs = [sorted((mark.reviewer, mark.verdict) for mark in marks) for marks in twice if len(marks) == 2]
+    first, second = (Counter(pair[side][1] for pair in pairs) for side in (0, 1))
+    agreed = sum(one == other for (_, one), (_, other) in pairs)
+    by_chance = sum(first[verdict] * second[verdict] for verdict in first)
+    most = len(pairs) ** 2
+    return (agreed * len(pairs) - by_chance) / (most - by_chance) if by_chance < most else None

@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import esir
+
+MOSS = "Moss growth on wet stone walls"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("refs.csv").write_text("title\nIvy\nFern\nOak\n")
+    Path("twins.csv").write_text(f"title,year\n{MOSS},2019\n{MOSS},2020\n")
+
+
+@pytest.fixture
+def screen(run_cli):
+    def run(*arguments, input=None):
+        ran = run_cli("screen", *arguments, "--json", input=input)
+        assert ran.code == 0, ran.err
+        return json.loads(ran.out)
+
+    return run
+
+
+def test_two_reviewers_go_from_abstracts_to_the_diagram(screen, run_cli):
+    screen("refs.csv", "--mode", "dual", "--reviewer", "ann", input="i: sure\ni\n4\n")
+    assert "--reviewer NAME" in run_cli("screen", "refs.csv").err
+    shown = run_cli("screen", "refs.csv", "--reviewer", "bob", input="i\ne\ne\n").err
+    assert "sure" not in shown and "Type conflicts" in shown
+    counts = screen("refs.csv", "--status")
+    assert (counts["conflicts"], counts["kappa"], counts["advice"]["stop"]) == (1, pytest.approx(0.4), False)
+    assert screen("refs.csv", "--list", "conflicts")[0]["decisions"] == {"ann": "included", "bob": "excluded"}
+    screen("refs.csv", "--reviewer", "ann", input="conflicts\ne\nu\ni\nstage full-text\ne\n5\ni\n")
+    outputs = ("--diagram", "flow.svg", "--methods", "methods.txt")
+    counts = screen("refs.csv", "--reviewer", "bob", "--stage", "full-text", *outputs, input="2: rats\ni\n")
+    assert (counts["included"], counts["studies"], counts["reasons"]) == (2, 1, {"Wrong intervention": 1})
+    assert "Wrong intervention" in Path("flow.svg").read_text()
+    assert "kappa 0.40" in Path("methods.txt").read_text()
+
+
+def test_doubtful_pairs_are_shown_side_by_side_joined_and_split_again(screen, run_cli):
+    assert screen("twins.csv", "--status")["possible_duplicates"] == 1
+    shown = run_cli("screen", "twins.csv", input="duplicates\ns\ncopies\n").err
+    assert "≠ year" in shown and "2. From twins.csv" in shown
+    counts = screen("twins.csv", input="split 2\ni\n")
+    assert (counts["records"], counts["included"], counts["possible_duplicates"]) == (2, 1, 0)
+
+
+def test_sources_are_named_listed_and_removed(screen):
+    screen("refs.csv", "--database", "Scopus", "--date", "2024-03-31", "--status")
+    assert screen("refs.csv.esir", "twins.csv", "--status")["databases"] == {"Scopus": 3, "twins.csv": 2}
+    (source,) = screen("refs.csv.esir", "--remove", "twins.csv", "--list", "sources")
+    assert (source["name"], source["date"]) == ("refs.csv", "2024-03-31")
+
+
+def test_the_same_command_does_not_overwrite_a_filled_in_export(screen, run_cli):
+    command = ("refs.csv", "--status", "--export", "dec.csv")
+    screen(*command)
+    Path("dec.csv").write_text(filled := Path("dec.csv").read_text().replace("Ivy,,", "Ivy,,yes"))
+    assert (run_cli("screen", *command).code, Path("dec.csv").read_text()) == (2, filled)
+    assert screen("refs.csv", "dec.csv", "--status")["included"] == screen(*command)["included"] == 1
+
+
+@pytest.mark.parametrize("arguments", ["refs.csv.esir --name bees", "refs.csv --name rofs.x", "refs.csv"])
+def test_a_mistyped_name_never_starts_a_review_in_silence(screen, run_cli, arguments):
+    screen("refs.csv", "--name", "roofs.x", "--status")
+    assert "'roofs.x'" in run_cli("screen", *arguments.split(), "--status").err
+
+
+def test_a_name_that_is_one_slip_away_takes_new(screen, run_cli):
+    screen("refs.csv", "--status")
+    assert run_cli("screen", "refs.csv", "--name", "screenign", "--status").code == 2
+    assert [review.name for review in esir.open("refs.csv.esir").reviews()] == ["screening"]
+    assert screen("refs.csv", "--name", "screenign", "--new", "--status")["records"] == 3
+
+
+def test_a_review_can_start_empty_and_change_its_criteria(screen, run_cli):
+    assert not screen("--new", "--query", "ivy", "--status")["advice"]["stop"]
+    shown = run_cli("screen", "screening.esir", "refs.csv", "--query", "oak", input="find fer\n").err
+    assert "They were: ivy" in shown and shown.index("Oak") < shown.index("unscreened  Fern")
