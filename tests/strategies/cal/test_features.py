@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from esir import Document
 from esir.strategies.cal import words
 from esir.strategies.cal.features import PhraseSpace, WordSpace
+from esir.strategies.cal.phrase_counts import BATCH
 from esir.strategies.cal.words import WordKeys
 
 STEM = Stemmer.Stemmer("english").stemWord
@@ -63,9 +64,9 @@ def test_the_order_of_documents_changes_no_bit(space, sample_posts, monkeypatch)
 
 
 def test_full_batches_and_large_counts_fit_their_bits():
-    documents = [Document(str(at), "trial " * 300 if at == 1023 else "trial") for at in range(2_100)]
+    documents = [Document(str(at), "trial " * 300 if at == BATCH - 1 else "trial") for at in range(2 * BATCH + 9)]
     matrix = PhraseSpace(documents, "english").matrix
-    np.testing.assert_allclose(matrix.toarray(), np.full((2_100, 1), math.sqrt(0.95)), rtol=1e-6)
+    np.testing.assert_allclose(matrix.toarray(), np.full((2 * BATCH + 9, 1), math.sqrt(0.95)), rtol=1e-6)
 
 
 def test_words_are_folded_and_stay_with_their_texts():
