@@ -10,7 +10,7 @@ a joint chance of at most q^m + q^(m+1) + ... = q^m / (1 - q). That sum is the p
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esir.errors import InputError
-from esir.review.session import Review
 
 Draws = Sequence[bool] | NDArray[np.bool_]
 
@@ -119,29 +118,6 @@ class StoppingRule:
     def _fewest_missed(self, found: int) -> int:
         """The fewest unfound records that put recall below the target."""
         return math.floor(found / self.recall - found + 1e-9) + 1
-
-
-def advise(
-    review: Review, *, recall: float = 0.95, confidence: float = 0.95, arrived: Mapping[str, float] | None = None
-) -> Advice:
-    """Advice for a review that was read in ranked order. `arrived` is the time at which each document joined it.
-
-    Labels that were given beforehand are no evidence about what is left. A maybe counts against stopping in both
-    ways: it breaks a run of exclusions, and it is not a find.
-    """
-    rule, corpus = StoppingRule(recall, confidence), review.corpus()
-    ids = corpus.memo("id set", lambda: frozenset(corpus.ids()))
-    marks = [mark for mark in review.marks() if mark.verdict != "skipped" and mark.id in ids]
-    draws = [mark for mark in marks if not mark.given]
-    if arrived:
-        # Reading says nothing about records that were not there to be read. So the evidence starts when the newest
-        # unread record came, and is about the records that were there by then.
-        read = {mark.id for mark in marks}
-        newest_first = corpus.memo("arrivals", lambda: sorted(arrived, key=arrived.__getitem__, reverse=True))
-        start = next((arrived[id] for id in newest_first if id not in read), 0.0)
-        draws = [mark for mark in draws if arrived.get(mark.id, 0.0) <= start <= mark.time.timestamp()]
-    found = sum(mark.verdict == "relevant" for mark in marks)
-    return rule.advise([mark.verdict != "nonrelevant" for mark in draws], found, len(ids) - len(marks), len(marks))
 
 
 def _last_run(draws: Draws) -> int:

@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +18,7 @@ from esir.formats.files import FilePath
 from esir.index import Index
 from esir.records import Document
 from esir.records.table import text_table
+from esir.references.record import digest
 from esir.review import Review
 from esir.review.stopping import StoppingRule
 from esir.screening import curves
@@ -114,10 +114,6 @@ def read_labelled(files: Files, labels: str, **columns: Any) -> Labelled:
     return [(reference.document, reference.verdict == "relevant") for reference in references]
 
 
-def _digest(document: Document) -> str:
-    return sha256(f"{document.title}\0{document.text}".encode(errors="replace")).hexdigest()[:16]
-
-
 def _described(reference: Reference) -> str:
     return f"{(reference.document.title or reference.document.text)[:60]!r} in {reference.source}"
 
@@ -136,7 +132,7 @@ class Replay:
         self.index = index
         self.labels = np.array([label for _, label in labelled], bool)
         self._documents = [document for document, _ in labelled]
-        contents = [_digest(document) for document in self._documents]
+        contents = [digest(document.title, document.text) for document in self._documents]
         # Rows with the very same text are told apart by lot, since their order in the file might follow their labels.
         lots = np.random.default_rng(0).permutation(len(contents))
         self._ids = [f"{content}-{lot:09}" for content, lot in zip(contents, lots, strict=True)]

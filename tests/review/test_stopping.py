@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import esir
 from benchmarks.stopping import chance_of_stopping_short
-from esir.review.stopping import StoppingRule, advise
+from esir.review.stopping import StoppingRule
 
 draws = st.lists(st.sampled_from([True, False, False, False]), min_size=1, max_size=60)
 
@@ -69,38 +69,7 @@ def test_impossible_targets_are_refused(settings):
         StoppingRule(**settings)
 
 
-@pytest.fixture
-def index(tmp_path):
-    index = esir.create(tmp_path / "index")
-    index.add(esir.Document(str(n)) for n in range(100))
-    return index
-
-
-def exclusions(first, after):
-    return dict.fromkeys(map(str, range(first, after)), False)
-
-
-def test_nothing_found_is_never_a_reason_to_stop_early(index):
-    review = index.review("", strategy="cal")
-    review.judge_many(exclusions(0, 99))
-    assert (advise(review).stop, advise(review).more) == (False, None)
-    review.judge("99", False)
-    assert advise(review).stop
-
-
-@pytest.mark.parametrize("given", [False, True])
-def test_given_labels_are_no_evidence(index, given):
-    review = index.review("", strategy="cal")
-    review.judge_many({"0": True, **exclusions(1, 98)}, given=given)
-    assert advise(review).stop != given
-
-
-def test_a_maybe_breaks_the_run_a_skip_is_unread_and_a_deleted_record_is_gone(index):
-    review = index.review("", strategy="cal")
-    review.judge_many({"0": True, **exclusions(1, 50)})
-    review.maybe("50")
-    review.skip("51")
-    review.judge_many(exclusions(52, 60))
-    index.delete(["59", "99"])
-    advice = advise(review)
-    assert (advice.found, advice.since_last, advice.screened, advice.remaining) == (1, 7, 58, 40)
+def test_nothing_found_is_never_a_reason_to_stop_early():
+    advice = StoppingRule().advise([False] * 99, 0, 1, 99)
+    assert (advice.stop, advice.more) == (False, None)
+    assert StoppingRule().advise([False] * 100, 0, 0, 100).stop
