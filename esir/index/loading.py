@@ -248,9 +248,3 @@ def _plain(value: object) -> object:
     if isinstance(value, (set, frozenset)):
         return sorted(value)
     raise TypeError
-
-
-def load(
-    backend: Writable, documents: Iterable[Document], encode: Encode | None, restore: bool, progress: Progress | None
-) -> Loaded:
-    return add(backend, documents, restore, progress)

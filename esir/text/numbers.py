@@ -13,7 +13,6 @@ _VALUES = {
     **{word: 10 * value for value, word in enumerate(_TENS, 2)},
     **{word: value for value, word in enumerate(_ORDINALS, 1)},
 }
-_TELLTALES = (*_TENS, "hundred", "thousand")
 _MOST_SPELLED_DIGITS = 30
 
 OPENING_WORDS = frozenset([*_UNITS, *_TEENS, *_TENS])
@@ -36,9 +35,7 @@ def continues(first: str, second: str) -> bool:
 
 def spelled_numbers(text: str) -> Iterator[tuple[str, int, int]]:
     """The digits and the span of each number that is spelled in several words, such as "twenty-one"."""
-    if not any(map(text.lower().__contains__, _TELLTALES)):
-        return
-    for found in _spelled_pattern().finditer(text):
+    for found in _spelled_pattern().finditer(text) if _may_spell(text) else ():
         words = found[0].lower().replace("-", " ").split()
         thousands = value = 0
         for word in words:
@@ -52,11 +49,18 @@ def spelled_numbers(text: str) -> Iterator[tuple[str, int, int]]:
 
 def with_digits(text: str) -> str:
     """The text with its `spelled_numbers` in digits."""
+    if not _may_spell(text):
+        return text
     pieces, done = [], 0
     for digits, start, end in spelled_numbers(text):
         pieces += [text[done:start], digits]
         done = end
     return " ".join([*pieces, text[done:]])
+
+
+def _may_spell(text: str) -> bool:
+    lowered = text.lower()
+    return ("ty" in lowered and any(map(lowered.__contains__, _TENS))) or "hundred" in lowered or "thousand" in lowered
 
 
 @cache  # compiling it takes milliseconds, which most queries need not spend

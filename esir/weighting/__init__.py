@@ -9,6 +9,7 @@ from esir.weighting.schemes import (
     log_tf,
     ltc_norms,
     query_weights,
+    typed_weights,
     unit,
 )
 
@@ -24,5 +25,6 @@ __all__ = [
     "query_weights",
     "settle",
     "shortlist",
+    "typed_weights",
     "unit",
 ]

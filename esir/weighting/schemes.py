@@ -1,5 +1,7 @@
 """ltc.lnn, ltc.ltc and bm25. In each, a score is the dot product of document weights and query weights."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,3 +73,13 @@ def query_weights(scheme: str, tf: Ints, term_idf: Floats | None = None) -> Floa
     if scheme == "bm25":
         return tf.astype(np.float64)
     return log_tf(tf) if term_idf is None else unit(log_tf(tf) * term_idf)
+
+
+def typed_weights(scheme: str, terms: Sequence[str], term_idf: Callable[[list[str]], Floats]) -> dict[str, float]:
+    """`query_weights` by term, from the terms as they were typed."""
+    weights = dict.fromkeys(terms, 1.0)
+    if len(weights) == len(terms) and scheme != "ltc.ltc":  # most queries repeat no word
+        return weights
+    tf = np.fromiter(Counter(terms).values(), int)
+    found = query_weights(scheme, tf, term_idf(list(weights)) if scheme == "ltc.ltc" else None)
+    return dict(zip(weights, found.tolist(), strict=True))

@@ -54,7 +54,8 @@ class ArrayFile:
         self.path = path
         try:
             with path.open("rb") as file:
-                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                self.bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            data = memoryview(self.bytes)
             if seal and crc32(data[seal.size :]) != seal.checksum:
                 raise damaged(path, "it does not match its checksum")
             end = len(data) - _FOOTER_SIZE_BYTES
@@ -100,3 +101,8 @@ class ArrayFile:
             if crc32(self._data[block * _BLOCK_BYTES : (block + 1) * _BLOCK_BYTES]) != self._checksums[block]:
                 raise damaged(self.path, "it does not match its checksum")
             self._checked[block] = 1
+
+
+def integers(array: NDArray[np.integer[Any]]) -> memoryview:
+    """A view from which a few numbers are read far quicker than from the array."""
+    return array.astype(np.int64, copy=False).data.cast("B").cast("q")

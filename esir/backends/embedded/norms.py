@@ -23,7 +23,7 @@ def live_norms(segment: Segment, df: Ints, documents: int) -> Floats:
     changed = np.flatnonzero(df != segment.df)
     shifted = weighting.idf("ltc.lnn", segment.df[changed], len(segment)) + shift
     actual = weighting.idf("ltc.lnn", df[changed], documents)
-    spans = segment.postings.spans(changed)
+    spans = segment.postings.spans(changed.tolist())
     squares += segment.postings.accumulate(spans, actual**2 - shifted**2, lambda tf, _rows: segment.log_tf(tf) ** 2)
 
     norms: Floats = np.sqrt(np.where(squares > 0, squares, 1.0))

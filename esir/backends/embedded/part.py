@@ -54,11 +54,6 @@ class Part:
         row = self.segment.row_of.get(id)
         return row if row is not None and self.live[row] else None
 
-    def rows(self, ids: Collection[str]) -> list[int]:
-        """The live rows of those of the ids that have one."""
-        rows = _rows(self.segment, ids)
-        return [row for row in rows if self.live[row]] if len(self.dead) else rows
-
     def passing(self, scope: Scope) -> Mask:
         """Which rows are live and in scope."""
         passing = self._filtered(replace(scope, excluded=frozenset())).copy()
@@ -87,7 +82,7 @@ class Part:
         live, segment = np.flatnonzero(self.live), self.segment
         for first in range(0, len(live), _ROWS_AT_ONCE):
             rows = live[first : first + _ROWS_AT_ONCE].tolist()
-            documents = segment.documents(rows)
+            documents = list(map(segment.document, rows))
             counts = analyzer.count([it.content for it in documents]) if analyzer else segment.counts.take(rows)
             vectors = None if self.vectors is None else self.vectors[rows]
             yield Batch(documents, counts, vectors, [segment.sources[row] for row in rows])
@@ -96,7 +91,7 @@ class Part:
 def holding(segment: Segment, terms: Collection[str]) -> Mask:
     """Which rows hold one of the terms."""
     held = np.zeros(len(segment), bool)
-    for span in segment.postings.spans(segment.columns(list(terms))):
+    for span in segment.postings.spans([column for column in segment.find(terms) if column >= 0]):
         held[segment.postings.rows[span]] = True
     return held
 

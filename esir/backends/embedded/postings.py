@@ -1,11 +1,10 @@
 """A segment's counts by term, and the weighted sums over them that make scores."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from esir.backends.embedded.arrays import ArrayFile
+from esir.backends.embedded.arrays import ArrayFile, integers
 from esir.records.counts import Floats, Ints
 
 Impact = Callable[[Ints, Ints], Floats]
@@ -19,24 +18,20 @@ class Postings:
 
     def __init__(self, file: ArrayFile, documents: int) -> None:
         self.starts: Ints = file["posting_starts"]
-        self._ends = self.starts[1:]
+        self._starts = integers(self.starts)
         self._file, self._documents = file, documents
         self.rows: Ints = file.unchecked("posting_rows")
         self._tf = file.unchecked("posting_tf")
         self._checked = bytearray(len(self.starts))
 
-    def sizes(self, columns: Ints) -> list[int]:
-        """How many postings each column has. Column -1 has none."""
-        sizes: list[int] = (self._ends[columns] - self.starts[columns]).tolist()
-        return sizes
-
-    def spans(self, columns: Ints) -> list[slice]:
+    def spans(self, columns: Iterable[int]) -> list[slice]:
         """Where each column's postings lie. They are checked for damage, so `rows` may be read there."""
-        spans = list(map(slice, self.starts[columns].tolist(), self._ends[columns].tolist()))
-        for column, span in zip(columns.tolist(), spans, strict=True):
+        starts, spans = self._starts, []
+        for column in columns:
+            spans.append(slice(starts[column], starts[column + 1]))
             if not self._checked[column]:
-                self._file.check("posting_rows", span.start, span.stop)
-                self._file.check("posting_tf", span.start, span.stop)
+                self._file.check("posting_rows", starts[column], starts[column + 1])
+                self._file.check("posting_tf", starts[column], starts[column + 1])
                 self._checked[column] = 1
         return spans
 
@@ -55,13 +50,12 @@ class Postings:
                 first, gathered = last, 0
         return sums
 
-    def matrix(self, impact: Impact) -> Any:
-        """All impacts, as a scipy matrix of rows by columns."""
-        from scipy.sparse import csc_array
-
+    def weighed(self, impact: Impact) -> Floats:
+        """The impact of every posting."""
         rows, tf = self._file["posting_rows"], self._file["posting_tf"]
         values = np.empty(len(rows))
         for first in range(0, len(values), AT_ONCE):
             span = slice(first, first + AT_ONCE)
             values[span] = impact(tf[span], rows[span])
-        return csc_array((values, rows, self.starts.astype(np.int32)), shape=(self._documents, len(self._ends)))
+        self._checked[:] = b"\1" * len(self._checked)
+        return values

@@ -1,5 +1,7 @@
 """Scoring a segment's rows under one scheme, with the statistics of one revision."""
 
+import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,44 +10,69 @@ from esir import weighting
 from esir.backends.embedded.norms import live_norms
 from esir.backends.embedded.segment import Segment
 from esir.records.counts import Floats, Ints
+from esir.threads import lazy
 
 _TRACE = 1e-100  # a term of weight 0 still makes a hit; this leaves a trace that rounds to 0
-_LONG_QUERY = 20_000  # postings; below this, a call into scipy costs more than it saves
-_IMPORT_COST = 5_000_000  # postings
+# Costs, in the postings that could be read in the same time.
+_SEARCH_COST = 20_000
+_LONG_QUERY = 20_000  # below this, a call into scipy costs more than it saves
+_IMPORT_COST = 5_000_000
+_FEW_WORDS = 20
 _EVERY_16TH = slice(None, None, 16)
 
 
 class Scorer:
-    """Sums postings as they are stored or, for long queries, through a matrix of their weights.
+    """Weighs postings as a query reads them or, once searches have cost as much as that will, all of them ahead.
 
-    The matrix makes those two to three times faster. It is built only when they have already cost as much as
-    building it will, so that a short-lived process never pays for it.
+    So a process that searches once never pays for the whole index, or for importing scipy.
     """
 
     def __init__(self, segment: Segment, scheme: str, df: Ints, statistics: weighting.Statistics) -> None:
         self._segment, self._postings = segment, segment.postings
-        self._idf = np.append(weighting.idf(scheme, df, statistics.documents), 0)  # the last is for column -1
+        self._idf = weighting.idf(scheme, df, statistics.documents).data.cast("B").cast("d")
         self._norms = None if scheme == "bm25" else live_norms(segment, df, statistics.documents)
         self._average_length = statistics.average_length
-        self._matrix: Any = None
-        self._read = 0
+        self._spent = self._spent_on_long_queries = 0
 
-    def scores(self, columns: Ints, weights: Floats, k: int) -> tuple[Floats, Ints | slice]:
+    def scores(self, weights: Mapping[str, float], k: int) -> tuple[Floats, Ints | slice]:
         """Every row's score, which is 0 if it holds no term, and some rows among which to look for the best k."""
-        postings = self._postings
-        boosts = np.maximum(weights * self._idf[columns], _TRACE)
-        sizes = postings.sizes(columns)
-        if (size := sum(sizes)) >= _LONG_QUERY:
-            self._read += size
-            if self._matrix is None and self._read >= len(postings.rows) + _IMPORT_COST:
-                self._matrix = postings.matrix(self._impact)
-            if self._matrix is not None:
-                return self._matrix[:, columns[columns >= 0]] @ boosts[columns >= 0], _EVERY_16TH
-        spans = postings.spans(columns)
-        scores = postings.accumulate(spans, boosts, self._impact)
-        # Most of the best documents hold the rarest term.
-        _, rarest = min([(size, at) for at, size in enumerate(sizes) if size >= k], default=(0, None))
-        return scores, _EVERY_16TH if rarest is None else postings.rows[spans[rarest]]
+        postings, idf = self._postings, self._idf
+        if len(weights) > _FEW_WORDS and "_matrix" in vars(self):
+            columns = self._segment.columns(weights)
+            factors = np.fromiter(weights.values(), float, len(weights)) * np.asarray(idf)[columns] + _TRACE
+            return self._matrix[:, columns[columns >= 0]] @ factors[columns >= 0], _EVERY_16TH
+        found = zip(self._segment.find(weights), weights.values(), strict=True)
+        boosts = {column: weight * idf[column] + _TRACE for column, weight in found if column >= 0}
+        spans = postings.spans(boosts)
+        sizes = [span.stop - span.start for span in spans]
+        size = sum(sizes)
+        self._spent += size + _SEARCH_COST
+        if self._spent < len(postings.rows):
+            scores = postings.accumulate(spans, np.array(list(boosts.values())), self._impact)
+        elif size >= _LONG_QUERY and self._worth_scipy(size):
+            scores = self._matrix[:, np.array(list(boosts))] @ np.array(list(boosts.values()))
+        else:
+            scores, impacts = np.zeros(len(self._segment)), self._impacts
+            for span, boost in zip(spans, boosts.values(), strict=True):
+                np.add.at(scores, postings.rows[span].astype(np.intp), impacts[span] * boost)
+        # Most of the best documents for a few words hold the rarest of them.
+        rarest = min([size for size in sizes if size >= k], default=None) if len(sizes) <= _FEW_WORDS else None
+        return scores, _EVERY_16TH if rarest is None else postings.rows[spans[sizes.index(rarest)]].astype(np.intp)
+
+    def _worth_scipy(self, size: int) -> bool:
+        self._spent_on_long_queries += size
+        return self._spent_on_long_queries >= _IMPORT_COST or "scipy.sparse" in sys.modules
+
+    @lazy
+    def _impacts(self) -> Floats:
+        return self._postings.weighed(self._impact)
+
+    @lazy
+    def _matrix(self) -> Any:
+        from scipy.sparse import csc_array
+
+        arrays = self._impacts, self._postings.rows, self._postings.starts.astype(np.int32)
+        return csc_array(arrays, shape=(len(self._segment), len(self._idf)))
 
     def _impact(self, tf: Ints, rows: Ints) -> Floats:
         if self._norms is None:

@@ -1,15 +1,16 @@
 """Reading one segment: documents, their counts by document and by term, and nothing that a later write changes."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import chain, pairwise, repeat
+from mmap import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
 from esir import weighting
-from esir.backends.embedded.arrays import ArrayFile
+from esir.backends.embedded.arrays import ArrayFile, integers
 from esir.backends.embedded.manifest import unreadable
 from esir.backends.embedded.postings import Postings
 from esir.records import Document, filter_values
@@ -37,6 +38,7 @@ class Segment:
         self.postings = Postings(file, len(self))
         self._facets: dict[str, Facet] = {}
         self._terms_asked = 0
+        self._checked_rows = bytearray(len(self))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -75,15 +77,18 @@ class Segment:
     def _column_of(self) -> dict[str, int]:
         return dict(zip(self.terms, range(len(self.df)), strict=True))
 
-    def columns(self, terms: Sequence[str]) -> Ints:
+    def columns(self, terms: Collection[str]) -> Ints:
         """Each term's column, or -1."""
+        return np.fromiter(self.find(terms), np.intp, len(terms))
+
+    def find(self, terms: Collection[str]) -> Iterable[int]:
+        """`columns`, as Python's own numbers."""
         self._terms_asked += len(terms)
         if self._terms_asked > _FEW_TERMS:
-            return np.fromiter(map(self._column_of.get, terms, repeat(-1)), np.intp, len(terms))
+            return map(self._column_of.get, terms, repeat(-1))
         # A process that searches once should not pay for a table of the whole vocabulary.
         held = self.terms
-        found = [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
-        return np.array(found, np.intp)
+        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
 
     def columns_of(self, rows: Ints) -> Ints:
         """The columns of these rows, end to end. Every search needs those of the dead rows, and checks no others."""
@@ -101,33 +106,26 @@ class Segment:
     def _log_tf(self) -> Floats:
         return weighting.log_tf(np.arange(int(self.file["largest_tf"][0]) + 1).clip(1))
 
-    def documents(self, rows: Iterable[int]) -> list[Document]:
-        """These rows' documents."""
+    def document(self, row: int) -> Document:
+        """One row's document."""
         texts, text_bounds, metadata, metadata_bounds = self._stored
-        ids, checked, stored, documents = self.ids, self._checked_rows, Document.stored, []
-        for row in rows:
-            start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
-            first, last = metadata_bounds[row], metadata_bounds[row + 1]
-            if not checked[row]:
-                self.file.check("head", start, end)
-                self.file.check("metadata", first, last)
-                checked[row] = 1
-            try:
-                title, text = str(texts[start:middle], "utf-8"), str(texts[middle:end], "utf-8")
-                documents.append(stored(ids[row], text, title, orjson.loads(metadata[first : last - 1])))
-            except ValueError as error:
-                raise unreadable(self.file.path, error) from error
-        return documents
+        start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
+        first, last = metadata_bounds[row], metadata_bounds[row + 1]
+        if not self._checked_rows[row]:
+            self.file.check("head", start, end)
+            self.file.check("metadata", first, last)
+            self._checked_rows[row] = 1
+        try:
+            title, text = texts[start:middle].decode(), texts[middle:end].decode()
+            return Document.stored(self.ids[row], text, title, orjson.loads(metadata[first : last - 1]))
+        except ValueError as error:
+            raise unreadable(self.file.path, error) from error
 
     @lazy
-    def _stored(self) -> tuple[memoryview, memoryview, memoryview, memoryview]:
+    def _stored(self) -> tuple[mmap, memoryview, memoryview, memoryview]:
         file = self.file
-        texts, metadata = file.unchecked("head").data, file.unchecked("metadata").data
-        return texts, _view(file["text_bounds"]), metadata, _view(file["metadata_bounds"])
-
-    @lazy
-    def _checked_rows(self) -> bytearray:
-        return bytearray(len(self))
+        texts, metadata = file.bytes, file.unchecked("metadata").data
+        return texts, integers(file["text_bounds"]), metadata, integers(file["metadata_bounds"])
 
     def facet(self, key: str) -> Facet:
         """The values of a metadata key, and the rows that have them."""
@@ -147,8 +145,3 @@ class Segment:
         except ValueError as error:
             raise unreadable(self.file.path, error) from error
         return listed
-
-
-def _view(bounds: Ints) -> memoryview:
-    """A few numbers are read far quicker from this than from an array."""
-    return bounds.astype(np.int64, copy=False).data.cast("B").cast("q")

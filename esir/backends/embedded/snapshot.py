@@ -11,6 +11,7 @@ import numpy as np
 from esir import weighting
 from esir.backends.embedded.part import Part, holding
 from esir.backends.embedded.scoring import Scorer
+from esir.backends.embedded.segment import Segment
 from esir.backends.protocol import DenseModel
 from esir.errors import UnknownDocumentError
 from esir.records import Document, Hits, Scope
@@ -37,8 +38,7 @@ class EmbeddedSnapshot:
         return self._df([part.segment.columns(terms) for part in self._parts], len(terms))
 
     def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
-        terms, query = list(weights), np.fromiter(weights.values(), float, len(weights))
-        return self._best([self._matches(part, terms, query, scheme, k, scope) for part in self._parts], k)
+        return self._best([self._matches(part, weights, scheme, k, scope) for part in self._parts], k)
 
     def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
         found = []
@@ -64,8 +64,9 @@ class EmbeddedSnapshot:
         return np.concatenate([none, *(part.vectors[rows] for part, rows in groups if part.vectors is not None)])[order]
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        found = {it.id: it for part in self._parts for it in part.segment.documents(part.rows(ids))}
-        return found if len(self._parts) == 1 else {id: found[id] for id in ids if id in found}
+        return {
+            id: part.segment.document(row) for id in ids for part in self._parts if (row := part.row(id)) is not None
+        }
 
     def ids(self, scope: Scope) -> list[str]:
         return sorted(part.segment.ids[row] for part, row in self._passing(scope))
@@ -75,7 +76,7 @@ class EmbeddedSnapshot:
         return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
-        return (document for part, row in self._passing(scope) for document in part.segment.documents([row]))
+        return (part.segment.document(row) for part, row in self._passing(scope))
 
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         tally: Counter[str] = Counter()
@@ -121,11 +122,11 @@ class EmbeddedSnapshot:
             df += part.df[held]
         return df
 
-    def _matches(self, part: Part, terms: list[str], query: Floats, scheme: str, k: int, scope: Scope) -> Found:
+    def _matches(self, part: Part, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Found:
         key = part, "bm25" if scheme == "bm25" else "ltc.lnn"
         if key not in self._scoring:
             self._scoring[key] = Scorer(part.segment, key[1], self._whole_df[part], self.statistics)
-        scores, likely = self._scoring[key].scores(part.segment.columns(terms), query, k)
+        scores, likely = self._scoring[key].scores(weights, k)
         part.strike(scores, scope, 0.0)
         rows = weighting.shortlist(scores, k, scores[likely], above=0.0)
         return part, rows, scores[rows]
@@ -143,14 +144,17 @@ class EmbeddedSnapshot:
 
     def _best(self, found: Sequence[Found], k: int) -> Hits:
         """The top k of all parts."""
-        by_part = [(it.segment, {it.segment.ids[row]: row for row in rows.tolist()}) for it, rows, _ in found]
+        places: dict[str, tuple[Segment, int]] = {}
+        for part, rows, _ in found:
+            segment, held = part.segment, part.segment.ids
+            for row in rows.tolist():
+                places[held[row]] = segment, row
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
-            held = (segment.documents([rows[id] for id in ids if id in rows]) for segment, rows in by_part)
-            return {document.id: document for documents in held for document in documents}
+            return {id: Segment.document(*places[id]) for id in ids}
 
         scores = found[0][2] if len(found) == 1 else np.concatenate([np.empty(0), *(it[2] for it in found)])
-        return Hits.deferred(*weighting.best([id for _, rows in by_part for id in rows], scores, k), load)
+        return Hits.deferred(*weighting.best(list(places), scores, k), load)
 
     def _passing(self, scope: Scope) -> Iterator[tuple[Part, int]]:
         return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(scope)).tolist())
