@@ -1,6 +1,5 @@
 """One revision of an index, within a scope."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -25,6 +24,7 @@ from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.records.document import checked_vector
 from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, is_dsl, sought_words
+from esir.records.scope import EVERYTHING
 from esir.text.display import surface_words, typed_numbers
 from esir.text.protocol import Analyzer
 
@@ -62,11 +62,11 @@ class Corpus:
     snapshot: Snapshot
     analyzer: Analyzer
     default_scheme: str
-    visible: Scope = field(default_factory=Scope)
+    visible: Scope = EVERYTHING
     """All that a scoped index sees."""
-    where: Scope = field(default_factory=Scope)
+    where: Scope = EVERYTHING
     """That, narrowed by the caller's filter."""
-    scope: Scope = field(default_factory=Scope)
+    scope: Scope = EVERYTHING
     """That, less the documents that this search leaves out."""
     known: set[str] = field(default_factory=set)
     """Ids that were seen to be in this revision, which saves asking the back end about them again."""
@@ -92,6 +92,8 @@ class Corpus:
 
     def within(self, where: Scope) -> "Corpus":
         """The same corpus under another filter."""
+        if where is self.where is self.scope:
+            return self
         where = self.visible & where if self.visible else where
         return self if where == self.where == self.scope else replace(self, where=where, scope=where)
 
@@ -127,12 +129,11 @@ class Corpus:
             return replace(self.query(sought_words(dsl), scheme or "bm25", mode), dsl=dsl)
         text = limits.checked_query_text(text)
         scheme = scheme or self.default_scheme
-        tf = Counter(self.analyzer.terms(text))
-        term_idf = weighting.idf(scheme, self.snapshot.df(list(tf)), len(self)) if scheme == "ltc.ltc" else None
-        weights = weighting.query_weights(scheme, np.fromiter(tf.values(), int), term_idf)
+        terms = weighting.typed_weights(
+            scheme, self.analyzer.terms(text), lambda typed: weighting.idf(scheme, self.snapshot.df(typed), len(self))
+        )
         vector = tuple(self._encoded(text).tolist()) if mode in ("dense", "hybrid") else None
         words = {} if self._engine_scored else typed_numbers(self.analyzer, text)
-        terms = dict(zip(tf, weights.tolist(), strict=True))
         return Query(terms, scheme, text=text, words=words, mode=mode, vector=vector)
 
     def worded(self, query: Query, *, ids: Sequence[str] = (), texts: Sequence[str] = ()) -> Query:

@@ -18,7 +18,7 @@ from esir.strategies.similar import Found, Similar
 Attach = Callable[[str, Choice], Attached]
 
 _USUAL_TERMS = 25  # how many `more_like_this` searches for by default, each with the weight 1
-_LIFTED = 2.0  # about how many times higher re-ranking leaves the best scores
+_LIFTED = 1.5  # about how many times higher re-ranking leaves the best scores
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,7 +96,7 @@ class Scope:
     def of(cls, where: "Where | Scope | None") -> "Scope":
         """Check a user's `where`."""
         if where is None or isinstance(where, Scope):
-            return where or cls()
+            return EVERYTHING if where is None else where
         if not isinstance(where, Mapping):
             raise InputError(f"where must be a mapping such as {{'label': 'sci.space'}}, not {where!r:.60}.")
         return cls(tuple(found for key in sorted(where, key=str) for found in _conditions(str(key), where[key])))
@@ -190,6 +190,9 @@ def is_where(filter: object) -> bool:
     return (
         len(bodies) != 1 or not isinstance(bodies[0], Mapping) or bool(bodies[0].keys() & {*COMPARISONS, "in", "not"})
     )
+
+
+EVERYTHING = Scope()
 
 
 def _conditions(key: str, wanted: object, negated: bool = False) -> list[Condition]:

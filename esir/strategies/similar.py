@@ -22,7 +22,8 @@ _POOL = 30
 _POOL_WITH_UNLIKE = 100  # what is unwanted may fill the first thirty
 _POOL_AMONG = 200
 _LEADERS = 5
-_DENSE = 1.5  # likeness in meaning, where likeness in words has 1
+# What likeness to the examples and to the leaders can add, where the first search's best score is 1.
+_IN_WORDS, _IN_MEANING = (0.3, 0.5), (1.0, 0.7)
 
 
 class Found(NamedTuple):
@@ -136,16 +137,19 @@ class Similar:
             return {}
         spaces = []
         if self.mode != "dense":
-            spaces.append((1.0, _cosines(reader.comparable([*examples, *ids]), size)))
+            spaces.append((_IN_WORDS, _cosines(reader.comparable([*examples, *ids]), size)))
         if examples_vectors is not None:
             vectors = np.concatenate([examples_vectors, reader.corpus.embeddings(ids)])
-            spaces.append((_DENSE, np.einsum("ik,jk->ij", vectors[size:], vectors).astype(np.float64)))
-        lifts = np.sum([weight * _stretched(cosines[:, :size] @ pulls) for weight, cosines in spaces], axis=0)
+            spaces.append((_IN_MEANING, np.einsum("ik,jk->ij", vectors[size:], vectors).astype(np.float64)))
+        # The first search knows little of what is unwanted, so likeness must be able to overrule it.
+        least = 1.0 if (pulls < 0).any() else 0.0
+        likeness = [max(weight, least) * _stretched(cosines[:, :size] @ pulls) for (weight, _), cosines in spaces]
+        lifts = np.sum(likeness, axis=0)
         first = weighting.settle(lifts + np.fromiter(pool.values(), float))
         say = np.where(first >= np.sort(first)[-_LEADERS:][0], first, 0.0) * (1 - np.eye(len(ids)))
         say /= np.maximum(say.sum(axis=1, keepdims=True), 1e-12)
-        for weight, cosines in spaces:
-            lifts += min(weight, 1.0) * _stretched((cosines[:, size:] * say).sum(axis=1))
+        for (_, weight), cosines in spaces:
+            lifts += weight * _stretched((cosines[:, size:] * say).sum(axis=1))
         return dict(zip(ids, lifts.tolist(), strict=True))
 
 
