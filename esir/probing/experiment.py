@@ -11,7 +11,7 @@ from esir.probing.lists import Lists
 from esir.probing.results import Condition, Example, Removed, Results
 from esir.probing.sentences import Sentences, split_sentences
 from esir.probing.steps import Progress, T, quietly
-from esir.probing.training import Word2Vec, train_many
+from esir.probing.training import Job, Word2Vec, train_many
 from esir.probing.vectors import read_vectors
 
 _EXAMPLES = 6
@@ -63,7 +63,7 @@ def run_experiment(
         for seed in seeds
     }
     # With everything put back the corpus is the untouched one, and so are its models.
-    models: dict[tuple[str, int], tuple[Sentences, int, Progress]] = {}
+    models: dict[tuple[str, int], Job] = {}
     total = len({(corpus.digest, seed) for (_, seed), corpus in corpora.items()})
     for (share, seed), corpus in corpora.items():
         shown = _prefixed(progress, f"Model {len(models) + 1} of {total} ({_name(share)}, seed {seed})")

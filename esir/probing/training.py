@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from threading import Event
@@ -16,6 +17,9 @@ from esir.limits import check_whole
 from esir.probing.sentences import Sentences
 from esir.probing.steps import Progress, check_seed, quietly, run_step
 from esir.probing.vectors import write_vectors
+
+Job = tuple[Sentences, int, Progress]
+"""A corpus, a seed, and what shows the progress of training on them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,8 +52,8 @@ def train_vectors(
     return train_many([(sentences, seed, progress)], settings or Word2Vec())[0]
 
 
-def train_many(jobs: Sequence[tuple[Sentences, int, Progress]], settings: Word2Vec) -> list[Path]:
-    """`train_vectors` for each corpus and seed, on all cores. gensim releases the GIL, so threads suffice."""
+def train_many(jobs: Sequence[Job], settings: Word2Vec) -> list[Path]:
+    """`train_vectors` for each job, on all cores. gensim releases the GIL, so threads suffice."""
     for _, seed, _ in jobs:
         check_seed(seed)
     require_extra("gensim", "probe")
@@ -57,12 +61,13 @@ def train_many(jobs: Sequence[tuple[Sentences, int, Progress]], settings: Word2V
     # Each BLAS call covers one vector, so its threads would only wait for each other.
     with threadpool_limits(1), ThreadPoolExecutor(max((os.cpu_count() or 1) // settings.workers, 1)) as threads:
         try:
-            return list(threads.map(lambda job: _train(*job, settings, cancelled), jobs))
+            return list(threads.map(partial(_train, settings, cancelled), jobs))
         finally:
             cancelled.set()
 
 
-def _train(sentences: Sentences, seed: int, progress: Progress, chosen: Word2Vec, cancelled: Event) -> Path:
+def _train(chosen: Word2Vec, cancelled: Event, job: Job) -> Path:
+    sentences, seed, progress = job
     gensim = require_extra("gensim", "probe")
 
     def write(file: IO[bytes]) -> dict[str, int]:

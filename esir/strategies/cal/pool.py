@@ -35,7 +35,8 @@ class Pool:
         self.standard_centrality = standardised(self.centrality)
 
         self.embeddings = None
-        if embeddings is not None and (filled := embeddings.any(axis=1)).any():
+        if embeddings is not None and embeddings.any():
+            filled = np.count_nonzero(embeddings, axis=1) > 0
             # All records of a review are about one subject, so only what sets them apart is kept.
             mean = embeddings[filled].mean(axis=0, dtype=float).astype(np.float32)
             self.embeddings = unit((embeddings - mean) * filled[:, None])
