@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from esir.evaluation.metrics import RECALL_LEVELS
 from esir.evaluation.page import COLOURS, INK
-from esir.evaluation.results import Results
+from esir.evaluation.results import EvaluationResults
 from esir.evaluation.rounds import Round
 from esir.records.table import printable
 
@@ -17,7 +17,7 @@ _MOST_LABELS = 8
 _MOST_NAMED_TOPICS = 30
 
 
-def map_by_round(reports: Sequence[Results], figure: Figure) -> None:
+def map_by_round(reports: Sequence[EvaluationResults], figure: Figure) -> None:
     """A line for each strategy: solid for the first report, and dashed for those beside it."""
     axes = figure.subplots()
     lines, names = [], []
@@ -25,7 +25,7 @@ def map_by_round(reports: Sequence[Results], figure: Figure) -> None:
         for (name, rounds), colour in zip(report.results.items(), cycle(COLOURS)):
             values = [round.mean() for round in rounds if round.topics]
             lines += axes.plot(values, style, color=colour, markersize=5, alpha=1 if report is reports[0] else 0.5)
-            names.append(f"{printable(name, 30)}, {report.protocol}")
+            names.append(printable(name, 30) + (f", {report.protocol}" if report.plan.has_user else ""))
             if report.protocol == "residual" and name in report.strategies:
                 lines += axes.plot([round.baseline for round in rounds if round.topics], ":", color=colour)
                 names.append(f"{printable(name, 30)}, no feedback")

@@ -9,11 +9,11 @@ from esir.errors import InputError
 from esir.evaluation.baseline import NAME as BASELINE
 from esir.evaluation.baseline import Baseline, baseline_run
 from esir.evaluation.examples import by_example
-from esir.evaluation.journeys import gather
 from esir.evaluation.metrics import NEED_QRELS, measure_name
 from esir.evaluation.report import Report
-from esir.evaluation.rounds import Outcome, Round, Scorer
+from esir.evaluation.rounds import Round, StepScorer, TopicScores
 from esir.evaluation.simulation import FixedRanking, Plan, Step, play
+from esir.evaluation.traces import gather
 from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, establish
 from esir.index import Index
 from esir.records import Scope, Topic
@@ -92,7 +92,7 @@ def evaluate(
         against = "nDCG@10" if plan.protocol == "similar" else "AP" if length >= depth else f"AP@{length}"
         names.append(BASELINE)
     hidden = [*_ALWAYS, *([] if qrels is None else ["Judged@10"]), *filter(None, [against])]
-    scorer = Scorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, len(corpus))
+    scorer = StepScorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, len(corpus))
 
     def start(name: str, topic: Topic) -> Review:
         itself = Scope().without([truth.own[topic.id]]) if topic.id in truth.own else None
@@ -107,7 +107,7 @@ def evaluate(
             return _with_judge(start(name, topic), judge, plan)
         return play(start(name, topic), truth.qrels[topic.id], plan)
 
-    outcomes: dict[str, list[dict[str, Outcome]]] = {name: [{} for _ in range(plan.rounds + 1)] for name in names}
+    outcomes: dict[str, list[dict[str, TopicScores]]] = {name: [{} for _ in range(plan.rounds + 1)] for name in names}
     for name, topic in progress(list(product(names, truth.topics))):
         for scored, step in zip(outcomes[name], steps(name, topic), strict=True):
             if outcome := scorer.score(step, truth.qrels[topic.id]):
@@ -126,7 +126,7 @@ def evaluate(
         rocchios={name: it for name, it in named.items() if isinstance(it, Rocchio)},
         results=results,
         baseline_measure=against,
-        journeys=gather(corpus, start, truth, {name: results[name] for name in named}, plan, maps) if maps else [],
+        traces=gather(corpus, start, truth, {name: results[name] for name in named}, plan, maps) if maps else [],
     )
 
 

@@ -6,11 +6,11 @@ from functools import partial
 
 from esir.errors import InputError
 from esir.evaluation import charts, tables
-from esir.evaluation.journeys import Journey, Stop
 from esir.evaluation.maps import ANCHORS, Place, Point, locate
 from esir.evaluation.page import figure_html, render
-from esir.evaluation.results import Results
+from esir.evaluation.results import EvaluationResults
 from esir.evaluation.simulation import PROTOCOLS
+from esir.evaluation.traces import QueryState, QueryTrace
 from esir.evaluation.truth import query_text
 from esir.records import Topic
 from esir.records.table import counted
@@ -27,7 +27,7 @@ class Panel:
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class TopicMap:
     """One topic's documents, each with whether it is relevant, and every strategy's panels."""
 
     topic: Topic
@@ -35,7 +35,7 @@ class Sheet:
     panels: Mapping[str, Sequence[Panel]]
 
 
-def report_html(report: Results, beside: Results | None) -> str:
+def report_html(report: EvaluationResults, beside: EvaluationResults | None) -> str:
     """The whole page."""
     if beside and (beside.plan.rounds, list(beside.results)) != (report.plan.rounds, list(report.results)):
         raise InputError("the report beside this one must have the same strategies and the same number of rounds.")
@@ -65,29 +65,29 @@ def report_html(report: Results, beside: Results | None) -> str:
             for name, rounds in report.strategies.items()
             if report.plan.rounds
         },
-        sheets=[_sheet(report, journey) for journey in report.journeys],
+        sheets=[_topic_map(report, trace) for trace in report.traces],
     )
 
 
-def _sheet(report: Results, journey: Journey) -> Sheet:
-    places = journey.survey.layout()
-    grades = report.truth.qrels[journey.topic.id]
+def _topic_map(report: EvaluationResults, trace: QueryTrace) -> TopicMap:
+    places = trace.survey.layout()
+    grades = report.truth.qrels[trace.topic.id]
 
-    def panels(name: str, stops: Sequence[Stop]) -> list[Panel]:
-        path = [locate(places, stop.best) for stop in stops]
-        outcomes = [round.topics.get(journey.topic.id) for round in report.results[name]]
+    def panels(name: str, states: Sequence[QueryState]) -> list[Panel]:
+        path = [locate(places, state.best) for state in states]
+        outcomes = [round.topics.get(trace.topic.id) for round in report.results[name]]
         return [
             Panel(
                 outcome.scores["AP"] if outcome else None,
-                [(place, stop.judged[place.id]) for place in places if place.id in stop.judged],
+                [(place, state.judged[place.id]) for place in places if place.id in state.judged],
                 [point for point in path[: number + 1] if point],
-                stop.words,
+                state.words,
             )
-            for number, (stop, outcome) in enumerate(zip(stops, outcomes, strict=True))
+            for number, (state, outcome) in enumerate(zip(states, outcomes, strict=True))
         ]
 
-    return Sheet(
-        journey.topic,
+    return TopicMap(
+        trace.topic,
         [(place, grades.get(place.id, 0) >= 1) for place in places],
-        {name: panels(name, stops) for name, stops in journey.stops.items()},
+        {name: panels(name, states) for name, states in trace.states.items()},
     )

@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from esir.errors import InputError
 from esir.evaluation import tables
-from esir.evaluation.results import Results
+from esir.evaluation.results import EvaluationResults
 from esir.evaluation.rounds import Round
 from esir.formats import write_qrels, write_run
 from esir.formats.files import FilePath, expand_home, make_folder
 from esir.records.table import html_table, printable, text_table
 
 
-class Report(Results):
+class Report(EvaluationResults):
     """Results that can be printed and saved."""
 
     def save_run(self, path: FilePath, *, strategy: str | None = None, round: int = -1) -> Path:
@@ -63,7 +63,7 @@ class Report(Results):
         footnotes = "<br>".join(map(html.escape, self._footnotes()))
         return f"{heading}{''.join(html_table(*table) for table in self._tables())}<p>{footnotes}</p>"
 
-    def _tables(self) -> list[tables.Table]:
+    def _tables(self) -> list[tables.TextTable]:
         return [table for table in (tables.by_round(self), tables.comparisons(self)) if table.rows]
 
     def _footnotes(self) -> list[str]:

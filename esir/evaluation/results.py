@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from esir.errors import InputError
-from esir.evaluation.journeys import Journey
 from esir.evaluation.metrics import RECALL_LEVELS
 from esir.evaluation.rounds import Round
 from esir.evaluation.significance import Comparison, compare
 from esir.evaluation.simulation import Plan, grades_in_play
+from esir.evaluation.traces import QueryTrace
 from esir.evaluation.truth import Truth
 from esir.records import Qrels, Run
 from esir.records.table import counted
@@ -20,7 +20,7 @@ _FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Results:
+class EvaluationResults:
     """Every strategy's scores in every round. It holds all that it needs, so the index may be closed."""
 
     index: str
@@ -38,7 +38,7 @@ class Results:
     """By strategy. A baseline comes last."""
     baseline_measure: str | None
     """The measure by which strategies are compared with the baseline, or None if there is no baseline."""
-    journeys: Sequence[Journey]
+    traces: Sequence[QueryTrace]
 
     @property
     def protocol(self) -> str:

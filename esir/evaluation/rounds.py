@@ -12,7 +12,7 @@ from esir.evaluation.simulation import Step, grades_in_play
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class TopicScores:
     """One topic's run and its scores."""
 
     run: list[str] = field(repr=False)
@@ -30,7 +30,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Scorer:
+class StepScorer:
     """Scores steps. The confusion matrix takes the first `cutoff` results as returned, of all `documents`."""
 
     protocol: str
@@ -38,7 +38,7 @@ class Scorer:
     cutoff: int
     documents: int
 
-    def score(self, step: Step, all_grades: Mapping[str, int]) -> Outcome | None:
+    def score(self, step: Step, all_grades: Mapping[str, int]) -> TopicScores | None:
         """The step's outcome, or None when the protocol has left nothing to find."""
         grades = grades_in_play(all_grades, step.judged, self.protocol)
         if not grades:
@@ -46,7 +46,7 @@ class Scorer:
         graded = Graded.of(step.run, grades)
         documents = self.documents - (len(step.judged) if self.protocol == "residual" else 0)
         relevant = (id for id, grade in grades.items() if grade >= 1)
-        return Outcome(
+        return TopicScores(
             step.run,
             step.judged,
             {name: graded.measure(name) for name in self.measures},
@@ -62,7 +62,7 @@ class Round:
 
     strategy: str
     number: int
-    topics: Mapping[str, Outcome] = field(repr=False)
+    topics: Mapping[str, TopicScores] = field(repr=False)
 
     def mean(self, measure: str = "AP") -> float:
         """The mean of a measure. That of `AP` is MAP."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import NamedTuple
 
-from esir.evaluation.results import Results
+from esir.evaluation.results import EvaluationResults
 from esir.evaluation.rounds import Round
 from esir.evaluation.truth import query_text
 
@@ -16,14 +16,14 @@ WHY_PROTOCOLS_DIFFER = (
 )
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """A header and rows of the same width."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-def by_round(report: Results) -> Table:
+def by_round(report: EvaluationResults) -> TextTable:
     """Each strategy's measures and confusion matrix in each round."""
     residual = report.protocol == "residual"
     measures = map(_heading, report.measures)
@@ -39,7 +39,7 @@ def by_round(report: Results) -> Table:
         for name, rounds in report.results.items()
         for round in (rounds if residual or name in report.strategies else rounds[:1])
     ]
-    return Table(header, rows)
+    return TextTable(header, rows)
 
 
 def _heading(measure: str) -> str:
@@ -50,19 +50,19 @@ def _mean(round: Round, value: float) -> str:
     return f"{value:.4f}" if round.topics else "-"
 
 
-def confusion_note(report: Results) -> str:
+def confusion_note(report: EvaluationResults) -> str:
     """How to read the last columns of `by_round`."""
     note = f"TP, FP, FN and TN take each topic's first {report.cutoff:,} results as returned, and are sums over topics."
     return note + (" MAP unaided is the first query's, on the same remainder." if report.protocol == "residual" else "")
 
 
-def test_note(report: Results) -> str:
+def test_note(report: EvaluationResults) -> str:
     """How to read `comparisons`."""
     unit = "topics, each the mean of its examples" if report.protocol == "similar" else "topics"
     return f"p is from a paired t-test over {unit}; significant means p < 0.05 after Holm's correction."
 
 
-def comparisons(report: Results) -> Table:
+def comparisons(report: EvaluationResults) -> TextTable:
     """The differences after the last round, with wins and losses by topic."""
     rows = [
         [
@@ -76,10 +76,10 @@ def comparisons(report: Results) -> Table:
         ]
         for each in report.comparisons
     ]
-    return Table(["strategy", "against", "measure", "change", "wins", "ties", "losses", "p", "significant"], rows)
+    return TextTable(["strategy", "against", "measure", "change", "wins", "ties", "losses", "p", "significant"], rows)
 
 
-def by_topic(report: Results) -> Table:
+def by_topic(report: EvaluationResults) -> TextTable:
     """Each topic's AP in the first round and the last."""
     shown = [round for rounds in report.results.values() for round in rounds[:: report.plan.rounds or 1]]
     rows = [
@@ -91,13 +91,13 @@ def by_topic(report: Results) -> Table:
         ]
         for topic in report.truth.topics
     ]
-    return Table(["topic", "query", "relevant", *(f"{each.strategy} {each.number}" for each in shown)], rows)
+    return TextTable(["topic", "query", "relevant", *(f"{each.strategy} {each.number}" for each in shown)], rows)
 
 
-def side_by_side(*reports: Results) -> Table:
+def side_by_side(*reports: EvaluationResults) -> TextTable:
     """The first strategy's MAP in each round, under each report's protocol."""
     rows = [
         [str(number), *(f"{report.mean(round=number):.4f}" for report in reports)]
         for number in range(reports[0].plan.rounds + 1)
     ]
-    return Table(["round", *(f"MAP, {report.protocol}" for report in reports)], rows)
+    return TextTable(["round", *(f"MAP, {report.protocol}" for report in reports)], rows)

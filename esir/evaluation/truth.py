@@ -105,12 +105,13 @@ def _own_documents(corpus: Corpus, topics: Sequence[Topic], grades: Grades) -> d
     texts = {it.id: it.query for it in topics if isinstance(it.query, str) and grades[it.id].get(it.id, 0) < 1}
     documents = (it for ids in chunked(texts, _CHUNK) for it in corpus.documents(ids).values())
     return {
-        it.id: it.id for it in documents if _words(texts[it.id]) in (_words(it.content), _words(it.text or it.title))
+        it.id: it.id for it in documents if any(_alike(texts[it.id], own) for own in (it.content, it.text, it.title))
     }
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+def _alike(one: str, other: str) -> bool:
+    ours, theirs = (set(re.findall(r"\w+", text.casefold())) for text in (one, other))
+    return len(ours & theirs) > 0.8 * len(ours | theirs)
 
 
 def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:

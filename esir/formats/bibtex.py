@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from esir.errors import InputError
 from esir.formats.decoding import Text, warn_of_guess
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 
 if TYPE_CHECKING:
     from bibtexparser.model import Entry
@@ -26,7 +26,7 @@ _SIGNS = {r"\textless": "<", r"\textgreater": ">", r"\textbar": "|", r"\textunde
 _LINKS = ("doi", "url", "file", "eprint")
 
 
-def bibtex_records(text: Text) -> Iterator[Record]:
+def bibtex_records(text: Text) -> Iterator[ParsedRecord]:
     """Each entry. Its id is its key, and a key that comes again gets a number."""
     from bibtexparser.middlewares.names import split_multiple_persons_names
 
@@ -41,7 +41,9 @@ def bibtex_records(text: Text) -> Iterator[Record]:
                 value = re.sub(r"\\(?=[_%&#])|[{}]", "", value) if name in _LINKS else _plain(value)
                 value = value.replace("--", "-") if name == "pages" else value
                 fields[name] = f"{fields[name]}; {value}" if fields.get(name, value) != value else value
-        yield Record(f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields)
+        yield ParsedRecord(
+            f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields
+        )
 
 
 def _entries(text: Text) -> "list[Entry]":

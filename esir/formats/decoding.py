@@ -8,7 +8,7 @@ from itertools import chain
 
 from esir import limits
 from esir.errors import InputError, LimitError
-from esir.formats.sources import BLOCK_BYTES, Entry, log
+from esir.formats.sources import BLOCK_BYTES, SourceFile, log
 
 RECORD_CHARACTERS = 8 * limits.DOCUMENT_CHARACTERS  # room for JSON's escapes and for metadata
 
@@ -41,7 +41,7 @@ def _encoding_of(block: bytes) -> str:
 class Text:
     """A text file, read once and a block at a time. Every line end becomes a newline."""
 
-    def __init__(self, entry: Entry, encoding: str | None = None) -> None:
+    def __init__(self, entry: SourceFile, encoding: str | None = None) -> None:
         self.name = entry.name
         first = next(entry.blocks, b"")
         self.guessed = False  # known once the first block that is not ASCII has been read

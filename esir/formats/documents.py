@@ -14,7 +14,7 @@ from esir.records import Document
 _TELLING = ("authors", "year", "doi")  # with the title and text, these make a reference's id
 
 
-class Record(NamedTuple):
+class ParsedRecord(NamedTuple):
     """What a parser found. `place` is such as "line 3", and the id may be empty."""
 
     place: str
@@ -24,7 +24,7 @@ class Record(NamedTuple):
     fields: dict[str, Any]
 
 
-def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, references: bool) -> Record:
+def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, references: bool) -> ParsedRecord:
     """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
     title = _prose(fields.pop(columns.title, "")) if columns.title else ""
     text = _prose(fields.pop(columns.text, "")) if columns.text else ""
@@ -37,7 +37,7 @@ def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, referen
     if columns.id:
         # A column such as PMID also says what kind of id it is, so it stays.
         identifier = as_text(fields.pop(columns.id, "") if _is_plain_id(columns.id) else fields.get(columns.id))
-    return Record(place, identifier, title, text, fields)
+    return ParsedRecord(place, identifier, title, text, fields)
 
 
 def _is_plain_id(column: str) -> bool:
@@ -48,7 +48,9 @@ def _prose(value: object) -> str:
     return "\n".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
 
 
-def to_documents(name: str, records: Iterable[Record], *, references: bool, tagged: bool = False) -> Iterator[Document]:
+def to_documents(
+    name: str, records: Iterable[ParsedRecord], *, references: bool, tagged: bool = False
+) -> Iterator[Document]:
     """Check each record, and give an id to those that have none. `tagged` records are references to any reader."""
     copies: dict[str, int] = {}
     for record in records:
@@ -73,14 +75,14 @@ def to_documents(name: str, records: Iterable[Record], *, references: bool, tagg
         yield document
 
 
-def _without_empty_marks(record: Record) -> Record:
+def _without_empty_marks(record: ParsedRecord) -> ParsedRecord:
     """R writes NA for an empty cell. Outside the citation it may mean something, as for Namibia, and stays."""
     identifier, title, text = ("" if is_empty(part) else part for part in (record.id, record.title, record.text))
     fields = {name: it for name, it in record.fields.items() if not (is_citation_field(name) and is_empty(it))}
-    return Record(record.place, identifier, title, text, fields)
+    return ParsedRecord(record.place, identifier, title, text, fields)
 
 
-def _fingerprint(record: Record, fields: Mapping[str, Any]) -> str:
+def _fingerprint(record: ParsedRecord, fields: Mapping[str, Any]) -> str:
     """An id from the content, so that it depends neither on the file's name and format nor on the order of rows."""
     filled = sorted(f"{fold(key)}={text}" for key, value in fields.items() if (text := as_text(value).strip()))
     parts = [record.title, record.text, *filled]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -51,7 +51,7 @@ _OF_THE_LIBRARY = ("database", "source-app", "foreign-keys")  # these describe t
 _Values = dict[str, list[str]]
 
 
-def xml_records(text: Text) -> Iterator[Record]:
+def xml_records(text: Text) -> Iterator[ParsedRecord]:
     """Each <record>, as soon as it ends."""
     from xml.etree.ElementTree import ParseError, XMLPullParser
 
@@ -73,7 +73,7 @@ def xml_records(text: Text) -> Iterator[Record]:
         raise InputError(f"{text.name}, record {number + 1}: not valid XML ({error}). Is the file cut short?") from None
 
 
-def _from_xml(place: str, record: "Element") -> Record:
+def _from_xml(place: str, record: "Element") -> ParsedRecord:
     values: _Values = {}
     pending = [(child, "") for child in reversed(record) if child.tag not in _OF_THE_LIBRARY]
     while pending:
@@ -90,7 +90,7 @@ def _from_xml(place: str, record: "Element") -> Record:
     return _record(place, values)
 
 
-def tagged_records(text: Text) -> Iterator[Record]:
+def tagged_records(text: Text) -> Iterator[ParsedRecord]:
     """Each record, from one %0 line to the next."""
     values: _Values = {}
     name, start, size = "", 0, 0
@@ -117,9 +117,9 @@ def tagged_records(text: Text) -> Iterator[Record]:
         yield _record(f"line {start}", values)
 
 
-def _record(place: str, values: _Values) -> Record:
+def _record(place: str, values: _Values) -> ParsedRecord:
     identifier, title, abstract = (" ".join(values.pop(name, [])).strip() for name in ("id", "title", "abstract"))
     fields = {
         name: found if len(found) > 1 or name == "authors" else found[0] for name, found in values.items() if any(found)
     }
-    return Record(place, identifier, title, abstract, fields)
+    return ParsedRecord(place, identifier, title, abstract, fields)

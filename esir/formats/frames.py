@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 from esir.errors import InputError
 from esir.formats.cells import as_text
 from esir.formats.columns import ID, TOPIC_ID, Columns, find
-from esir.formats.documents import Record, from_fields, to_documents
+from esir.formats.documents import ParsedRecord, from_fields, to_documents
 from esir.formats.keyed import warn_if_textless
 from esir.formats.tables import Table
 from esir.records import Document
@@ -33,7 +33,7 @@ def frame_documents(frame: "DataFrame", wanted: Columns, *, references: bool) ->
     header, rows = frame_rows(frame)
     columns = wanted.within(header, NAME, references=references)
 
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[ParsedRecord]:
         warned = False
         for place, fields in rows:
             record = from_fields(place, fields, columns, references=references)
@@ -43,8 +43,15 @@ def frame_documents(frame: "DataFrame", wanted: Columns, *, references: bool) ->
     return to_documents(NAME, records(), references=references)
 
 
-def frame_table(frame: "DataFrame") -> Table:
+def refuse_file_options(*options: str | None) -> None:
+    """A format or an encoding given with a frame is a mistake."""
+    if any(options):
+        raise InputError("a DataFrame has no format or encoding. Those options are for files.")
+
+
+def frame_table(frame: "DataFrame", encoding: str | None) -> Table:
     """A frame as a table of text."""
+    refuse_file_options(encoding)
     header, rows = frame_rows(frame)
     cells = ([as_text(fields.get(name)).strip() for name in header] for _, fields in rows)
     return Table(NAME, header, enumerate(cells), None)

@@ -6,7 +6,7 @@ from esir.formats import bibtex, endnote, newsgroups, pubmed, ris, trec, web_of_
 from esir.formats import columns as names
 from esir.formats.columns import Columns
 from esir.formats.decoding import NotTextError, Text
-from esir.formats.sources import Entry
+from esir.formats.sources import SourceFile
 from esir.formats.tables import WORKBOOK_SUFFIXES
 
 REFERENCE_PARSERS = {
@@ -62,7 +62,7 @@ class Options:
         return [*self.columns.named, *_HEADER_NAMES]
 
 
-def identify(entry: Entry, options: Options, alone: bool) -> tuple[str | None, Text | None]:
+def identify(entry: SourceFile, options: Options, alone: bool) -> tuple[str | None, Text | None]:
     """A file's format, and its text unless it is a workbook."""
     suffix = entry.suffix
     kind = options.format or _BY_SUFFIX.get(suffix)
@@ -95,7 +95,7 @@ def identify(entry: Entry, options: Options, alone: bool) -> tuple[str | None, T
     return ("text" if suffix in PROSE_SUFFIXES and not options.references else None), text
 
 
-def tagged_format(entry: Entry, text: Text) -> str | None:
+def tagged_format(entry: SourceFile, text: Text) -> str | None:
     """The format of references or of TREC's documents, if the text starts as one of them does."""
     top = text.head[:_TOP_CHARACTERS]
     if kind := next((kind for kind, start in _STARTS.items() if start.match(top)), None):
@@ -106,7 +106,7 @@ def tagged_format(entry: Entry, text: Text) -> str | None:
     return "ris" if start and not quoted and entry.suffix not in _MARKUP_SUFFIXES else None
 
 
-def is_guess(entry: Entry, options: Options, alone: bool) -> bool:
+def is_guess(entry: SourceFile, options: Options, alone: bool) -> bool:
     """Whether the file may be no collection after all. Much JSON in a folder is settings."""
     if alone:
         return entry.suffix in _TEXT_SUFFIXES and not (options.format or options.references or options.columns.named)

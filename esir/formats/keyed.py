@@ -7,7 +7,7 @@ from typing import Any
 from esir.errors import InputError
 from esir.formats.columns import ABSTRACT, BODY, ID, TITLE, Columns, find, listing
 from esir.formats.decoding import Text
-from esir.formats.documents import Record, from_fields
+from esir.formats.documents import ParsedRecord, from_fields
 from esir.formats.jsonl import json_objects
 from esir.formats.sources import log
 from esir.formats.tables import Table
@@ -17,7 +17,7 @@ KEY_RECORDS = 10_000  # how many JSON objects are held back while a named key is
 _Objects = Iterator[tuple[str, dict[str, Any]]]
 
 
-def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterator[Record]:
+def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterator[ParsedRecord]:
     """A record for each row."""
     header = [
         "label" if column.lower() == "label" and "label" not in table.header else column for column in table.header
@@ -31,7 +31,7 @@ def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterato
         yield record
 
 
-def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[Record]:
+def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[ParsedRecord]:
     """A record for each object. A named key that one of them lacks is empty there."""
     objects = _flattened(_unwrapped(text.name, json_objects(text), wanted))
     keys, columns, warned = None, wanted, False
@@ -44,7 +44,7 @@ def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[R
         yield record
 
 
-def warn_if_textless(name: str, record: Record, columns: Columns, wanted: Columns) -> bool:
+def warn_if_textless(name: str, record: ParsedRecord, columns: Columns, wanted: Columns) -> bool:
     """Warn, and say so, if only the title is read while other fields may hold the text."""
     if columns.text or wanted.title or not (others := [key for key in record.fields if key != columns.id]):
         return False

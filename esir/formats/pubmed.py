@@ -6,7 +6,7 @@ from typing import Any
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 
 START = re.compile(r"\s*(?:PMID- *\d|PMC *- *(?:PMC)?\d)")
 
@@ -31,7 +31,7 @@ _NAMES = {
 }
 
 
-def pubmed_records(text: Text) -> Iterator[Record]:
+def pubmed_records(text: Text) -> Iterator[ParsedRecord]:
     """Each record, from its PMID or PMC line to the next."""
     values: dict[str, list[list[str]]] = {}
     current: list[str] = []
@@ -69,7 +69,7 @@ def _opens_record(tag: str, tags_so_far: Collection[str], after_gap: bool) -> bo
     return tag == "PMC" and ("PMC" in tags_so_far or not tags_so_far or (after_gap and len(tags_so_far) > 1))
 
 
-def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> Record:
+def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> ParsedRecord:
     values = {tag: [" ".join(lines).strip() for lines in found] for tag, found in tagged.items()}
     identifier = (values.get("PMID") or values["PMC"])[0]
     if "PMID" in values and not identifier.isdigit():
@@ -87,4 +87,4 @@ def _record(name: str, line: int, tagged: dict[str, list[list[str]]]) -> Record:
     for value in values.get("LID", []) + values.get("AID", []):
         if value.endswith(" [doi]"):
             fields["doi"] = value.removesuffix(" [doi]").lower()
-    return Record(f"line {line}", identifier, title, abstract, fields)
+    return ParsedRecord(f"line {line}", identifier, title, abstract, fields)

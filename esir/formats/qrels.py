@@ -28,10 +28,10 @@ _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 def read_qrels(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Qrels:
     """Read TREC qrels, a table of topic, document and grade, or the test split of a BEIR folder."""
     if is_frame(path):
-        return _checked(NAME, _from_table(frame_table(path)))
+        return _checked(NAME, _from_table(frame_table(path, encoding)))
     entry = beir_part(path, "qrels/test.tsv")
     if entry.suffix in WORKBOOK_SUFFIXES:
-        rows = _from_table(workbook_table(entry, chain(*_COLUMNS)))
+        rows = _from_table(workbook_table(entry, chain(*_COLUMNS), encoding))
     elif _is_trec((text := Text(entry, encoding)).head):
         rows = _from_trec(text)
     else:

@@ -11,12 +11,12 @@ from esir.errors import InputError, LimitError
 from esir.formats import newsgroups, trec
 from esir.formats.columns import Columns, listing
 from esir.formats.decoding import NotTextError, Text, warn_of_guess
-from esir.formats.documents import Record, to_documents
+from esir.formats.documents import ParsedRecord, to_documents
 from esir.formats.files import FilePath, shown
-from esir.formats.frames import frame_documents, is_frame
+from esir.formats.frames import frame_documents, is_frame, refuse_file_options
 from esir.formats.identifying import FORMATS, PROSE_SUFFIXES, REFERENCE_PARSERS, Options, identify, is_guess
 from esir.formats.keyed import json_records, table_records
-from esir.formats.sources import Entry, entries, existing, is_container, log, single
+from esir.formats.sources import SourceFile, entries, existing, is_container, log, single
 from esir.formats.tables import Table, delimited_table, workbook_table
 from esir.records import Document
 
@@ -66,7 +66,7 @@ class Reading(Iterator[Document]):
                 continue
             kinds.add(kind)
             if text is None:
-                yield from _from_table(workbook_table(entry, options.header_names), options)
+                yield from _from_table(workbook_table(entry, options.header_names, options.encoding), options)
             elif kind in ("newsgroups", "text"):
                 yield _whole_file(entry, text, post=kind == "newsgroups")
                 guessed += [entry.name] if text.guessed and kind == "text" else []
@@ -80,8 +80,6 @@ class Reading(Iterator[Document]):
             log.warning("%s: skipped, since the format is not one that esir reads.", _first_of(skipped))
         if kinds and options.columns.named and kinds.isdisjoint(_WITH_COLUMNS):
             log.warning("%s has no columns, so %s was not used.", shown(path), listing(options.columns.named))
-        if options.encoding and kinds == {"xlsx"}:
-            log.warning("%s: a workbook states its own encoding, so the one given was not used.", shown(path))
 
 
 def read(
@@ -117,8 +115,7 @@ def read_references(
 def _started(source: "FilePath | DataFrame", options: Options) -> Iterator[Document]:
     if not is_frame(source):
         return Reading(source, options)
-    if options.format or options.encoding:
-        raise InputError("a DataFrame has no format or encoding. Those options are for files.")
+    refuse_file_options(options.format, options.encoding)
     return frame_documents(source, options.columns, references=options.references)
 
 
@@ -133,7 +130,7 @@ def _first_of(files: list[str]) -> str:
     return files[0] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
-def _without_beir_extras(path: Path) -> Iterator[Entry]:
+def _without_beir_extras(path: Path) -> Iterator[SourceFile]:
     """The files to read. A BEIR collection's queries and qrels are no documents."""
     if not is_container(path):
         yield single(path)
@@ -157,7 +154,7 @@ def _without_beir_extras(path: Path) -> Iterator[Entry]:
         yield entry
 
 
-def _on_trial(entry: Entry, text: Text, documents: Iterator[Document], options: Options) -> Iterator[Document]:
+def _on_trial(entry: SourceFile, text: Text, documents: Iterator[Document], options: Options) -> Iterator[Document]:
     """The documents of a guessed format. If it fails from the start, the file is plain text or is skipped."""
     prose = entry.suffix in PROSE_SUFFIXES and text.small and not options.references
     try:
@@ -181,7 +178,7 @@ def _parsed(kind: str, text: Text, options: Options) -> Iterator[Document]:
         yield from to_documents(text.name, records, references=options.references)
 
 
-def _whole_file(entry: Entry, text: Text, *, post: bool) -> Document:
+def _whole_file(entry: SourceFile, text: Text, *, post: bool) -> Document:
     content = text.whole()
     try:
         if post:
@@ -191,7 +188,7 @@ def _whole_file(entry: Entry, text: Text, *, post: bool) -> Document:
         raise type(error)(f"{entry.name}: {error}") from error
 
 
-def _tagged(kind: str, text: Text) -> Iterator[Record]:
+def _tagged(kind: str, text: Text) -> Iterator[ParsedRecord]:
     found = False
     for record in _TAGGED[kind](text):
         found = True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 from esir.formats.sources import log
 
 START = re.compile(r"^[ \t\ufeff]*TY[ \t\xa0]{1,3}[-–](?!\S)", re.MULTILINE)
@@ -42,7 +42,7 @@ class _Block(NamedTuple):
         return self.has("TY", "ID", *_ABSTRACT_TAGS, *_TITLE_TAGS, *_AUTHOR_TAGS)
 
 
-def ris_records(text: Text) -> Iterator[Record]:
+def ris_records(text: Text) -> Iterator[ParsedRecord]:
     """Each record from TY to ER. Numbers, links and other lines between records are passed over."""
     for block in _rejoined(text.name, _blocks(text)):
         record = _record(block.line, block.tagged)
@@ -118,7 +118,7 @@ def _released(name: str, held: list[_Block]) -> list[_Block]:
     return held
 
 
-def _record(line: int, tagged: _Tagged) -> Record:
+def _record(line: int, tagged: _Tagged) -> ParsedRecord:
     values: dict[str, list[str]] = {}
     own = {}
     for tag, lines in tagged:
@@ -136,7 +136,7 @@ def _record(line: int, tagged: _Tagged) -> Record:
 
     identifier, title, abstract = take("ID"), take(*_TITLE_TAGS), take(*_ABSTRACT_TAGS)
     fields = {tag: found if len(found) > 1 or tag in _AUTHOR_TAGS else found[0] for tag, found in values.items()}
-    return Record(f"line {line}", own.pop("esir id", identifier), title, abstract, fields | own)
+    return ParsedRecord(f"line {line}", own.pop("esir id", identifier), title, abstract, fields | own)
 
 
 def _unquoted(value: str) -> str:

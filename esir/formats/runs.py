@@ -15,6 +15,7 @@ from esir.formats.decoding import Text
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.frames import NAME, frame_table, is_frame
 from esir.formats.sources import single
+from esir.formats.tables import Table
 from esir.records import Run, as_ids
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def write_run(path: FilePath, run: Mapping[str, Ranking], name: str = "esir") ->
 def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Run:
     """Read rankings as trec_eval does: by falling score, then by falling id. The rank column is ignored."""
     if is_frame(path):
-        name, rows = NAME, _frame_rows(path)
+        name, rows = NAME, _table_rows(frame_table(path, encoding))
     else:
         text = Text(single(path), encoding)
         name, rows = text.name, trec_rows(text)
@@ -113,8 +114,7 @@ def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Ru
     return {topic: ranked(topic, scored) for topic, scored in scores.items()}
 
 
-def _frame_rows(frame: "DataFrame") -> Iterator[Row]:
-    table = frame_table(frame)
+def _table_rows(table: Table) -> Iterator[Row]:
     topic, document, score = (table.column(*names) for names in (TOPIC_COLUMN, DOCUMENT_COLUMN, ["score"]))
     if topic is None or document is None or score is None:
         raise InputError(f"{NAME}: a run needs the columns qid, docno and score (found: {listing(table.header)}).")

@@ -10,13 +10,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 from esir.errors import EsirError, InputError, LimitError
 from esir.formats.files import FilePath, expand_home, shown
-
-if TYPE_CHECKING:
-    import tarfile
 
 BLOCK_BYTES = 4 << 20
 UNPACKED_BYTES = 256 << 20  # any archive may unpack to this much,
@@ -31,7 +28,7 @@ _HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX(/|$))")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
-class Entry(NamedTuple):
+class SourceFile(NamedTuple):
     """One file, to be read once and before the next entry is asked for."""
 
     location: str  # as it was named; a member of an archive is archive:member
@@ -94,7 +91,7 @@ def is_container(path: Path) -> bool:
     return path.is_dir() or bool(_ARCHIVE.search(path.name))
 
 
-def entries(path: Path) -> Iterator[Entry]:
+def entries(path: Path) -> Iterator[SourceFile]:
     """The files of a folder or an archive, but for hidden ones and indexes; or the one file that was named."""
     if path.is_dir():
         if _is_index(path):
@@ -105,7 +102,7 @@ def entries(path: Path) -> Iterator[Entry]:
     return iter([single(path)])
 
 
-def single(source: FilePath) -> Entry:
+def single(source: FilePath) -> SourceFile:
     """One file, which may be compressed."""
     path = existing(source)
     if is_container(path):
@@ -113,19 +110,19 @@ def single(source: FilePath) -> Entry:
     return _file(str(path), f"{path.absolute().parent.resolve().name}/{path.name}")
 
 
-def beir_part(source: FilePath, part: str) -> Entry:
+def beir_part(source: FilePath, part: str) -> SourceFile:
     """The file that was named or, given the folder of a BEIR collection, that part of it."""
     path = existing(source)
     return single(path / part if path.is_dir() else source)
 
 
-def _file(name: str, path: str) -> Entry:
+def _file(name: str, path: str) -> SourceFile:
     return _entry(
         name, path, lambda: io.BufferedReader(io.FileIO(name)), lambda: Allowance(name, Path(name).stat().st_size)
     )
 
 
-def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> Entry:
+def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> SourceFile:
     path = path.encode(errors="backslashreplace").decode()  # a file's name need not be valid text, but an id must
     stem, dot, ending = path.rpartition(".")
     codec = _CODECS.get(dot + ending.lower())
@@ -148,7 +145,7 @@ def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Cal
         except Exception as error:  # each of the archive libraries has many errors of its own for damaged data
             raise _unreadable(name, error) from error
 
-    return Entry(name, stem if codec else path, blocks())
+    return SourceFile(name, stem if codec else path, blocks())
 
 
 def _is_index(folder: Path) -> bool:
@@ -163,7 +160,7 @@ def _is_index(folder: Path) -> bool:
     )
 
 
-def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]:
+def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[SourceFile]:
     real = Path(folder).resolve()
     if real in above:  # a link back up the tree
         return
@@ -184,14 +181,14 @@ def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Entry]
             yield _file(location, f"{prefix}/{name}")
 
 
-def _member(archive: Path, member: str, opener: Callable[[], IO[bytes]], allowance: Allowance) -> Entry:
+def _member(archive: Path, member: str, opener: Callable[[], IO[bytes]], allowance: Allowance) -> SourceFile:
     path = member.replace("\\", "/").removeprefix("./").lstrip("/")
     if "/" not in path:
         path = f"{_ARCHIVE.sub('', archive.name)}/{path}"
     return _entry(f"{archive}:{member}", path, opener, lambda: allowance)
 
 
-def _tar(path: Path) -> Iterator[Entry]:
+def _tar(path: Path) -> Iterator[SourceFile]:
     import tarfile
 
     allowance = Allowance(str(path), path.stat().st_size)
@@ -201,7 +198,7 @@ def _tar(path: Path) -> Iterator[Entry]:
                 archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
                 allowance.spend(member.size + tarfile.BLOCKSIZE)
                 if member.isfile() and not _HIDDEN.search(member.name):
-                    yield _member(path, member.name, partial(_tar_stream, archive, member), allowance)
+                    yield _member(path, member.name, partial(archive.fileobject, archive, member), allowance)
             # tarfile takes a damaged header for the end. The true end is zeros, and reading them checks gzip's sum.
             padding = archive.fileobj.read(BLOCK_BYTES)
             if not padding or padding.strip(b"\0"):
@@ -212,18 +209,7 @@ def _tar(path: Path) -> Iterator[Entry]:
         raise _unreadable(str(path), error) from error
 
 
-def _tar_stream(archive: "tarfile.TarFile", member: "tarfile.TarInfo") -> IO[bytes]:
-    if member.size > BLOCK_BYTES or member.issparse():
-        return archive.fileobject(archive, member)
-    # tarfile's own stream costs more to set up than a post does to read.
-    archive.fileobj.seek(member.offset_data)
-    data = archive.fileobj.read(member.size)
-    if len(data) < member.size:
-        raise EOFError("the archive is cut short")
-    return io.BytesIO(data)
-
-
-def _zip(path: Path) -> Iterator[Entry]:
+def _zip(path: Path) -> Iterator[SourceFile]:
     import zipfile
 
     allowance = Allowance(str(path), path.stat().st_size)

@@ -13,7 +13,7 @@ from esir.formats.columns import find, fold
 from esir.formats.decoding import Text
 from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line, write_delimited
 from esir.formats.files import FilePath, atomic_write, shown
-from esir.formats.sources import Entry, log, single
+from esir.formats.sources import SourceFile, log, single
 from esir.formats.workbooks import sheets, write_workbook
 
 HEADER_LINES = 50  # how far down the header may be
@@ -44,7 +44,7 @@ def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | N
     """Open a table. Its header is the row near the top with most of the names in `columns`, or else the widest."""
     entry = single(path)
     if entry.suffix in WORKBOOK_SUFFIXES:
-        return workbook_table(entry, columns)
+        return workbook_table(entry, columns, encoding)
     return delimited_table(Text(entry, encoding), columns)
 
 
@@ -84,8 +84,10 @@ def delimited_table(text: Text, columns: Iterable[str]) -> Table:
     )
 
 
-def workbook_table(entry: Entry, columns: Iterable[str]) -> Table:
+def workbook_table(entry: SourceFile, columns: Iterable[str], encoding: str | None) -> Table:
     """The table on the sheet whose header fits best."""
+    if encoding:
+        log.warning("%s: a workbook states its own encoding, so %r was not used.", entry.name, encoding)
     known = frozenset(map(fold, columns))
     found = []
     for sheet, rows in sheets(entry):

@@ -33,10 +33,10 @@ def read_topics(path: "FilePath | DataFrame", *, encoding: str | None = None) ->
     A query that is a JSON object is query DSL.
     """
     if is_frame(path):
-        return _checked(NAME, _from_table(frame_table(path)))
+        return _checked(NAME, _from_table(frame_table(path, encoding)))
     entry = beir_part(path, "queries.jsonl")
     if entry.suffix in WORKBOOK_SUFFIXES:
-        found = _from_table(workbook_table(entry, TOPIC_ID + _QUERY + _LABEL))
+        found = _from_table(workbook_table(entry, TOPIC_ID + _QUERY + _LABEL, encoding))
     elif (text := Text(entry, encoding)).head.lstrip().startswith(("{", "[")):
         found = _from_json(text)
     elif text.head.lstrip().startswith("<") and TOPICS_START.search(text.head):

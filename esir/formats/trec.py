@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 from esir.records import Topic
 
 DOCUMENTS_START = re.compile(r"\s*(?:<[^<>]{1,200}>\s*){0,3}?<DOC(?:\s[^<>]{0,200})?>", re.IGNORECASE)
@@ -60,7 +60,7 @@ def _cut(content: str, tags: str) -> tuple[str, str]:
     return " ".join(inner.split()), f"{content[: opening.start()]} {content[closing.end() :]}"
 
 
-def trec_records(text: Text) -> Iterator[Record]:
+def trec_records(text: Text) -> Iterator[ParsedRecord]:
     """Each <DOC>. All its text is kept, but for its numbers and the HTTP header of a web page."""
     for line, opening, content in _elements(text, "DOC"):
         identifier, content = _cut(content, "DOCNO")
@@ -71,7 +71,7 @@ def trec_records(text: Text) -> Iterator[Record]:
         for tag in ("DOCID", "DOCOLDNO", "DOCHDR"):
             _, content = _cut(content, tag)
         title, content = _cut(content, "TITLE|HEADLINE|HEAD|HL|TI|DOCTITLE")
-        yield Record(f"line {line}", identifier, title, _plain(content), {})
+        yield ParsedRecord(f"line {line}", identifier, title, _plain(content), {})
 
 
 def trec_topics(text: Text) -> Iterator[tuple[str, Topic]]:

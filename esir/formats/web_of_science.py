@@ -6,7 +6,7 @@ from typing import Any
 
 from esir.errors import InputError
 from esir.formats.decoding import RECORD_CHARACTERS, Text
-from esir.formats.documents import Record
+from esir.formats.documents import ParsedRecord
 
 START = re.compile(r"\s*(?:FN [^\n]*\s+VR \d|PT [A-Z] *\n\s*[A-Z][A-Z0-9] \S)")
 
@@ -37,7 +37,7 @@ _NAMES = {
 }
 
 
-def web_of_science_records(text: Text) -> Iterator[Record]:
+def web_of_science_records(text: Text) -> Iterator[ParsedRecord]:
     """Each record, from PT to ER."""
     values: dict[str, list[str]] = {}
     tag, start, size = "", 0, 0
@@ -63,7 +63,7 @@ def web_of_science_records(text: Text) -> Iterator[Record]:
         raise InputError(f"{text.name}, line {start}: this record has no 'ER' line. Is the file cut short?")
 
 
-def _record(line: int, values: dict[str, list[str]]) -> Record:
+def _record(line: int, values: dict[str, list[str]]) -> ParsedRecord:
     identifier, title, abstract = (" ".join(values.pop(tag, [])) for tag in ("UT", "TI", "AB"))
     if "AF" not in values and (short := next((tag for tag in ("AU", "BA", "CA") if tag in values), None)):
         values["AF"] = values.pop(short)
@@ -72,4 +72,4 @@ def _record(line: int, values: dict[str, list[str]]) -> Record:
         for tag, lines in values.items()
         if any(lines)
     }
-    return Record(f"line {line}", identifier, title, abstract, fields)
+    return ParsedRecord(f"line {line}", identifier, title, abstract, fields)

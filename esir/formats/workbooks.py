@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from esir.errors import EsirError, InputError, LimitError
 from esir.formats.cells import Row, as_text
-from esir.formats.sources import Allowance, Entry, log
+from esir.formats.sources import Allowance, SourceFile, log
 
 WORKBOOK_BYTES = 256 << 20
 CELL_CHARACTERS = 32_767  # Excel's own limits
@@ -24,7 +24,7 @@ _LAST_ROW = re.compile(rb""".* r=["'][A-Z]{1,3}(\d{1,9})""", re.DOTALL)
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff_](?<!_(?!x[0-9A-Fa-f]{4}_))")
 
 
-def sheets(entry: Entry) -> Iterator[tuple[str, Iterator[Row]]]:
+def sheets(entry: SourceFile) -> Iterator[tuple[str, Iterator[Row]]]:
     """The name and the rows of each visible sheet."""
     import zipfile
 

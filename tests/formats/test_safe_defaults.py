@@ -125,3 +125,9 @@ def test_a_new_export_is_private_and_one_that_was_shared_stays_so(tmp_path, suff
 def test_a_run_given_as_scores_is_written_in_their_order(tmp_path):
     write_run(tmp_path / "a.run", {"q": {"bad": 1.0, "good": 9.0}})
     assert read_run(tmp_path / "a.run") == {"q": ["good", "bad"]}
+
+
+def test_an_encoding_given_for_a_workbook_is_reported(tmp_path, caplog):
+    write_table(tmp_path / "a.xlsx", ["id", "query"], [["1", "moss"]])
+    esir.read_topics(tmp_path / "a.xlsx", encoding="cp1251")
+    assert "'cp1251' was not used" in caplog.text

@@ -22,7 +22,7 @@ _MOST_DOCUMENTS = 600
 
 
 @dataclass(frozen=True, slots=True)
-class Stop:
+class QueryState:
     """A query in one round: its best results, what had been judged, and its strongest words."""
 
     best: Sequence[str]
@@ -31,12 +31,12 @@ class Stop:
 
 
 @dataclass(frozen=True, slots=True)
-class Journey:
-    """One topic's documents, and each strategy's stops among them."""
+class QueryTrace:
+    """One topic's documents, and where each strategy's query stands among them in each round."""
 
     topic: Topic
     survey: Survey
-    stops: Mapping[str, Sequence[Stop]]
+    states: Mapping[str, Sequence[QueryState]]
 
 
 def gather(
@@ -46,30 +46,30 @@ def gather(
     results: Mapping[str, Sequence[Round]],
     plan: Plan,
     count: int,
-) -> list[Journey]:
-    """Journeys of `count` topics, evenly spaced from the one that feedback helped most to the one it helped least."""
+) -> list[QueryTrace]:
+    """Traces of `count` topics, evenly spaced from the one that feedback helped most to the one it helped least."""
     leading = next(iter(results.values()))
     gains = {topic: outcome.gain for round in leading for topic, outcome in round.topics.items()}
-    journeys = []
+    traces = []
     for topic in spaced(sorted(truth.topics, key=lambda topic: -gains[topic.id]), count):
         grades = truth.qrels[topic.id]
-        stops = {name: _replay(start(name, topic), grades, plan) for name in results}
-        ids = [id for path in stops.values() for stop in path for id in (*stop.best, *stop.judged)]
+        states = {name: _replay(start(name, topic), grades, plan) for name in results}
+        ids = [id for path in states.values() for state in path for id in (*state.best, *state.judged)]
         ids += spaced(sorted(id for id, grade in grades.items() if grade >= 1), _EACH_KIND)
         ids += spaced([id for id in leading[0].topics[topic.id].run if grades.get(id, 0) < 1], _EACH_KIND)
         # Other topics' results stand in for the rest of the collection, which may be too large to list.
         ids += spaced([id for other in leading[0].topics.values() for id in other.run[:50]], _EACH_KIND)
-        journeys.append(Journey(topic, Survey.of(corpus, list(dict.fromkeys(ids))[:_MOST_DOCUMENTS]), stops))
-    return journeys
+        traces.append(QueryTrace(topic, Survey.of(corpus, list(dict.fromkeys(ids))[:_MOST_DOCUMENTS]), states))
+    return traces
 
 
-def _replay(review: "Review", grades: Mapping[str, int], plan: Plan) -> list[Stop]:
+def _replay(review: "Review", grades: Mapping[str, int], plan: Plan) -> list[QueryState]:
     """Run a topic again with nothing held back or left out, which shows where the query itself points."""
-    stops = []
+    states = []
     for step in play(review, grades, replace(plan, protocol="classic")):
         words = []
         if isinstance(review.strategy, Expanding):
             query = review.expansion()
             words = [query.word(term) for term, _ in query.strongest(_WORDS)]
-        stops.append(Stop(step.run[:ANCHORS], step.judged, words))
-    return stops
+        states.append(QueryState(step.run[:ANCHORS], step.judged, words))
+    return states
