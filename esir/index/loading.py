@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -34,6 +35,7 @@ Group = tuple[list[Document], list[str]]
 _BATCH_DOCUMENTS = 2_000
 _DENSE_BATCH_DOCUMENTS = 250  # encoding is slow, and a progress bar over the documents should keep moving
 _BATCH_CHARACTERS = 8_000_000
+_BATCHES_AHEAD = 4
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -177,20 +179,21 @@ class _Load:
 
 
 def _counted(groups: Iterator[Group], analyzer: Analyzer) -> Generator[tuple[Group, TermCounts], None, None]:
-    """Each group with its counts. Where there are several, a second core counts one while the next is read."""
-    group = next(groups)
+    """Each group with its counts. Where there are several, a second core counts some while more are read."""
+    first = next(groups)
     analyzer.terms("")  # an analyzer that has changed raises here, which it would not in the other process
     if (second := next(groups, None)) is None:
-        yield group, analyzer.count(_contents(group))
+        yield first, analyzer.count(_contents(first))
         return
     with Worker(analyzer) as worker:
-        worker.send(_contents(group))
-        for following in chain([second], groups):
-            counts = worker.receive()
-            worker.send(_contents(following))
-            yield group, counts
-            group = following
-        yield group, worker.receive()
+        pending = deque([(first, worker.submit(_contents(first)))])
+        for group in chain([second], groups):
+            pending.append((group, worker.submit(_contents(group))))
+            while pending and (len(pending) > _BATCHES_AHEAD or pending[0][1].done()):
+                oldest, counts = pending.popleft()
+                yield oldest, counts.result()
+        for group, counts in pending:
+            yield group, counts.result()
 
 
 def _contents(group: Group) -> list[str]:

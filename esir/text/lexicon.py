@@ -64,10 +64,25 @@ class Lexicon(dict[bytes, bytes]):
 
     def terms(self, text: str) -> list[str]:
         """The terms of a text in their order."""
-        return list(map(self._numbers.terms.__getitem__, self._term_numbers(text)))
+        joined = with_digits(text) if self._rules.joins_numbers else text
+        chunks = joined.encode("utf-8", "surrogatepass").translate(self._separate).split()
+        numbers = memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
+        return list(map(self._numbers.terms.__getitem__, numbers))
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
+        occurrences, starts = self._occurrences(texts)
+        if self._rules.joins_numbers and (spelling := self._rows_that_spell(occurrences, starts)):
+            changed = {row: joined for row in spelling if (joined := with_digits(texts[row])) != texts[row]}
+            again, again_starts = self._occurrences(list(changed.values()))
+            rows = [occurrences[start:end] for start, end in pairwise(starts.tolist())]
+            for row, (start, end) in zip(changed, pairwise(again_starts.tolist()), strict=True):
+                rows[row] = again[start:end]
+            occurrences, starts = np.concatenate(rows), offsets(list(map(len, rows)))
+        return _tally(*sort_terms(self._numbers.terms, occurrences), np.diff(starts))
+
+    def _occurrences(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        """The numbers of all the texts' terms, end to end, and where each text starts."""
         listed, which, bounds = split_chunks(texts, self._separate)
         packed = list(map(self.__getitem__, listed))
         # A chunk gives a run of terms: none for a stop word, several for "10-20".
@@ -75,18 +90,7 @@ class Lexicon(dict[bytes, bytes]):
         sizes = run_sizes[which]
         laid = offsets(sizes)
         places = np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])
-        occurrences, starts = np.frombuffer(b"".join(packed), np.int32)[places], laid[bounds]
-        if self._rules.joins_numbers and (spelling := self._rows_that_spell(occurrences, starts)):
-            rows = [occurrences[start:end] for start, end in pairwise(starts.tolist())]
-            for row in spelling:
-                rows[row] = np.asarray(self._term_numbers(texts[row]))
-            occurrences, starts = np.concatenate(rows), offsets(list(map(len, rows)))
-        return _tally(*sort_terms(self._numbers.terms, occurrences), np.diff(starts))
-
-    def _term_numbers(self, text: str) -> memoryview:
-        joined = with_digits(text) if self._rules.joins_numbers else text
-        chunks = joined.encode("utf-8", "surrogatepass").translate(self._separate).split()
-        return memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
+        return np.frombuffer(b"".join(packed), np.int32)[places], laid[bounds]
 
     def _rows_that_spell(self, occurrences: Ints, starts: Ints) -> set[int]:
         """The texts in which two neighbouring terms could start a number. Searching every text is far slower."""

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Self, cast
 
@@ -24,11 +25,11 @@ _TYPES = (np.int64, np.int32, np.int32)
 
 
 class Worker:
-    """Counts one batch at a time: `send` it, do other work, then `receive`. Should the child fail, this one counts."""
+    """Counts batches in a child process, which a thread feeds. Should the child fail, the thread counts."""
 
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
-        self._texts: Sequence[str] = ()
+        self._thread = ThreadPoolExecutor(1)
         self._child: subprocess.Popen[bytes] | None = None
         if (os.cpu_count() or 1) > 1 and not getattr(sys, "frozen", False):
             with suppress(OSError):
@@ -41,37 +42,29 @@ class Worker:
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
                 )
 
-    def send(self, texts: Sequence[str]) -> None:
-        """Start on a batch."""
-        self._texts = texts
-        if self._child:
-            try:
-                _write(cast(IO[bytes], self._child.stdin), orjson.dumps(texts))
-            except OSError:
-                self._stop()
+    def submit(self, texts: Sequence[str]) -> Future[TermCounts]:
+        """Count a batch after those that came before it."""
+        return self._thread.submit(self._count, texts)
 
-    def receive(self) -> TermCounts:
-        """The counts of the batch that was sent."""
-        if self._child:
+    def _count(self, texts: Sequence[str]) -> TermCounts:
+        if child := self._child:
             try:
-                terms, *arrays = (_read(cast(IO[bytes], self._child.stdout)) for _ in range(1 + len(_TYPES)))
+                _write(cast(IO[bytes], child.stdin), orjson.dumps(texts))
+                terms, *arrays = (_read(cast(IO[bytes], child.stdout)) for _ in range(1 + len(_TYPES)))
                 indptr, columns, tf = (np.frombuffer(data, kind) for data, kind in zip(arrays, _TYPES, strict=True))
                 return TermCounts(orjson.loads(terms), indptr, columns, tf)
-            except EOFError:
-                self._stop()
-        return self._analyzer.count(self._texts)
+            except (OSError, EOFError):
+                child.kill()
+        return self._analyzer.count(texts)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._stop()
-
-    def _stop(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            with suppress(OSError), child:
-                child.kill()
+        self._thread.shutdown(cancel_futures=True)
+        if self._child:
+            with suppress(OSError), self._child:
+                self._child.kill()
 
 
 def _write(pipe: IO[bytes], data: bytes) -> None:

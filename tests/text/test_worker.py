@@ -17,8 +17,7 @@ def worker(monkeypatch):
 
 
 def counted(worker, texts):
-    worker.send(texts)
-    counts = worker.receive()
+    counts = worker.submit(texts).result()
     return [counts.row(at) for at in range(len(counts))]
 
 
