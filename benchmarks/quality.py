@@ -1,58 +1,104 @@
 """Feedback quality: MAP under frozen ranks, 3 rounds of 10 judgments, esir beside the engine's own feedback.
 
-python -m benchmarks.quality [--rows bm25,tuned,auto] [--collections med,cacm]
+python -m benchmarks.quality [--rows bm25,tuned,auto] [--collections med,ambiguous,reviews,FOLDER] [--wrong 0.15]
+
+`ambiguous` is measured by the share of pages 2 to 4 that is relevant. `reviews` is the screening data as one
+collection, which nothing was tuned on. A folder is any collection in BEIR's layout.
 """
 
 import argparse
+import csv
+import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 import esir
 from benchmarks import harness, peers
-from esir.errors import IndexNotFoundError
+from esir.dense import load_encoder
 from esir.evaluation.metrics import Graded
 from esir.evaluation.significance import paired_p_value
-from esir.evaluation.simulation import Plan, play
+from esir.evaluation.simulation import Plan, Session
 from esir.evaluation.truth import Grades
 from esir.formats import read, read_qrels, read_topics
 from esir.records import Document, Hits, Topic
 
-COLLECTIONS = ("newsgroups", "cranfield", "med", "cacm", "nfcorpus")
+COLLECTIONS = ("newsgroups", "cranfield", "med", "cacm", "nfcorpus", "scifact", "lisa")
 PEER = "tuned"
 PLAN = Plan()
+MARGIN = 0.005  # a smaller difference from the peer is a tie
+
+# Model-written from the subjects of the reviews.
+REVIEW_QUERIES = {
+    "Abdellatif": "software analytics to support software practice",
+    "Cohen_ACEInhibitors": "trials of ACE inhibitors",
+    "Cohen_Antihistamines": "trials of antihistamines for allergic rhinitis or urticaria",
+    "Cohen_BetaBlockers": "trials of beta blockers",
+    "Cohen_Estrogens": "estrogen for menopausal symptoms and bone density",
+    "Cohen_Opiods": "long-acting opioids for chronic non-cancer pain",
+    "Cohen_ProtonPumpInhibitors": "trials that compare proton pump inhibitors",
+    "Cohen_Triptans": "trials that compare triptans for migraine",
+    "Kitchenham": "systematic literature reviews in software engineering",
+    "Radjenovic": "software fault prediction metrics",
+    "Wahono": "software defect prediction methods",
+}
 
 Scores = dict[str, float]
 
 
 @dataclass
 class Bench:
-    """One test collection, with indexes that are made when a row first needs them."""
+    """One test collection, with indexes that are made when a row first needs them.
+
+    The simulated user gets a share of `wrong` of the marks wrong, and the last ranking is scored to `depth`.
+    """
 
     name: str
     url: Callable[[], str]
     stack: ExitStack
+    wrong: float = 0.0
+    depth: int = PLAN.depth
+
+    @cached_property
+    def folder(self) -> Path:
+        if self.name in ("newsgroups", "ambiguous"):
+            return harness.unpacked("20_newsgroups")
+        if self.name == "reviews":
+            return harness.unpacked("screening")
+        if self.name not in COLLECTIONS:
+            return Path(self.name)
+        return harness.unpacked("narrow-collections" if self.name in ("scifact", "lisa") else "collections") / self.name
 
     def documents(self) -> Iterator[Document]:
-        if self.name == "newsgroups":
-            return read(harness.unpacked("20_newsgroups"))
-        return read(harness.unpacked("collections") / self.name)
+        if self.name != "reviews":
+            yield from read(self.folder)
+            return
+        for review in REVIEW_QUERIES:
+            with (self.folder / f"{review}.csv").open(encoding="utf-8", newline="") as file:
+                for row in csv.DictReader(file):
+                    label = {"label": review if row["included"] == "1" else "excluded"}
+                    yield Document(f"{review}/{row['id']}", row["abstract"], row["title"], label)
 
     @cached_property
     def truth(self) -> tuple[list[Topic], Grades]:
-        if self.name == "newsgroups":
-            topics = read_topics(harness.DATA / "newsgroups-topics.tsv")
-            groups: dict[str, dict[str, int]] = {}
-            for document in self.documents():
-                groups.setdefault(document.metadata["label"], {})[document.id] = 1
-            return topics, {topic.id: groups[topic.label] for topic in topics}
-        folder = harness.unpacked("collections") / self.name
-        qrels = read_qrels(folder)
-        return [topic for topic in read_topics(folder) if topic.id in qrels], qrels
+        if self.name == "reviews":
+            topics = [Topic(review, query, label=review) for review, query in REVIEW_QUERIES.items()]
+        elif self.name in ("newsgroups", "ambiguous"):
+            topics = read_topics(harness.DATA / f"{self.name}-topics.tsv")
+        else:
+            qrels = read_qrels(self.folder)
+            return [topic for topic in read_topics(self.folder) if topic.id in qrels], qrels
+        groups: dict[str, dict[str, int]] = {}
+        for document in self.documents():
+            groups.setdefault(document.metadata["label"], {})[document.id] = 1
+        return topics, {topic.id: groups[topic.label] for topic in topics}
 
     @cached_property
     def peer(self) -> peers.Peer:
@@ -60,24 +106,26 @@ class Bench:
 
     @cached_property
     def plain(self) -> "esir.Index":
-        """Built anew for each run, so that it is never stale."""
-        index = self.stack.enter_context(esir.create(f"{self.stack.enter_context(TemporaryDirectory())}/index"))
+        index = self._create(dense=False)
         index.add(self.documents())
         return index
 
     @cached_property
     def dense(self) -> "esir.Index":
-        """Kept between runs, because encoding takes minutes."""
-        folder = harness.CACHE / "indexes" / self.name
-        try:
-            index = self.stack.enter_context(esir.open(folder))
-        except IndexNotFoundError:
-            index = self.stack.enter_context(esir.create(folder))
-        if len(index) != len(self.plain):
-            index.add(self.documents())
-        if not index.corpus().has_dense:
-            index.embed()
+        """The vectors are kept between runs, because encoding takes minutes."""
+        documents = list(self.documents())
+        ids = [document.id for document in documents]
+        path = harness.CACHE / "vectors" / f"{self.folder.name.removeprefix('20_')}.npz"
+        if not path.exists() or np.load(path)["ids"].tolist() != ids:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez(path, ids=ids, vectors=load_encoder().encode([document.content for document in documents]))
+        index = self._create(dense=True)
+        index.add(replace(it, vector=vector) for it, vector in zip(documents, np.load(path)["vectors"], strict=True))
         return index
+
+    def _create(self, *, dense: bool) -> "esir.Index":
+        folder = self.stack.enter_context(TemporaryDirectory())
+        return self.stack.enter_context(esir.create(f"{folder}/index", dense=dense))
 
 
 @dataclass
@@ -98,8 +146,28 @@ class PeerSession:
 
 
 def scored(bench: Bench, run: Callable[[Topic, Mapping[str, int]], list[str]]) -> Scores:
+    def measure(ids: list[str], grades: Mapping[str, int]) -> float:
+        if bench.name == "ambiguous":
+            return sum(id in grades for id in ids[PLAN.page : 4 * PLAN.page]) / (3 * PLAN.page)
+        return Graded.of(ids[: bench.depth], grades).measure("AP")
+
     topics, qrels = bench.truth
-    return {topic.id: Graded.of(run(topic, qrels[topic.id]), qrels[topic.id]).measure("AP") for topic in topics}
+    return {topic.id: measure(run(topic, qrels[topic.id]), qrels[topic.id]) for topic in topics}
+
+
+def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
+    """The judged pages in the order shown, and then the ranking of the rest."""
+
+    def run(topic: Topic, grades: Mapping[str, int]) -> list[str]:
+        session, shown, chance = start(topic.query), [], random.Random(topic.id)
+        for _ in range(PLAN.rounds):
+            if page := session.ranking(PLAN.page, unjudged=True).ids:
+                session.judge_many({id: (grades.get(id, 0) >= 1) != (chance.random() < bench.wrong) for id in page})
+                shown += page
+        rest = PLAN.page if bench.name == "ambiguous" else bench.depth - len(shown)
+        return shown + session.ranking(rest, unjudged=True).ids
+
+    return scored(bench, run)
 
 
 def peer_alone(bench: Bench) -> Scores:
@@ -110,20 +178,15 @@ def peer_alone(bench: Bench) -> Scores:
 
 
 def peer_feedback(bench: Bench, *, tuned: bool) -> Scores:
-    def run(topic: Topic, grades: Mapping[str, int]) -> list[str]:
-        *_, last = play(PeerSession(bench.peer, partial(peers.more_like_this, topic.query, tuned=tuned)), grades, PLAN)
-        return last.run
-
-    return scored(bench, run)
+    return with_feedback(bench, lambda text: PeerSession(bench.peer, partial(peers.more_like_this, text, tuned=tuned)))
 
 
 def searched(bench: Bench, index: "esir.Index", **options: object) -> Scores:
     return scored(bench, lambda topic, _: index.search(topic.query, k=PLAN.depth, **options).ids)
 
 
-def reviewed(bench: Bench, index: "esir.Index", strategy: str) -> Scores:
-    report = esir.evaluate(index, *bench.truth, strategies=strategy, maps=0)
-    return {topic: outcome.scores["AP"] for topic, outcome in report.at().topics.items()}
+def reviewed(bench: Bench, index: "esir.Index", strategy: "str | esir.Strategy") -> Scores:
+    return with_feedback(bench, partial(index.review, strategy=strategy))
 
 
 ROWS: dict[str, tuple[str, Callable[[Bench], Scores]]] = {
@@ -144,14 +207,14 @@ ROWS: dict[str, tuple[str, Callable[[Bench], Scores]]] = {
 }
 
 
-def measure(rows: list[str], collections: list[str]) -> dict[str, dict[str, Scores]]:
+def measure(rows: list[str], collections: list[str], wrong: float = 0.0) -> dict[str, dict[str, Scores]]:
     """AP by row, collection and topic."""
     results: dict[str, dict[str, Scores]] = {row: {} for row in rows}
     with ExitStack() as servers:
         url = cache(lambda: servers.enter_context(harness.server("opensearch")))
         for name in collections:
             with ExitStack() as stack:
-                bench = Bench(name, url, stack)
+                bench = Bench(name, url, stack, wrong)
                 for row in rows:
                     results[row][name] = ROWS[row][1](bench)
                     print(f"{name} {row} {fmean(results[row][name].values()):.4f}", file=sys.stderr)
@@ -159,8 +222,8 @@ def measure(rows: list[str], collections: list[str]) -> dict[str, dict[str, Scor
 
 
 def map_table(results: dict[str, dict[str, Scores]], collections: list[str]) -> str:
-    classic = [name for name in collections if name != "newsgroups"]
-    means = {"Mean": collections} | ({"Mean without newsgroups": classic} if classic and classic != collections else {})
+    standard = [name for name in collections if name in COLLECTIONS]
+    means = {f"Mean of {len(standard)}": standard} if len(standard) > 1 else {}
     rows = []
     for row, scores in results.items():
         by_collection = {name: fmean(scores[name].values()) for name in collections}
@@ -173,22 +236,25 @@ def duel_table(results: dict[str, dict[str, Scores]], rows: list[str], collectio
     def duel(row: str, name: str) -> str:
         differences = [ours - results[PEER][name][topic] for topic, ours in results[row][name].items()]
         wins, losses = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
-        return f"{wins}–{losses}, p {paired_p_value(differences):.2g}"
+        verdict = "won" if fmean(differences) > MARGIN else "lost" if fmean(differences) < -MARGIN else "tied"
+        return f"{verdict}: {wins}–{losses}, p {paired_p_value(differences) or 1:.2g}"
 
     header = ["Topics won–lost against the peer", *collections]
     return harness.markdown(header, [[ROWS[row][0], *(duel(row, name) for name in collections)] for row in rows])
 
 
 def main() -> None:
+    known = (*COLLECTIONS, "ambiguous", "reviews")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", default=",".join(ROWS), help="default: %(default)s")
-    parser.add_argument("--collections", default=",".join(COLLECTIONS), help="default: %(default)s")
+    parser.add_argument("--collections", default=",".join(known), help="default: %(default)s")
+    parser.add_argument("--wrong", type=float, default=0.0, help="the share of the marks that are wrong")
     options = parser.parse_args()
     rows, collections = options.rows.split(","), options.collections.split(",")
-    if unknown := {*rows} - {*ROWS} | {*collections} - {*COLLECTIONS}:
+    if unknown := {*rows} - {*ROWS} | {it for it in collections if it not in known and not Path(it).is_dir()}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
-    results = measure(rows, collections)
+    results = measure(rows, collections, options.wrong)
     print(map_table(results, collections))
     if PEER in rows and (ours := [row for row in rows if row in ("rocchio", "auto", "dense")]):
         print(f"\n{duel_table(results, ours, collections)}")

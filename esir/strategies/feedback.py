@@ -1,20 +1,27 @@
-"""Arithmetic that all feedback by terms shares. A pull is a document's weight in a sum of documents."""
+"""Rocchio's arithmetic, which all feedback by terms shares. A pull is a document's weight in a sum of documents."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from esir.corpus import Corpus, Vectors
-from esir.records.counts import Floats
-from esir.weighting import best
+from esir import limits
+from esir.corpus import Vectors
+from esir.records import Judgments
+from esir.records.counts import Floats, TermCounts
+from esir.weighting import best, contenders, settle
 
-_CHANCE = 1.5  # a term must be this many times commoner in the feedback than in the index
+_OWN_TERM_FLOOR = 0.01
+_UNSEEN_DOCUMENTS = 100  # in a tiny index, even a word that one document holds would look common
+_NOISE = 1e-12  # what is left when equal pulls cancel
 
 
-def mean_pulls(labels: Mapping[str, bool], towards: float, away: float) -> dict[str, float]:
-    """Each document's part in towards · mean(relevant) − away · mean(nonrelevant)."""
-    relevant = sum(labels.values())
-    return {id: towards / relevant if label else -away / (len(labels) - relevant) for id, label in labels.items()}
+def pulls(judgments: Judgments, towards: float, away: float) -> dict[str, float]:
+    """Each document's part in towards · centroid(relevant) − away · centroid(nonrelevant), in the order of the ids."""
+    found = {}
+    for ids, pull in ((judgments.relevant, towards), (judgments.nonrelevant, -away)):
+        total = sum(map(judgments.weight, ids)) or 1.0
+        found.update({id: pull * judgments.weight(id) / total for id in ids})
+    return dict(sorted(found.items()))
 
 
 def unit_cells(vectors: Vectors) -> Floats:
@@ -24,24 +31,56 @@ def unit_cells(vectors: Vectors) -> Floats:
     return cells
 
 
+def centroid(vectors: Vectors, pull: Floats) -> Floats:
+    """Σ pull · document, with every document at length 1: one weight for each of their terms."""
+    counts = vectors.counts
+    cells = unit_cells(vectors) * counts.per_cell(pull)
+    return np.bincount(counts.columns, cells, len(counts.terms)).astype(np.float64)
+
+
+def beyond_chance(vectors: Vectors, pull: Floats, documents: int, times: float) -> Floats:
+    """The `centroid`, less `times` what documents drawn by chance would give each term.
+
+    A term that no other document holds can find nothing, and gets no weight.
+    """
+    counts = vectors.counts
+    held = np.bincount(counts.columns, minlength=len(counts.terms))
+    typical = centroid(vectors, np.ones(len(counts))) / np.maximum(held, 1)
+    # Only the other documents show what chance gives, which matters when the feedback is much of the index.
+    elsewhere = np.maximum(vectors.df - held, 0) / (documents + _UNSEEN_DOCUMENTS)
+    chance = times * pull.clip(min=0).sum() * typical * elsewhere
+    weights: Floats = (centroid(vectors, pull) - chance) * (elsewhere > 0)
+    return weights
+
+
+def leading_terms(counts: TermCounts, weights: Floats, count: int) -> dict[str, float]:
+    """The `count` heaviest of the documents' terms that weigh more than nothing, heaviest first."""
+    if count <= 0:
+        return {}
+    columns = contenders(weights, count, above=_NOISE)
+    # The terms are sorted, so a tie at the cut falls the same way on every back end.
+    columns = columns[np.argsort(-settle(weights[columns]), kind="stable")[:count]]
+    return dict(zip(map(counts.terms.__getitem__, columns.tolist()), weights[columns].tolist(), strict=True))
+
+
+def rocchio(
+    own: Mapping[str, float], alpha: float, counts: TermCounts, feedback: Floats, count: int
+) -> dict[str, float]:
+    """α · own + feedback, cut to the user's own terms and the `count` strongest others.
+
+    Terms that end below zero go, but the user's own keep a little weight.
+    """
+    others, moved = feedback.copy(), {}
+    for (term, weight), column in zip(own.items(), counts.find(own), strict=True):
+        pulled = 0.0
+        if column >= 0:
+            pulled, others[column] = float(others[column]), 0.0
+        moved[term] = max(alpha * weight + pulled, _OWN_TERM_FLOOR * weight)
+    return moved | leading_terms(counts, others, min(count, limits.QUERY_TERMS - len(own)))
+
+
 def strongest(weights: Mapping[str, float], count: int) -> dict[str, float]:
     """The `count` heaviest terms, heaviest first. A tie at the cut falls the same way on every back end."""
     if not count:
         return {}
     return dict(zip(*best(list(weights), np.fromiter(weights.values(), float), count), strict=True))
-
-
-def telling_terms(corpus: Corpus, pulls: Mapping[str, float], count: int) -> dict[str, float]:
-    """The heaviest terms of Σ pull · document, less what as many documents drawn by chance would give them."""
-    ids = sorted(pulls)
-    if not ids:
-        return {}
-    vectors, pull = corpus.vectors(ids, "bm25"), np.array([pulls[id] for id in ids])
-    counts, cells, size = vectors.counts, unit_cells(vectors), len(vectors.counts.terms)
-    held = np.bincount(counts.columns, minlength=size)
-    typical = np.bincount(counts.columns, cells, size) / np.maximum(held, 1)
-    # Only the other documents show what chance gives, which matters when the feedback is much of the index.
-    elsewhere = np.maximum(vectors.df - held, 0) / max(len(corpus), 1)
-    chance = _CHANCE * pull.clip(min=0).sum() * typical * elsewhere
-    weights = np.bincount(counts.columns, cells * counts.per_cell(pull), size) - chance
-    return {term: weight for term, weight in zip(*best(counts.terms, weights, count), strict=True) if weight > 0}

@@ -23,12 +23,15 @@ _HALF_LIFE_DAYS = 14
 
 
 def personalise(corpus: Corpus, query: Query, history: Sequence[HistoryEntry]) -> tuple[Query, dict[str, float]]:
-    """The query with terms from the history (newest first), and the words that were added, with their weights."""
+    """The query with terms from the history (newest first), and the words that were added, with their weights.
+
+    They reorder what the query matches, and match nothing themselves.
+    """
     room = min(_TERMS, limits.QUERY_TERMS - len(query.terms))
     profile: defaultdict[str, float] = defaultdict(float)
     texts = _texts(corpus, history)
     counts = corpus.analyzer.count([text for text, _ in texts])
-    rarity = idf("bm25", corpus.snapshot.df(counts.terms), len(corpus))
+    rarity = idf("bm25", corpus.df(counts.terms), len(corpus))
     cells = np.sqrt(counts.tf) * rarity[counts.columns]
     for row, (_, recency) in enumerate(texts):
         span = slice(counts.indptr[row], counts.indptr[row + 1])
@@ -37,13 +40,14 @@ def personalise(corpus: Corpus, query: Query, history: Sequence[HistoryEntry]) -
                 profile[counts.terms[column]] += recency * weight
     chosen = strongest(profile, room)
     length = math.hypot(*chosen.values())
-    if not (length and query.terms):
+    if not (length and (corpus.held(query.terms) if query.mode == "terms" else query.terms)):
         return query, {}
 
     strength = _BOUND * min(length, 1.0)
     scale = strength * (math.hypot(*query.terms.values()) or 1.0) / length
     added = {term: weight * scale for term, weight in chosen.items()}
-    tilted = corpus.worded(query.with_terms({**query.terms, **added}), texts=[text for text, _ in texts])
+    tilted = replace(query, terms={**query.terms, **added}, personal=query.personal.union(added))
+    tilted = corpus.worded(tilted, texts=[text for text, _ in texts])
     words = {tilted.word(term): weight for term, weight in added.items()}
     if query.mode != "terms":
         vector = unit(corpus.query_vector(query) + strength * corpus.encoder.encode_query(" ".join(words)))

@@ -1,12 +1,10 @@
-"""Treat "launch", "launched" and "launching" as one word, where the analyzer has kept them apart."""
+"""Find "launched" and "launching" for "launch", where the analyzer has kept them apart."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import Stemmer
 
-from esir import limits
 from esir.corpus import Corpus
-from esir.weighting import idf
 
 # Only candidates: a form counts when it has the same stem and some document holds it.
 _ENDINGS = (
@@ -25,26 +23,16 @@ def stems(corpus: Corpus, terms: Iterable[str]) -> list[str]:
     return stemmed
 
 
-def with_other_forms(corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
-    """The terms, and the other forms of them that the index holds.
-
-    A rare form weighs less than the term, by the ratio of their idfs, so that its rarity gives it no advantage.
-    """
-    if corpus.analyzer.name != "english":
-        return dict(weights)
-    term_of = dict(zip(stems(corpus, weights), weights, strict=True))
-    guesses = {
-        root + ending: stem
-        for stem in term_of
-        for root in (stem, stem + stem[-1:], stem.removesuffix("i"))
-        for ending in _ENDINGS
-    }
-    forms = [form for form, stem in zip(guesses, stems(corpus, guesses), strict=True) if guesses[form] == stem]
-    terms = list(dict.fromkeys([*weights, *forms]))
-    rarity = dict(zip(terms, idf("bm25", corpus.snapshot.df(terms), len(corpus)).tolist(), strict=True))
-    widened = dict(weights)
-    for form in forms:
-        if form not in weights and rarity[form] and len(widened) < limits.QUERY_TERMS:
-            term = term_of[guesses[form]]
-            widened[form] = weights[term] * min(1.0, (rarity[term] or rarity[form]) / rarity[form])
-    return widened
+def forms(corpus: Corpus, terms: Iterable[str]) -> list[list[str]]:
+    """The terms grouped by stem. Each group goes on with the other forms of its stem that the index holds."""
+    given = list(terms)
+    groups: dict[str, list[str]] = {}
+    for term, stem in zip(given, stems(corpus, given), strict=True):
+        groups.setdefault(stem, []).append(term)
+    if corpus.analyzer.name == "english":
+        roots = dict.fromkeys(root for stem in groups for root in (stem, stem + stem[-1:], stem.removesuffix("i")))
+        guesses = sorted({root + ending for root in roots for ending in _ENDINGS}.difference(given))
+        stem_of = {form: stem for form, stem in zip(guesses, stems(corpus, guesses), strict=True) if stem in groups}
+        for form in corpus.held(stem_of):
+            groups[stem_of[form]].append(form)
+    return list(groups.values())

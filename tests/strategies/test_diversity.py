@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import esir
-from esir.strategies.diversity import marginal_order
+from esir.strategies.diversity import marginal_picks
 from tests.corpora import documents_of
 
 TEXTS = (*["jaguar jaguar car engine"] * 3, "jaguar cat of the rainforest hunts deer", "brick wall")
@@ -24,7 +24,7 @@ def test_picks_follow_the_textbook(seed, diversity, k):
             if at not in expected
         }
         expected.append(max(gains, key=lambda at: round(gains[at], 10)))
-    assert marginal_order(relevance, likeness.__getitem__, k, diversity) == expected
+    assert marginal_picks((1 - diversity) * relevance, (diversity * likeness).__getitem__, k)[0] == expected
 
 
 @pytest.mark.parametrize("mode", ["terms", "dense", "hybrid"])
@@ -57,3 +57,12 @@ def test_few_hits_or_none(make_index):
 def test_a_dial_out_of_range_is_refused(tmp_path, diversity):
     with pytest.raises(esir.InputError, match="from 0 to 1"):
         esir.create(tmp_path / "index").search("jaguar", diversity=diversity)
+
+
+@pytest.mark.parametrize("diversity", [0.3, 1])
+def test_a_larger_k_only_appends(news, diversity):
+    query = news.expand("", relevant=news.corpus().ids()[::5])
+    longest = news.search(query, k=150, diversity=diversity).ids
+    assert len(set(longest)) > 100
+    for k in (1, 10, 30, 60):
+        assert news.search(query, k=k, diversity=diversity).ids == longest[:k]

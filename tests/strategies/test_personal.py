@@ -1,12 +1,11 @@
 import math
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import esir
 from esir import Document
+from esir.journal import Journal
 
 DOCUMENTS = [
     Document("fruit", "apple orchard"),
@@ -64,8 +63,7 @@ def test_the_added_weight_is_bounded_and_decays(index):
     fresh = added()
     assert math.hypot(*fresh.values()) <= 0.4 + 1e-9
     assert fresh["engine"] > fresh["leather"]
-    with closing(sqlite3.connect(index.info()["journal"])) as database, database:
-        database.execute("UPDATE history SET time = time - 60 * 86400")
+    Journal(Path(index.info()["journal"])).change("UPDATE history SET time = time - 60 * 86400", [()])
     assert added()["engine"] < fresh["engine"] / 5
 
 
@@ -92,3 +90,15 @@ def test_a_saved_review_shows_and_takes_a_users_history_only_when_the_user_is_na
     index.clear_history("u1")
     assert set(mine.query.terms) == {"apple"}
     assert b"leather" not in Path(index.info()["journal"]).read_bytes()
+
+
+def test_history_reorders_matches_and_never_stands_in_for_them(make_index):
+    index = make_index(DOCUMENTS)
+    index.search("new phone", user="u1")
+    assert index.search("apple", user="u1", record=False).ids == ["phone", "fruit"]
+    misspelt = index.search("aplpe", user="u1", record=False)
+    assert (misspelt.ids, misspelt.personal) == ([], {})
+    for strategy in ("auto", "rocchio"):
+        assert index.review("aplpe", user="u1", strategy=strategy).next().ids == []
+        assert index.review("orchard", user="u1", strategy=strategy).next(1).ids == ["fruit"]
+        assert "car" not in index.review("orchard", user="u1", strategy=strategy).next().ids

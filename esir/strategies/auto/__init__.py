@@ -1,6 +1,7 @@
 """The default strategy.
 
-A round reads the `need`, fills a `pool` by `retrieval`, links it in a `graph`, and sums `signals` by `weights`.
+A round reads the `need`. Each stage of the `ranking` then fills a `pool` by `retrieval`, and adds up the `signals`.
+The `model` holds the stages and every weight.
 """
 
 from esir.strategies.auto.strategy import Auto

@@ -1,16 +1,21 @@
 """What a person is after, as `auto` reads it from the query, the judgments and the steering."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from esir import limits, weighting
 from esir.corpus import Corpus
+from esir.corpus.memo import Memo
 from esir.records import Judgments, Query
 from esir.records.counts import Floats
-from esir.strategies.rocchio import Rocchio
-from esir.strategies.stems import stems
+from esir.strategies.auto.model import Model
+from esir.strategies.feedback import strongest
+from esir.strategies.stems import forms, stems
 
-EXAMPLES = 300  # of each verdict: the latest ones are learnt from, which bounds the cost of a round
-_HEAVIEST = 100.0
+_EXAMPLES = 300  # of each verdict: the latest ones are learnt from, which bounds the cost of a round
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,62 +29,123 @@ class Bans:
     def of(cls, corpus: Corpus, steering: Mapping[str, float | None]) -> "Bans":
         """The bans among a review's steered terms."""
         banned = frozenset(term for term, weight in steering.items() if weight == 0)
+        if not banned:
+            return cls(banned, banned)
         return cls(banned, frozenset(stems(corpus, banned)).difference(stems(corpus, steering.keys() - banned)))
 
-    def cover(self, term: str, stem: str) -> bool:
-        """Whether a term, which has this stem, is banned."""
-        return term in self.terms or stem in self.stems
+    def allow(self, corpus: Corpus, terms: Iterable[str]) -> list[bool]:
+        """Whether each term may be used."""
+        listed = list(terms)
+        pairs = zip(listed, stems(corpus, listed), strict=True)
+        return [term not in self.terms and stem not in self.stems for term, stem in pairs]
 
-    def lifted_from(self, corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
-        """The weights without the banned terms."""
-        pairs = zip(weights, stems(corpus, weights), strict=True)
-        return {term: weights[term] for term, stem in pairs if not self.cover(term, stem)}
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Words:
+    """The query before feedback: BM25 weights of length 1, and each typed word as a group of forms with one idf."""
+
+    weights: Mapping[str, float]
+    groups: list[list[str]]
+    idf: Floats
+
+    @classmethod
+    def of(cls, corpus: Corpus, query: Query, bans: Bans, other_forms: float) -> "Words":
+        """The words to match. There are none in the dense mode, or where the user's own DSL does the matching."""
+        given = {} if query.mode == "dense" or query.dsl is not None else _as_bm25(corpus, query)
+        given = {term: given[term] for term, ok in zip(given, bans.allow(corpus, given), strict=True) if ok}
+        groups = forms(corpus, [term for term in given if term in query.asked and given[term] > 0])
+        terms = list(dict.fromkeys([*given, *(form for group in groups for form in group)]))
+        df = dict(zip(terms, corpus.df(terms).tolist(), strict=True))
+        idf = dict(zip(terms, _idf(corpus, df.values()).tolist(), strict=True))
+        groups = [held for group in groups if (held := [form for form in group if df[form]])] if terms else []
+        group_idf = _idf(corpus, (sum(map(df.__getitem__, group)) for group in groups))
+
+        weights, lengths = dict(given), {term: weight * idf[term] for term, weight in given.items()}
+        typed: Counter[str] = Counter()
+        for stem, weight in zip(stems(corpus, given), given.values(), strict=True):
+            typed[stem] += weight  # type: ignore[assignment]
+        for group, stem, shared in zip(
+            groups, stems(corpus, (it[0] for it in groups)), group_idf.tolist(), strict=True
+        ):
+            # All forms of a word score by one idf, so that a rare form has no advantage.
+            weights |= {form: given.get(form, other_forms * typed[stem]) * shared / idf[form] for form in group}
+            lengths |= dict.fromkeys(group, 0.0) | {group[0]: typed[stem] * shared}
+        length = float(np.linalg.norm(list(lengths.values()))) or 1.0
+        others = strongest({term: weights[term] for term in weights.keys() - given}, limits.QUERY_TERMS - len(given))
+        return cls({term: weights[term] / length for term in (*given, *others)}, groups, group_idf)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Need:
-    """`words` are matched as typed, `stressed` words earn a bonus, and `vector` is None when no model is in use."""
+    """`examples` are the judgments that teach, with strengths of at most 1. `vector` is None when none are in use."""
 
-    words: Mapping[str, float]
-    stressed: Mapping[str, float]
+    query: Query
+    words: Words
     vector: Floats | None
-    examples: Mapping[str, bool]
+    examples: Judgments
     bans: Bans
+    model: Model
 
     @classmethod
-    def of(cls, corpus: Corpus, query: Query, judgments: Judgments, *, dense: bool) -> "Need":
+    def of(cls, corpus: Corpus, query: Query, judgments: Judgments, model: Model, *, dense: bool) -> "Need":
         """Read the need. `dense` allows the index's vectors even where the query's mode is `terms`."""
-        query, bans = as_bm25(corpus, query), Bans.of(corpus, judgments.steering)
-        latest = [*judgments.relevant[-EXAMPLES:], *judgments.nonrelevant[-EXAMPLES:]]
-        examples = {id: judgments.labels[id] for id in sorted(latest)}
-        heaviest = max(query.terms.values(), default=0) or 1.0
-        words = {} if query.mode == "dense" else {term: weight / heaviest for term, weight in query.terms.items()}
-        stressed = {}
-        if any(weight != 0 for weight in judgments.steering.values()):
-            # Steered weights are on the scale of the expanded query.
-            shown = Rocchio().expand(corpus, replace(query, mode="terms"), Judgments(examples))
-            strongest = max(bans.lifted_from(corpus, shown.terms).values(), default=0) or 1.0
-            for term, weight in judgments.steering.items():
-                words[term] = 1.0 if weight is None else min(weight / strongest, _HEAVIEST)
-                if (gain := words[term] - shown.terms.get(term, 0.0) / strongest) > 0:
-                    stressed[term] = gain
-        vector = None
-        if query.mode != "terms" or (dense and corpus.has_dense):
-            vector = corpus.query_vector(_without_banned_words(corpus, query, bans))
-        wanted = {term: weight for term, weight in bans.lifted_from(corpus, words).items() if weight > 0}
-        return cls(wanted, stressed, vector, examples, bans)
+        bans, dense = Bans.of(corpus, judgments.steering), query.mode != "terms" or (dense and corpus.has_dense)
+
+        def read() -> tuple[Words, Floats | None]:
+            vector = corpus.query_vector(_without_banned_words(corpus, query, bans)) if dense else None
+            return Words.of(corpus, query, bans, model.other_forms), vector
+
+        # Every round of a review has the same query, and reading it can take requests or a run of the encoder.
+        words, vector = corpus.memo("auto's queries", Memo).get((query, tuple(query.asked), bans, dense, model), read)
+        return cls(query, words, vector, _examples(judgments), bans, model)
+
+    @property
+    def evidence(self) -> float:
+        """The number of relevant examples, each counted by its strength."""
+        return sum(map(self.examples.weight, self.examples.relevant))
+
+    @property
+    def is_weighted_by_hand(self) -> bool:
+        """Whether a word is pinned or re-weighted."""
+        return any(weight != 0 for weight in self.examples.steering.values())
+
+    @property
+    def ambiguity(self) -> float:
+        """From 0 to 1: how likely the best matches are to be about the wrong thing. A relevant mark settles it."""
+        return 0.0 if self.evidence or not self.words.groups else 1 / len(self.words.groups) ** 2
 
 
-def as_bm25(corpus: Corpus, query: Query) -> Query:
-    """The query weighted for BM25. One whose terms were set by hand or by feedback keeps its own weights."""
-    typed = corpus.query(query.text, query.scheme).terms
-    # The weights of ltc.ltc drift as the index changes, so only its terms can be compared.
-    as_typed = typed.keys() == query.terms.keys() if query.scheme == "ltc.ltc" else typed == query.terms
-    return replace(query, terms=corpus.query(query.text, "bm25").terms if as_typed else query.terms, scheme="bm25")
+def _examples(judgments: Judgments) -> Judgments:
+    strengths = {}
+    for ids in (judgments.relevant, judgments.nonrelevant):
+        latest = [id for id in ids if judgments.weight(id) > 0][-_EXAMPLES:]
+        greatest = max(map(judgments.weight, latest), default=1.0)
+        strengths.update({id: judgments.weight(id) / greatest for id in latest})
+    return Judgments({id: judgments.labels[id] for id in sorted(strengths)}, judgments.steering, strengths)
+
+
+def _idf(corpus: Corpus, df: Iterable[int]) -> Floats:
+    return weighting.idf("bm25", np.minimum(np.fromiter(df, np.int64), len(corpus)), len(corpus))
+
+
+def _as_bm25(corpus: Corpus, query: Query) -> dict[str, float]:
+    """The weights without what an ltc scheme did to them: it takes the log of a repeated word, and may add the idf."""
+    terms, weights = list(query.terms), np.fromiter(query.terms.values(), float)
+    if query.scheme == "ltc.ltc":
+        idf = weighting.idf(query.scheme, corpus.df(terms), len(corpus))
+        weights = weights / np.where(idf > 0, idf, np.inf)
+        weights[idf == 0] = min(weights[idf > 0], default=1.0)
+    if query.scheme != "bm25":
+        typed = Counter(corpus.analyzer.terms(query.text))
+        tf = np.array([typed[term] or 1 for term in terms], np.int64)
+        weights = weights * tf / weighting.log_tf(tf)
+    return dict(zip(terms, weights.tolist(), strict=True))
 
 
 def _without_banned_words(corpus: Corpus, query: Query, bans: Bans) -> Query:
-    allowed = bans.lifted_from(corpus, query.terms)
+    allowed = {
+        term: query.terms[term] for term, ok in zip(query.terms, bans.allow(corpus, query.terms), strict=True) if ok
+    }
     if len(allowed) == len(query.terms):
         return query
     letters = list(query.text)

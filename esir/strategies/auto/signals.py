@@ -1,145 +1,172 @@
-"""The signals of relevance that `auto` adds up. Each has one value a candidate, and more is always better."""
+"""The signals of relevance that `auto` adds up, in their order. Each has one value for each row of the pool."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from esir.corpus import Corpus
-from esir.records.counts import Floats, Ints
-from esir.strategies.auto.need import Need
-from esir.strategies.auto.pool import Pool
-from esir.strategies.matrices import Flags, unit_rows
-from esir.weighting import unit
+from esir.records import Query
+from esir.records.counts import Floats
+from esir.strategies.auto.evidence import Evidence, Teller
+from esir.strategies.diversity import marginal_picks
+from esir.strategies.searching import among, search_deep
 
-Signals = dict[str, Floats]
-
-_TITLES = 50  # only the best matches are fetched for their titles
-_RIDGE = 0.5
-_LEADERS = 100
+_SHARPNESS = 8  # the last candidate counts e⁸ times less as a leader than the first
+_OWN_LIKENESS = 0.3  # a leader is wholly like itself, which says less than being like another
 
 
-class Evidence:
-    """What the query and the judgments say of each candidate."""
+class Signal(NamedTuple):
+    """`values` is given the sum of the signals before it, and `explanation` the value that it is to explain."""
 
-    def __init__(self, corpus: Corpus, pool: Pool, need: Need) -> None:
-        self.pool = pool
-        self.judged: Ints = np.array([pool.row_of[id] for id in need.examples], np.intp)
-        labels = np.fromiter(need.examples.values(), bool)
-        self.relevant, self.nonrelevant = self.judged[labels], self.judged[~labels]
-        self.words = pool.by_stem(corpus, need.words)
-        self.stressed = pool.by_stem(corpus, need.stressed)
-        self.signals = self._from_words(corpus) | self._from_judgments(labels)
-        self.signals["distinctive"] = -np.log(pool.graph.degree) / 5
-        self.signals["stressed"] = pool.bm25 @ (self.stressed / np.where(pool.idf > 0, pool.idf, 1))
-
-        self.reached = (self.signals["near matches"] > 0) | (self.signals["near relevant"] > 0)
-        """Whether anything at all connects a candidate with the need."""
-        self.reached |= self.signals["like relevant"] > 0
-        if pool.embeddings is not None and pool.meanings is not None and need.vector is not None:
-            self.signals |= self._from_meaning(pool.embeddings @ need.vector, pool.meanings, labels)
-            if need.vector.any() or pool.embeddings[self.relevant].any():
-                self.reached |= pool.embeddings.any(axis=1)
-
-    def leaders(self, scores: Floats, count: int) -> Ints:
-        """The rows of the best unjudged candidates, best first."""
-        unjudged = np.delete(np.arange(len(self.pool)), self.judged)
-        return leading(scores, unjudged[self.reached[unjudged]], count)
-
-    def echoes(self, scores: Floats) -> Signals:
-        """Signals from a first ranking: a document whose neighbours rank well is likely to be relevant too."""
-        pool, graph = self.pool, self.pool.graph
-        leaders = self.leaders(scores, _LEADERS)
-        top = scores[leaders[0]] if len(leaders) else 0.0
-        scores = scores.copy()
-        scores[self.relevant] = top + 1
-        scores[self.nonrelevant] = scores[leaders[-1]] if len(leaders) == _LEADERS else scores.min()
-        belief = np.exp(np.minimum(scores - top, 1)) * self.reached
-        belief[self.nonrelevant] = 0
-        standard = (scores - scores.mean()) / (10 * scores.std() + 1e-3)
-        linked = graph.smooth(standard, 1)
-
-        presumed = np.zeros(len(pool), np.float32)
-        presumed[leaders] = np.exp(-np.arange(len(leaders)) / 30) / 30
-        echoes = {
-            "near leaders": _damped(graph.walk(belief), 0.03),
-            "neighbours": graph.outward @ standard,
-            "links": linked,
-            "region": graph.smooth(linked, 4),
-            # What the leaders' neighbourhoods do not explain of this likeness is mostly length and common words.
-            "specific": presumed - pool.terms @ (presumed @ pool.terms),
-        }
-        if pool.meanings is not None:
-            echoes["meaning of leaders"] = pool.meanings @ unit(belief @ pool.meanings)
-        return echoes
-
-    def _from_words(self, corpus: Corpus) -> Signals:
-        pool = self.pool
-        bm25 = _scaled(pool.bm25 @ self.words)
-        cosine = pool.terms @ unit(self.words * pool.idf) * pool.substance
-        title = np.zeros(len(pool), np.float32)
-        matches = leading(bm25, np.flatnonzero(bm25), _TITLES)
-        asked = pool.idf * np.minimum(self.words * 2, 1)
-        for row, columns in zip(matches.tolist(), map(sorted, pool.titles(corpus, matches)), strict=True):
-            title[row] = asked[columns].sum() / (pool.idf[columns].sum() + 1)
-        typed = np.flatnonzero(self.words)
-        wanted = (self.words * pool.idf)[typed]
-        complete = ((pool.bm25[:, typed] > 0) @ wanted / (wanted.sum() or 1.0)) ** 4
-        return {
-            "words": bm25,
-            # When only a few documents hold all that was typed, people expect to see those.
-            "all words": complete * 10 / (10 + complete.sum()),
-            "subject words": _scaled(pool.bm25 @ (self.words * np.sqrt(np.maximum(pool.repeats - 0.9, 0), dtype="f"))),
-            "cosine": cosine,
-            "title": title,
-            "near matches": _damped(pool.graph.walk(_scaled(cosine) ** 3), 0.05),
-        }
-
-    def _from_judgments(self, labels: Flags) -> Signals:
-        pool = self.pool
-        marks = np.zeros((2, len(pool)), np.float32)
-        marks[0, self.relevant] = marks[1, self.nonrelevant] = 1
-        cosines = pool.cosines(self.judged)
-        towards, away = _regression(cosines, self.judged, labels)
-        rocchio = pool.bm25 @ (np.ones(len(self.relevant), np.float32) @ unit_rows(pool.bm25[self.relevant]))
-        return {
-            "like relevant": _scaled(rocchio, np.delete(rocchio, self.relevant)),
-            "nearest relevant": cosines[:, labels].max(axis=1, initial=0),
-            "regression": towards,
-            "near relevant": _damped(pool.graph.walk(marks[0]), 0.05),
-            "unlike nonrelevant": -cosines[:, ~labels].sum(axis=1) / (len(self.nonrelevant) + 1),
-            "regression away": -away,
-            "far from nonrelevant": -_damped(pool.graph.walk(marks[1]), 1.0),
-        }
-
-    def _from_meaning(self, nearness: Floats, meanings: Floats, labels: Flags) -> Signals:
-        cosines = meanings @ meanings[self.judged].T
-        towards, away = _regression(cosines, self.judged, labels)
-        seeds = np.exp((nearness - nearness.max()) * 20) * nearness.any()
-        return {
-            "meaning": nearness,
-            "near meaning": _damped(self.pool.graph.walk(seeds), 0.05),
-            "meaning of nearest relevant": cosines[:, labels].max(axis=1, initial=0),
-            "meaning regression": towards,
-            "meaning regression away": -away,
-        }
+    name: str
+    applies: Callable[[Evidence], object]
+    values: Callable[[Corpus, Evidence, Floats], Floats]
+    explanation: Callable[[Teller, float], str]
 
 
-def leading(values: Floats, rows: Ints, count: int) -> Ints:
-    """Those `count` of the rows that have the greatest values, greatest first."""
-    if len(rows) > count:
-        rows = rows[values[rows] >= np.partition(values[rows], -count)[-count]]
-    return rows[np.argsort(-values[rows], kind="stable")[:count]]
+def _own_terms(evidence: Evidence, own: bool = True) -> dict[str, float]:
+    """The terms of the expanded query that came from the user, or else those that came from feedback."""
+    given = evidence.need.words.weights.keys() | evidence.need.examples.steering.keys()
+    return {term: weight for term, weight in evidence.query.terms.items() if (term in given) == own}
 
 
-def _regression(kernel: Floats, judged: Ints, labels: Flags) -> Floats:
-    """Kernel ridge regression on each verdict. Unlike a mean, it does not count near-copies twice."""
-    targets = np.stack([labels, ~labels], axis=1).astype(np.float32)
-    fitted: Floats = kernel @ np.linalg.solve(kernel[judged] + _RIDGE * np.eye(len(judged), dtype="f"), targets)
-    return fitted.T
+def _words(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
+    """BM25, with weight moved towards the typed words that documents repeat: a subject recurs, and filler does not."""
+    need, pool, terms = evidence.need, evidence.pool, _own_terms(evidence)
+    cells, which = pool.cells_of(list(terms))
+    typed = np.array([0 if term in need.examples.steering else need.words.weights[term] for term in terms], float)
+    repeats = np.log(
+        (np.bincount(which, pool.counts.tf[cells], len(terms)) + 2) / (np.bincount(which, None, len(terms)) + 2)
+    )
+    shares = typed * np.bincount(which, pool.bm25.weights[cells], len(terms))
+    moved = need.model.subject * typed * (repeats - repeats @ shares / (shares.sum() or 1.0))
+    weights = np.fromiter(terms.values(), float) + moved
+    return np.bincount(pool.cell_rows[cells], pool.bm25.weights[cells] * weights[which], len(pool)).astype(float)
 
 
-def _scaled(values: Floats, by: Floats | None = None) -> Floats:
-    return values / (float((values if by is None else by).max(initial=0)) or 1.0)
+def _own_query(corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
+    """The engine's score for the user's DSL, as a share of the best."""
+    ids = [evidence.pool.ids[row] for row in evidence.candidates.tolist()]
+    hits = search_deep(among(corpus, ids), Query({}, dsl=evidence.query.dsl), len(ids))
+    values = np.zeros(len(evidence.pool))
+    values[[evidence.pool.row_of[id] for id in hits.ids]] = hits.scores
+    return values / (float(values.max()) or 1.0)
 
 
-def _damped(mass: Floats, floor: float) -> Floats:
-    damped: Floats = np.log1p(mass / floor) / 5
-    return damped
+def _all_words(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
+    """The share of the typed words that a document holds, by idf. The power leaves little for less than all."""
+    words, pool = evidence.need.words, evidence.pool
+    cells, which = pool.cells_of([form for group in words.groups for form in group])
+    group_of = np.repeat(np.arange(len(words.groups)), list(map(len, words.groups)))
+    holds = np.zeros((len(pool), len(words.groups)), bool)
+    holds[pool.cell_rows[cells], group_of[which]] = True
+    values: Floats = evidence.need.model.all_words * (holds @ words.idf / words.idf.sum()) ** 4
+    return values
+
+
+def _title(corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
+    """The share of the title's words that were typed."""
+    titles = {id: document.title for id, document in evidence.documents.items() if document.title}
+    counts, values = corpus.analyzer.count(list(titles.values())), np.zeros(len(evidence.pool))
+    typed = {form for group in evidence.need.words.groups for form in group}
+    matches = counts.row_sums(np.array([term in typed for term in counts.terms], bool)[counts.columns])
+    values[[evidence.pool.row_of[id] for id in titles]] = matches / (np.diff(counts.indptr) + 1)
+    return evidence.need.model.title * values
+
+
+def _meaning(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
+    """The cosine of the document's dense vector with the query's."""
+    cosines: Floats = np.einsum("ij,j->i", evidence.pool.embeddings, evidence.need.vector, dtype=np.float64)
+    return evidence.need.model.meaning * cosines
+
+
+def _leaders(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
+    """Likeness to the best candidates. After one typed word those are as likely to be about the wrong thing."""
+    rows, need = evidence.candidates, evidence.need
+    spread = float(np.ptp(scores[rows]))
+    belief = np.exp(_SHARPNESS * (scores[rows] - scores[rows].max()) / (spread or 1.0))
+    likeness = belief @ evidence.pool.likeness.rows(rows)
+    likeness[rows] -= (1 - _OWN_LIKENESS) * belief
+    trust = 1 - 1 / len(need.words.groups) if need.words.groups else 1
+    values: Floats = need.model.leaders * trust * spread * likeness / belief.sum()
+    return values
+
+
+def _neighbours(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
+    """What spreading along the graph changes. A relevant example leads all candidates, and a rejected one trails."""
+    lowest, spread = scores[evidence.candidates].min(), np.ptp(scores[evidence.candidates])
+    seeds, stage = scores.copy(), evidence.stage
+    strengths = np.fromiter(evidence.need.examples.weights.values(), float)
+    marked = lowest + spread * np.where(evidence.labels, 1.3, 0.1)
+    seeds[evidence.examples] = strengths * marked + (1 - strengths) * (lowest + spread / 2)
+    return evidence.pool.graph.spread(seeds, stage.spread * (1 - evidence.need.ambiguity), stage.steps) - seeds
+
+
+def _variety(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
+    """Less for being like an earlier result, so that a page shows several senses of an ambiguous query."""
+    rows, values = evidence.candidates, np.zeros(len(scores))
+    likeness = evidence.pool.likeness.rows(rows)[:, rows] * (evidence.need.model.variety * evidence.need.ambiguity)
+    values[rows] = -marginal_picks(scores[rows], likeness.__getitem__, evidence.stage.depth)[1]
+    return values
+
+
+def _tell_words(teller: Teller, _value: float) -> str:
+    return f"has {teller.shared(_own_terms(teller.evidence))} from your query"
+
+
+def _tell_title(teller: Teller, _value: float) -> str:
+    evidence = teller.evidence
+    title = teller.corpus.analyzer.terms(evidence.documents[evidence.pool.ids[teller.row]].title)
+    typed = (form for group in evidence.need.words.groups for form in group if form in title)
+    return f"has {teller.shared(dict.fromkeys(typed, 1.0)) or 'your words'} in its title"
+
+
+def _tell_all_words(teller: Teller, value: float) -> str:
+    complete = value > teller.evidence.need.model.all_words * (1 - 1e-9)
+    return f"has {'all' if complete else 'some'} of your words"
+
+
+def _tell_neighbours(teller: Teller, value: float) -> str:
+    shared = teller.shared_with(teller.evidence.pool.graph.neighbours(teller.row))
+    return f"is like documents that score {'higher' if value > 0 else 'lower'}{shared}"
+
+
+SIGNALS = (
+    Signal("words", lambda it: it.query.terms, _words, _tell_words),
+    Signal(
+        "added words",
+        lambda it: it.query.terms.keys() - it.need.words.weights.keys(),
+        lambda _corpus, it, _scores: it.bm25(_own_terms(it, own=False)),
+        lambda teller, _: f"has {teller.shared(_own_terms(teller.evidence, own=False))}, which feedback added",
+    ),
+    Signal("own query", lambda it: it.query.dsl and len(it.candidates), _own_query, lambda *_: "matches your query"),
+    Signal(
+        "all words",
+        lambda it: len(it.need.words.groups) > 1 and not it.need.is_weighted_by_hand,
+        _all_words,
+        _tell_all_words,
+    ),
+    Signal("title", lambda it: it.documents and it.need.words.groups, _title, _tell_title),
+    Signal(
+        "meaning",
+        lambda it: it.need.vector is not None,
+        _meaning,
+        lambda _, value: f"is {'close in meaning to' if value > 0 else 'far in meaning from'} the query",
+    ),
+    Signal(
+        "like relevant",
+        lambda it: len(it.examples),
+        lambda _corpus, it, _scores: it.resemblance.clip(min=0).sum(axis=0),
+        lambda teller, _: teller.resemblance(relevant=True),
+    ),
+    Signal(
+        "like nonrelevant",
+        lambda it: len(it.examples),
+        lambda _corpus, it, _scores: it.resemblance.clip(max=0).sum(axis=0),
+        lambda teller, _: teller.resemblance(relevant=False),
+    ),
+    Signal("leaders", lambda it: it.documents, _leaders, lambda *_: "is like the best results"),
+    Signal("neighbours", lambda it: len(it.candidates), _neighbours, _tell_neighbours),
+    Signal("variety", lambda it: it.documents and it.need.ambiguity, _variety, lambda *_: "is like a result above it"),
+)

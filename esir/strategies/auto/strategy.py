@@ -1,28 +1,30 @@
-"""The default strategy: Rocchio over BM25 gathers candidates, and a model that adapts to the judgments ranks them."""
+"""The default strategy: Rocchio over BM25 gathers candidates, and the marks and their neighbours rank them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from esir import limits
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.records import Hits, Judgments, Query
-from esir.strategies.auto.need import Bans, Need, as_bm25
-from esir.strategies.auto.ranking import gather, ranking
-from esir.strategies.auto.reasons import reasons
-from esir.strategies.auto.weights import Weights, fitted
+from esir.strategies.auto.model import Model
+from esir.strategies.auto.need import Need
+from esir.strategies.auto.ranking import Ranking
+from esir.strategies.auto.retrieval import Expansion
 from esir.strategies.protocol import Reason
-from esir.strategies.rocchio import Rocchio
+from esir.strategies.searching import among
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Auto:
-    """Ranks `pool` candidates by the query, by the judgments, and by how their nearest neighbours rank.
+    """Ranks by the query, by the judgments, and by how each candidate's nearest neighbours rank.
 
-    It uses the index's dense vectors if it has them, unless `dense` is False and the query's mode is `terms`.
+    A page takes few candidates, and a deep ranking up to `pool`. It uses the index's dense vectors if it has them,
+    unless `dense` is False and the query's mode is `terms`.
     """
 
     name: ClassVar[str] = "auto"
+    model: ClassVar[Model] = Model()
     pool: int = 3000
     dense: bool = True
 
@@ -33,27 +35,25 @@ class Auto:
 
     def rank(self, corpus: Corpus, query: Query, judgments: Judgments, k: int) -> Hits:
         """The top k. Unless they are excluded, documents marked relevant come first, and the non-relevant last."""
-        need = Need.of(corpus, query, judgments, dense=self.dense)
-        evidence = gather(corpus, need, judgments.labels, self.pool)
-        return Hits() if evidence is None else ranking(corpus, need, judgments, evidence, self._weights(need), k)
+        if _is_left_to_the_engine(query, judgments):
+            return corpus.search(query, k)
+        return Ranking(corpus, query, judgments, self.model, self.pool, self.dense).top(k)
 
     def expand(self, corpus: Corpus, query: Query, judgments: Judgments) -> Query:
-        """Rocchio's query over BM25, without any form of a banned word."""
-        moved = Rocchio().expand(corpus, as_bm25(corpus, query), Judgments(judgments.labels))
-        allowed = Bans.of(corpus, judgments.steering).lifted_from(corpus, moved.terms)
-        return moved.with_terms(allowed).steered(judgments.steering)
+        """The BM25 query that finds the next page's candidates, and gives them their scores for words."""
+        need = Need.of(corpus, query, judgments, self.model, dense=self.dense and query.mode != "terms")
+        expansion = Expansion.of(corpus.estimated(), need)
+        vector = None if expansion.vector is None else tuple(expansion.vector.tolist())
+        return replace(expansion.query, vector=vector)
 
     def why(self, corpus: Corpus, query: Query, judgments: Judgments, id: str) -> list[Reason]:
-        """What raises and lowers the document's score, strongest first."""
-        need = Need.of(corpus, query, judgments, dense=self.dense)
-        evidence = gather(corpus, need, judgments.labels, self.pool, also=id)
-        told = [] if evidence is None else reasons(corpus, evidence, self._weights(need).parts(evidence), id)
-        if id not in judgments.labels:
-            return told
-        decisive = 1 + sum(abs(reason.weight) for reason in told)
-        if judgments.labels[id]:
-            return [Reason("is marked relevant", decisive), *told]
-        return [*told, Reason("is marked not relevant", -decisive)]
+        """What raises and lowers the document's score, strongest first. The weights add up to the score."""
+        if _is_left_to_the_engine(query, judgments):
+            hits = among(corpus, [id]).search(query, 1)
+            return [Reason(f"{'matches' if hits else 'does not match'} your query", sum(hits.scores, 0.0))]
+        return Ranking(corpus, query, judgments, self.model, self.pool, self.dense).why(id)
 
-    def _weights(self, need: Need) -> Weights:
-        return fitted(dense=need.vector is not None)
+
+def _is_left_to_the_engine(query: Query, judgments: Judgments) -> bool:
+    """A user's own DSL ranks as they wrote it, until there is feedback."""
+    return query.dsl is not None and query.mode == "terms" and not (judgments.labels or judgments.steering)

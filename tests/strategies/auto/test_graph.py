@@ -1,37 +1,36 @@
-"""The graph's fast paths against plain numpy."""
+"""Likeness and the graph, against plain numpy."""
 
 import numpy as np
 import pytest
-from scipy import sparse
 
-from esir.strategies.auto.graph import _MEANING, Graph, _nearest
-from esir.strategies.matrices import unit_rows
-
-
-def documents(size, seed=0):
-    random = np.random.default_rng(seed)
-    held = random.random((size, 400)) < 1 / np.arange(2, 402)
-    return unit_rows(sparse.csr_matrix(held * random.random((size, 400), dtype=np.float32)))
+from esir.records.counts import TermCounts
+from esir.strategies.auto.graph import Graph
+from esir.strategies.auto.likeness import Likeness
+from esir.weighting import unit
 
 
-def test_neighbours_are_those_of_the_full_product():
-    terms, meanings = documents(600), np.random.default_rng(1).normal(size=(600, 8)).astype(np.float32) / 3
-    expected = terms.toarray() @ terms.toarray().T + _MEANING * np.maximum(meanings @ meanings.T, 0) ** 2
-    np.fill_diagonal(expected, 0)
-    neighbours, likeness = _nearest(terms, meanings, 20)
-    np.testing.assert_allclose(likeness, np.sort(expected)[:, -20:], rtol=1e-3)
-    np.testing.assert_allclose(likeness, np.take_along_axis(expected, neighbours, 1), rtol=1e-3)
+def likeness_of(matrix, embeddings=None):
+    counts = TermCounts.from_rows({f"t{column:04}": 1 for column in row.nonzero()[0]} for row in matrix)
+    cells = [matrix[row, int(term[1:])] for row in range(len(matrix)) for term in counts.row(row)]
+    return Likeness(counts, np.array(cells), embeddings, 0.3)
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 30, 300])
-def test_both_operators_average(size):
-    graph = Graph.of(documents(size), None)
-    for operator in (graph.outward, graph.mutual):
-        assert operator.min() >= 0
-        np.testing.assert_allclose(operator @ np.ones(size), 1, rtol=1e-5)
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("size", [1, 40, 400])
+def test_likeness_is_the_cosine(size, dense):
+    random = np.random.default_rng(size)
+    terms = unit(random.random((size, 300)) * (random.random((size, 300)) < 1 / np.arange(1, 301)))
+    embeddings = unit(random.normal(size=(size, 8))).astype(np.float32) if dense else None
+    expected = 0.7 * terms @ terms.T + 0.3 * embeddings @ embeddings.T if dense else terms @ terms.T
+    rows = np.arange(size)[::3]
+    assert likeness_of(terms, embeddings).rows(rows) == pytest.approx(expected[rows].clip(min=0), abs=1e-5)
 
 
-def test_a_walk_stays_among_linked_documents():
-    terms = unit_rows(sparse.csr_matrix(np.array([[1, 1, 0, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]], "f")))
-    reached = Graph.of(terms, None).walk(np.array([1.0, 0, 0, 0]))
-    assert reached[0] > reached[1] > reached[2] > reached[3] == 0
+def test_a_score_spreads_within_its_cluster_and_no_further():
+    terms = unit(np.array([[1, 1, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 0, 1.0]]))
+    graph, scores = Graph(likeness_of(terms), 15), np.array([1, 0, 0, 0, 0.5])
+    assert graph.neighbours(1).tolist() == [0, 2]
+    assert graph.spread(scores, 0.5, 1)[2:].tolist() == [0, 0, 0.5]
+    spread = graph.spread(scores, 0.5, 4)
+    assert spread[0] > spread[1] > spread[2] > spread[3] == 0
+    assert graph.spread(np.ones(5), 0.9, 8) == pytest.approx(1)

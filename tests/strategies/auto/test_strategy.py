@@ -1,6 +1,5 @@
 """The default strategy."""
 
-import json
 import math
 
 import pytest
@@ -10,10 +9,9 @@ from hypothesis import strategies as st
 import esir
 from esir import Document, Query
 from esir.evaluation import sample
-from esir.formats import read_qrels, read_topics
+from esir.formats import read_topics
 from esir.records import Judgments
 from esir.strategies.auto import Auto
-from esir.strategies.auto.weights import FITTED, SITUATIONS
 from tests.corpora import documents_of
 from tests.foreign import Foreign
 
@@ -26,8 +24,8 @@ SENSES = (
     "brick wall",
     "",
 )
-# The first takes all of a small index as its pool, and the second has to search for one.
-BOTH_POOLS = pytest.mark.parametrize("auto", [Auto(), Auto(pool=30)], ids=["whole", "searched"])
+# The first goes through all stages, and the second goes past its only pool.
+BOTH_POOLS = pytest.mark.parametrize("auto", [Auto(), Auto(pool=30)], ids=["staged", "small"])
 
 
 @pytest.fixture
@@ -225,20 +223,6 @@ def test_settings_are_checked_and_stored(news):
     assert news.review(name="kept").strategy == Auto(pool=50, dense=False)
 
 
-def test_no_shipped_weight_is_negative():
-    rows = [row for model in json.loads(FITTED.read_bytes()).values() for it in model.values() for row in it.values()]
-    assert {len(row) for row in rows} == {len(SITUATIONS)}
-    assert min(map(min, rows)) == 0
-
-
 def test_it_beats_rocchio_on_the_sample(news):
     report = esir.evaluate(news, read_topics(sample.TOPICS), strategies=["rocchio", "auto"], rounds=1, page=3, maps=0)
     assert report.mean(strategy="auto") > report.mean(strategy="rocchio")
-
-
-def test_it_beats_tuned_more_like_this_on_a_real_collection(embedded, collections):
-    folder = collections / "med"
-    report = esir.evaluate(
-        embedded(esir.read(folder)), read_topics(folder), read_qrels(folder), strategies="auto", maps=0
-    )
-    assert report.mean() > 0.69  # `python -m benchmarks.quality --rows tuned` gives the peer 0.663

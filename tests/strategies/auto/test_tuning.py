@@ -1,18 +1,23 @@
-"""The fit that makes auto's weights."""
-
-from contextlib import ExitStack
+"""The benchmark that varies auto's constants."""
 
 from benchmarks import tuning
-from benchmarks.quality import Bench
-from esir.strategies.auto.weights import Weights
 
 
-def test_a_fit_keeps_its_promises_and_beats_the_typed_words(collections):
-    with ExitStack() as stack:
-        bench = Bench("med", str, stack)
-        fitted = tuning.fit(list(tuning.lessons(bench, bench.plain, 8, dense=False)), dense=False)
-        for table in (fitted.first, fitted.second):
-            assert all(min(row) >= tuning.FLOORS.get(name, 0) for name, row in table.items())
-        words = {"words": [1, 1, 1, 1]}
-        plain, learnt = (tuning.mean_ap(bench, bench.plain, it, dense=False) for it in (Weights(words, words), fitted))
-        assert learnt > plain + 0.1
+def test_a_collection_that_is_left_out_has_no_say():
+    table = {
+        None: {"a": 0.5, "b": 0.5, "c": 0.5},
+        ("title", 0): {"a": 0.4, "b": 0.4, "c": 0.9},
+        ("title", 2): {"a": 0.6, "b": 0.6, "c": 0.1},
+        ("variety", 0): {"a": 0.5, "b": 0.5, "c": 0.4},
+    }
+    assert list(tuning.chosen(table, ["a", "b"])) == [("title", 2), ("variety", 0)]
+    assert list(tuning.chosen(table, ["a", "c"])) == [("title", 0)]
+
+
+def test_a_change_reaches_the_ranking(news):
+    def reasons(*changes):
+        review = news.review("space shuttle", strategy=tuning.changed(changes))
+        return [reason.text for reason in review.why(review.next(1).ids[0])]
+
+    assert "has all of your words" in reasons()
+    assert "has all of your words" not in reasons(("all_words", 0))

@@ -1,0 +1,52 @@
+"""The constants of `auto`. `python -m benchmarks.tuning` varies each, and takes out each signal."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Stage(NamedTuple):
+    """Retrieves `pool` candidates, and fills the ranking with the best of them until it is `depth` long.
+
+    Scores pass along the graph `steps` times, and each time a `spread` of a score comes from the neighbours.
+    """
+
+    pool: int
+    depth: int
+    spread: float
+    steps: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Model:
+    """Weights are on the scale of the typed words, which give a good match about 1."""
+
+    # The query.
+    other_forms: float = 0.5
+    feedback: float = 1.5
+    """The length of the added words after one relevant mark. It grows with the root of their number."""
+    rejected: float = 0.25
+    """Rocchio's γ, beside a β of 1."""
+    chance: float = 3.0
+    """A word is added when it is this many times commoner in the feedback than in the index."""
+    terms: int = 80
+    deep_terms: int = 300
+    # The signals.
+    subject: float = 0.3
+    all_words: float = 0.3
+    title: float = 0.3
+    meaning: float = 2.0
+    relevant: float = 5.0
+    nonrelevant: float = 0.6
+    only_nonrelevant: float = 5.0
+    """Takes the place of `nonrelevant` until something is marked relevant."""
+    leaders: float = 1.5
+    variety: float = 1.0
+    # How alike two documents are, and the graph that follows from it.
+    dense_share: float = 0.3
+    neighbours: int = 15
+    stages: tuple[Stage, ...] = (Stage(50, 20, 0.4, 1), Stage(400, 100, 0.6, 3), Stage(3000, 3000, 0.9, 8))
+
+    def stages_for(self, pool: int) -> list[Stage]:
+        """The stages up to a pool of this size. The last one places all of its candidates."""
+        smaller = [stage for stage in self.stages[:-1] if stage.pool < pool]
+        return [*smaller, self.stages[len(smaller)]._replace(pool=pool, depth=pool)]
