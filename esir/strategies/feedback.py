@@ -39,17 +39,14 @@ def centroid(vectors: Vectors, pull: Floats) -> Floats:
 
 
 def beyond_chance(vectors: Vectors, pull: Floats, documents: int, times: float) -> Floats:
-    """The `centroid`, less `times` what documents drawn by chance would give each term.
-
-    A term that no other document holds can find nothing, and gets no weight.
-    """
+    """The `centroid`, less `times` what documents drawn by chance would give each term, and never below 0."""
     counts = vectors.counts
     held = np.bincount(counts.columns, minlength=len(counts.terms))
     typical = centroid(vectors, np.ones(len(counts))) / np.maximum(held, 1)
     # Only the other documents show what chance gives, which matters when the feedback is much of the index.
     elsewhere = np.maximum(vectors.df - held, 0) / (documents + _UNSEEN_DOCUMENTS)
     chance = times * pull.clip(min=0).sum() * typical * elsewhere
-    weights: Floats = (centroid(vectors, pull) - chance) * (elsewhere > 0)
+    weights: Floats = (centroid(vectors, pull) - chance).clip(min=0)
     return weights
 
 

@@ -34,7 +34,7 @@ def expand_blindly(corpus: Corpus, query: Query, depth: int | None = None) -> Qu
     pull /= pull.sum()
 
     documents = corpus.vectors(ids, "bm25")
-    feedback = beyond_chance(documents, pull, len(corpus), _CHANCE).clip(min=0)
+    feedback = beyond_chance(documents, pull, len(corpus), _CHANCE)
     feedback *= _FEEDBACK / (np.linalg.norm([*leading_terms(documents.counts, feedback, _TERMS).values()]) or 1.0)
     own = auto.expand(corpus, replace(query, mode="terms", dsl=None), Judgments()).terms
     length = float(np.linalg.norm([own[term] for term in query.terms])) or 1.0

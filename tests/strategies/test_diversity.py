@@ -60,9 +60,11 @@ def test_a_dial_out_of_range_is_refused(tmp_path, diversity):
 
 
 @pytest.mark.parametrize("diversity", [0.3, 1])
-def test_a_larger_k_only_appends(news, diversity):
-    query = news.expand("", relevant=news.corpus().ids()[::5])
-    longest = news.search(query, k=150, diversity=diversity).ids
+def test_a_larger_k_only_appends(tmp_path, sample_posts, diversity):
+    index = esir.create(tmp_path / "index")
+    index.add(documents_of(*(f"jaguar {post.text}" for post in sample_posts * 2)))
+    query = "jaguar car"
+    longest = index.search(query, k=150, diversity=diversity).ids
     assert len(set(longest)) > 100
     for k in (1, 10, 30, 60):
-        assert news.search(query, k=k, diversity=diversity).ids == longest[:k]
+        assert index.search(query, k=k, diversity=diversity).ids == longest[:k]

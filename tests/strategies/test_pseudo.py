@@ -30,7 +30,6 @@ def index(tmp_path):
 
 
 def test_a_number_says_how_many_documents_to_learn_from(index):
-    index.add([esir.Document("d8", "harvest moon")])
     assert set(index.expand("tea sencha", pseudo=1).terms) == {"tea", "oolong", "sencha"}
     assert "harvest" in index.expand("tea sencha", pseudo=2).terms
 

@@ -45,7 +45,7 @@ def test_reasons_add_up_to_the_score(with_vectors, strategy, mode, marks):
 
 @STRATEGIES
 @pytest.mark.parametrize("marks", MARKS.values(), ids=MARKS)
-@pytest.mark.parametrize("query", ["shuttle launch", {"match": {"text": "shuttle launch"}}], ids=["words", "dsl"])
+@pytest.mark.parametrize("query", ["shuttle launch", {"match": {"body": "shuttle launch"}}], ids=["words", "dsl"])
 def test_reasons_add_up_on_an_attached_index(connection, index_name, sample_posts, strategy, query, marks):
     texts = {post.id: post.content for post in sample_posts if post.id[:7] in ("sci.spa", "rec.aut")}
     review = Foreign(connection, index_name).of_texts(texts).attach().review(query, strategy=strategy)

@@ -65,7 +65,7 @@ class Ranking:
     ) -> None:
         self._excluded, self._judgments, self._stages = corpus.excluded, judgments, model.stages_for(pool)
         self._corpus = corpus.without(judgments.labels)
-        self._need = need = Need.of(corpus, query, judgments, model, dense=dense)
+        self._need = need = Need.of(corpus.estimated(), query, judgments, model, dense=dense)
         said = (tuple(it.items()) for it in (judgments.labels, judgments.steering, judgments.weights))
         self._built = _recent(corpus, "auto's rankings", (query, need.words, pool, *said))
 

@@ -34,7 +34,9 @@ class Expansion:
             ids, pull = list(pulled), np.fromiter(pulled.values(), float)
             trust, count = math.sqrt(max(need.evidence, 1)), model.deep_terms if presumed else model.terms
             documents = tf_idf(corpus, ids, need.bans)
-            feedback = beyond_chance(documents, pull, len(corpus), model.chance).clip(min=0)
+            feedback = beyond_chance(documents, pull, len(corpus), model.chance)
+            # A word that no other document holds can find nothing.
+            feedback *= documents.df > np.bincount(documents.counts.columns, minlength=len(feedback))
             # The length is that of the terms that stay, with the idf that BM25 will give them.
             kept = documents.counts.find(leading_terms(documents.counts, feedback, count))
             length = float(np.linalg.norm(feedback[kept] * idf("bm25", documents.df[kept], len(corpus)))) or 1.0
