@@ -41,6 +41,8 @@ def bibtex_records(text: Text) -> Iterator[ParsedRecord]:
                 value = re.sub(r"\\(?=[_%&#])|[{}]", "", value) if name in _LINKS else _plain(value)
                 value = value.replace("--", "-") if name == "pages" else value
                 fields[name] = f"{fields[name]}; {value}" if fields.get(name, value) != value else value
+        if keywords := fields.get("keywords"):
+            fields["keywords"] = [it.strip() for it in keywords.split(";" if ";" in keywords else ",") if it.strip()]
         yield ParsedRecord(
             f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields
         )

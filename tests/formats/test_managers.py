@@ -266,3 +266,9 @@ def test_every_real_export_is_one_citation_to_an_independent_parser(data, tmp_pa
 @pytest.mark.parametrize(("name", "tag"), [("a.enw", "%X"), ("a.ciw", "AB")])
 def test_a_no_break_space_may_follow_a_tag(save, name, tag):
     assert next(read_references(save(name, SAMPLES[name].replace(f"{tag} ", f"{tag}\xa0")))).text == ABSTRACT
+
+
+@pytest.mark.parametrize(("field", "keywords"), [("a b, c", ["a b", "c"]), ("a, b; c", ["a, b", "c"])])
+def test_bibtex_keywords_are_a_list(save, field, keywords):
+    (document,) = read_references(save("a.bib", f"@misc{{a, title = {{Moss}}, keywords = {{{field}}}}}"))
+    assert document.metadata["keywords"] == keywords
