@@ -27,17 +27,17 @@ def blended(
     added = engine.run(feedback, _LISTED if by_id else _PROBED, scope & Scope.matching(base))
     boost = weight * _spread(own) / _spread([*added.scores[:_PROBED], *[0.0] * (len(added) < len(own))])
     if by_id:
-        return lifted(base, {id: boost * score for id, score in zip(added.ids, added.scores, strict=True)})
+        lifts = {id: boost * score for id, score in zip(added.ids, added.scores, strict=True)}
+        return {"bool": {"must": base, "should": lifting(lifts)}}
     return {"bool": {"must": base, "should": {"bool": {"must": feedback, "boost": boost}}}}
 
 
-def lifted(base: Dsl, lifts: Mapping[str, float]) -> dict[str, Any]:
-    """A query that matches what `base` does, and adds an amount to the score of each of some documents."""
-    should = [
+def lifting(lifts: Mapping[str, float]) -> list[dict[str, Any]]:
+    """Clauses that add an amount to the score of each of some documents."""
+    return [
         {"constant_score": {"filter": {"ids": {"values": ids}}, "boost": sum(map(lifts.__getitem__, ids)) / len(ids)}}
         for ids in _groups(sorted((id for id in lifts if lifts[id] > 0), key=lifts.__getitem__, reverse=True))
     ]
-    return {"bool": {"must": base, "should": should}}
 
 
 def _groups(ids: Sequence[str]) -> Iterator[list[str]]:

@@ -14,7 +14,7 @@ from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Counted, Floats
 from esir.weighting import unit
 
-_TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 60, 15, 150
+_TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 50, 15, 150
 _TF_POWER, _IDF_POWER = 0.9, 0.6  # a term's weight in the query; bm25 then multiplies by its idf once more
 _TYPED = 0.5  # the typed words' weight, where the examples together have 1
 _UNLIKE = 0.5

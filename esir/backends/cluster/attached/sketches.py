@@ -1,6 +1,5 @@
-"""Rough term counts, made here from texts that came with the hits. They cost no request."""
+"""Rough term counts, made here from texts that came with the hits. They cost no request, and suit any language."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,37 +7,60 @@ import numpy as np
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.target import Target
 from esir.records import Document
-from esir.records.counts import Counted, TermCounts
-from esir.text import get_analyzer, languages
+from esir.records.counts import Counted, Ints, TermCounts, offsets
 
 _SAMPLE = 500  # documents that show how common a word is; exact frequencies re-rank no better
-_CHARACTERS = 4_000
-_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, Japanese and Chinese
+_CHARACTERS = 3_000
+_STEM = 6  # letters
+_BITS = 20
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_UNSPACED = ((0x0E00, 0x0EFF), (0x3040, 0x30FF), (0x3400, 0x9FFF))  # Thai and Lao, Japanese, Chinese
+
+_IN_WORD = np.ones(0x10000, bool)
+_IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
+_IN_WORD[0x2000:0x3040] = False  # punctuation and symbols
+_STARTS_WORD = np.zeros(0x10000, bool)
+for _first, _last in _UNSPACED:
+    _STARTS_WORD[_first : _last + 1] = True
 
 
 class Sketcher:
-    """Good for comparing documents with each other. Its terms are not the engine's, and are never searched for."""
+    """Good for comparing documents with each other. Its terms are hashes, and are never searched for."""
 
     def __init__(self, target: Target, layout: Layout) -> None:
-        language = next((text.analyzer for text in layout.fields if text.analyzer in languages()), "english")
-        self._analyzer = get_analyzer(f"stem:{language}")
         body = {
             "query": {"function_score": {"random_score": {"seed": 0, "field": "_seq_no"}}},
             "size": min(_SAMPLE, layout.window),
             "_source": layout.text_sources,
             "track_total_hits": False,
         }
-        sample = self._count(list(map(layout.document, target.search(body)["hits"]["hits"])))
+        sample = list(map(layout.document, target.search(body)["hits"]["hits"]))
+        counts, hashes = _count(sample)
         self._sampled = len(sample)
-        df = np.bincount(sample.columns, minlength=len(sample.terms))
-        self._df = dict(zip(sample.terms, df.tolist(), strict=True))
+        self._df = np.zeros(1 << _BITS, np.uint16)
+        self._df[hashes] = np.bincount(counts.columns)
 
     def counted(self, documents: Sequence[Document]) -> Counted:
         """The documents' counts, with frequencies in the sample."""
-        counts = self._count(documents)
-        df = np.array([self._df.get(term, 0) for term in counts.terms], np.int64)
-        return Counted(counts, df, self._sampled)
+        counts, hashes = _count(documents)
+        return Counted(counts, self._df[hashes], self._sampled)
 
-    def _count(self, documents: Sequence[Document]) -> TermCounts:
-        texts = (document.content[:_CHARACTERS] for document in documents)
-        return self._analyzer.count([it if it.isascii() else _WITHOUT_SPACES.sub(r" \g<0> ", it) for it in texts])
+
+def _count(documents: Sequence[Document]) -> tuple[TermCounts, Ints]:
+    """A term is a word's first letters, or two characters of a script that has no spaces.
+
+    An analyzer would take five times as long, and so longer than the search that found the documents.
+    """
+    texts = [f"{document.content[:_CHARACTERS].lower()} " for document in documents]
+    codes = np.frombuffer(f" {''.join(texts)}{' ' * _STEM}".encode("utf-32-le", "replace"), np.uint32)
+    in_word, unspaced = _IN_WORD.take(codes, mode="clip"), _STARTS_WORD.take(codes, mode="clip")
+    starts = np.flatnonzero(in_word[1:] & (unspaced[1:] | ~in_word[:-1])) + 1
+    hashes, going = np.zeros(len(starts), np.uint64), np.ones(len(starts), bool)
+    for step in range(_STEM):
+        going &= in_word[starts + step] & (step < 2 or ~unspaced[starts])
+        hashes = (hashes + codes[starts + step] * going) * _MIXER
+    rows = offsets(list(map(len, texts))).searchsorted(starts) - 1
+    cells, tf = np.unique(rows << _BITS | (hashes >> np.uint64(64 - _BITS)).astype(np.int64), return_counts=True)
+    terms, columns = np.unique(cells & ((1 << _BITS) - 1), return_inverse=True)
+    indptr = offsets(np.bincount(cells >> _BITS, minlength=len(texts)))
+    return TermCounts([""] * len(terms), indptr, columns, tf), terms
