@@ -1,5 +1,6 @@
 """A model as the judge: asking it, turning its scores into feedback, and combining them with the strategy's order."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,9 +13,12 @@ from esir.records.counts import Floats
 Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 """Scores documents for a query. Higher is better, on any scale, or True and False."""
 
-_SHARPNESS = 1.5
+# `python -m benchmarks.judge` measures these. One set serves every collection and judge.
+_SHARPNESS = 2.0
 _LEAST_WEIGHT = 0.2
-_JUDGE_WEIGHT = 0.7
+_MATCH_WEIGHT = 0.75
+_UNJUDGED = -1.0
+_UNANIMOUS = 3.0
 _RANK_OFFSET = 3
 _KEPT = "Its earlier scores are kept, and run() goes on from them."
 
@@ -40,32 +44,43 @@ def ask(judge: Judge, text: str, documents: Sequence[Document]) -> dict[str, flo
     if len(scores) != len(documents):
         raise JudgeError(f"the judge returned {len(scores)} scores for {len(documents)} documents. {_KEPT}")
     for document, score in zip(documents, scores, strict=True):
-        if not np.isfinite(score):
+        if not math.isfinite(score):
             raise JudgeError(f"the judge gave {document.id!r} the score {score}. {_KEPT}")
     return {document.id: score for document, score in zip(documents, scores, strict=True)}
 
 
 def with_scores(judgments: Judgments, scores: Mapping[str, float]) -> Judgments:
-    """People's judgments, and the model's scores as weighted labels. A person's label overrules the model."""
-    z = _z_scores(scores)
-    if not z.any():
+    """People's judgments, and the model's best documents as relevant, weighted by a softmax of their z-scores.
+
+    Low scores teach nothing. They go to documents that are near the topic, and pushing those away loses recall.
+    """
+    z = _verdicts(scores)
+    if z.max(initial=0) <= 0:
         return judgments
-    softmax = dict(zip(scores, np.exp(_SHARPNESS * (z - z.max())).tolist(), strict=True))
-    labels = {id: True for id, weight in softmax.items() if weight >= _LEAST_WEIGHT}
-    weights = {id: softmax[id] for id in labels if id not in judgments.labels}
-    return replace(judgments, labels={**labels, **judgments.labels}, weights=weights)
+    softmax = zip(scores, np.exp(_SHARPNESS * (z - z.max())).tolist(), strict=True)
+    weights = {id: weight for id, weight in softmax if weight >= _LEAST_WEIGHT and id not in judgments.labels}
+    return replace(judgments, labels={**dict.fromkeys(weights, True), **judgments.labels}, weights=weights)
 
 
-def fused(before: Sequence[str], after: Sequence[str], scores: Mapping[str, float]) -> dict[str, float]:
-    """Final scores, from the strategy's orders before and after it learnt from the judge, and from the judge."""
-    place_before, place_after = ({id: rank for rank, id in enumerate(ids)} for ids in (before, after))
-    z = dict(zip(scores, _z_scores(scores).tolist(), strict=True))
-    unjudged = min(z.values(), default=0.0) / 2
-    final = {}
-    for id in dict.fromkeys([*after, *scores]):
-        ranks = [place_after.get(id, len(after))] + ([place_before.get(id, len(before))] if id in z else [])
-        final[id] = _JUDGE_WEIGHT * z.get(id, unjudged) - float(np.log(np.array(ranks) + _RANK_OFFSET).mean())
-    return final
+def is_informative(scores: Mapping[str, float]) -> bool:
+    """Whether the scores say anything about any document."""
+    return bool(_verdicts(scores).any())
+
+
+def fused(ranking: Sequence[str], scores: Mapping[str, float], matches: Mapping[str, float]) -> dict[str, float]:
+    """Final scores, from the strategy's ranking, the judge's scores, and how well the judged match the query itself."""
+    own = _z_scores({id: matches.get(id, 0.0) for id in scores})
+    evidence = dict(zip(scores, (_verdicts(scores) + _MATCH_WEIGHT * own).tolist(), strict=True))
+    ranks = dict.fromkeys(scores, len(ranking)) | {id: rank for rank, id in enumerate(ranking)}
+    return {id: evidence.get(id, _UNJUDGED) - math.log(rank + _RANK_OFFSET) for id, rank in ranks.items()}
+
+
+def _verdicts(scores: Mapping[str, float]) -> Floats:
+    """The z-scores. Equal scores say nothing, unless they are all True or all False."""
+    distinct = set(scores.values())
+    if distinct in ({0}, {1}):
+        return np.full(len(scores), _UNANIMOUS if distinct == {1} else -_UNANIMOUS)
+    return _z_scores(scores)
 
 
 def _z_scores(scores: Mapping[str, float]) -> Floats:

@@ -17,7 +17,7 @@ from esir.journal.reviews import rename
 from esir.records import Document, Hits, Query, Scope, Where
 from esir.records.labelled import LabelledDocuments
 from esir.review.feedback import Feedback, View
-from esir.review.judge import Judge, ask, fused, with_scores
+from esir.review.judge import Judge, ask, fused, is_informative, with_scores
 from esir.review.marking import checked_reviewer
 from esir.review.origins import held_by_documents
 from esir.review.profile import UserProfile
@@ -142,21 +142,28 @@ class Review(Feedback):
 
     def lease(self, *, prefer: str | None = None) -> Document | None:
         """One document for this seat: the same until it is marked, and if possible one that no other seat has."""
-        corpus, leases = self.corpus(), Leases(self._log, self.reviewer, self._seat)
-        view, round = self._view(corpus), self.round
-        ids = corpus.existing([id for id in ([prefer] if prefer else leases.mine()) if id not in view.done])
-        if not ids:
-            taken = leases.taken(same_reviewer=self._blind)
-            ids = self._unseen(corpus, view, len(taken) + _SPARE_RECORDS).ids
-        with self._log.journal.writing(synced=False):
-            taken = leases.taken(same_reviewer=self._blind)
-            for id in sorted(ids, key=taken.__contains__):
-                if document := self.corpus().documents([id]).get(id):
-                    leases.take(id)
-                    if self.round == round <= self._log.state().last_round:
-                        self._log.update(round=round + 1)
-                    return document
-        return None
+        leases = Leases(self._log, self.reviewer, self._seat)
+        wanted = [prefer] if prefer else leases.mine()
+        while True:
+            corpus, round = self.corpus(), self.round
+            view = self._view(corpus)
+            if not (ids := corpus.existing([id for id in wanted if id not in view.done])):
+                ids = self._unseen(corpus, view, len(leases.taken(same_reviewer=self._blind)) + _SPARE_RECORDS).ids
+            if not ids:
+                return None
+            with self._log.journal.writing(synced=False):
+                # Others may have taken or decided some of these during the ranking.
+                corpus, taken = self.corpus(), leases.taken(same_reviewer=self._blind)
+                done = self._view(corpus).done
+                undecided = [id for id in ids if id not in done]
+                for id in [id for id in undecided if id not in taken] or (undecided if undecided == ids else []):
+                    if document := corpus.documents([id]).get(id):
+                        leases.take(id)
+                        if self.round == round <= self._log.state().last_round:
+                            self._log.update(round=round + 1)
+                        return document
+            if undecided == ids:  # The strategy names documents that the index does not have.
+                return None
 
     def end_lease(self) -> None:
         """Let others have this seat's document."""
@@ -214,12 +221,11 @@ class Review(Feedback):
         view, scores, outside = self._view(corpus), self.scores(), set(self._outside(corpus))
         if scores and corpus.where:  # The filter may have been revised since.
             scores = {id: scores[id] for id in corpus.within(corpus.where & Scope(among=frozenset(scores))).ids()}
-        if not scores:
+        if not is_informative(scores):
             return self._rank(corpus, view, k, outside).loaded()
         depth = min(max(k, _FUSED_DEPTH) + len(scores), limits.K)
         taught = view._replace(judgments=with_scores(view.judgments, scores))
-        before, after = (self._rank(corpus, it, depth, outside).ids for it in (view, taught))
-        final = fused(before, after, scores)
+        final = fused(self._rank(corpus, taught, depth, outside).ids, scores, _matches(corpus, view, scores))
         spread = max(final.values()) - min(final.values()) + 1
         for id in view.judgments.labels.keys() & final.keys():
             final[id] += spread if view.judgments.labels[id] else -spread
@@ -242,6 +248,16 @@ class Review(Feedback):
             with self._log.journal.writing(synced=False):
                 if self._pages.current() == before:
                     self._pages.store(after)
+
+
+def _matches(corpus: Corpus, view: View, ids: Collection[str]) -> dict[str, float]:
+    """Some documents' scores for the query without feedback, under BM25 if it was typed."""
+    query = view.query
+    if query.text and query.dsl is None and not query.is_expanded:
+        query = replace(query, terms=corpus.query(query.text, "bm25").terms, scheme="bm25")
+    among = corpus.within(corpus.where & Scope(among=frozenset(ids)))
+    hits = among.search(query.steered(view.judgments.steering), min(len(ids), limits.K))
+    return dict(zip(hits.ids, hits.scores, strict=True))
 
 
 def _as_text(query: Query) -> str:

@@ -45,9 +45,15 @@ def test_it_finds_what_the_first_search_cannot(make_index, strategy):
 
 
 def test_the_scale_of_the_scores_does_not_matter(index):
-    scales = (bool, np.bool_, lambda it: 1e300 * it, lambda it: np.float32(it / 1000 - 7))
-    found = [index.review("roof").run(Counting(scale), budget=12, k=9).ids for scale in scales]
+    scales = (bool, np.bool_, lambda it: 1e300 * (it + 1), lambda it: np.float32(it / 1000 - 7))
+    found = [index.review("roof").run(Counting(scale), budget=18, k=9, batch=9).ids for scale in scales]
     assert found == [found[0]] * 4
+
+
+def test_a_judge_that_rejects_a_whole_page_sends_it_down(index):
+    judge = Counting(lambda _: False)
+    hits = index.review("roof", strategy="rocchio").run(judge, budget=3, k=3)
+    assert len(hits) == 3 and not set(hits.ids) & set(judge.seen)
 
 
 @pytest.mark.parametrize("budget", [0, 1, 7, 500])

@@ -165,3 +165,14 @@ def test_history_is_written_only_through_the_handle_that_named_its_user(index):
     mine.by(user="u2").judge("d5", True)
     assert [it.query or it.document for it in index.history("u1")] == ["d1", "tea"]
     assert [it.query or it.document for it in index.history("u2")] == ["d5"]
+
+
+def test_a_record_that_is_decided_during_the_ranking_is_not_leased(index, review):
+    class Overtaken:
+        def rank(self, corpus, query, judgments, k):
+            hits = corpus.search(query, k)
+            if not judgments.labels:
+                review.judge_many(dict.fromkeys(hits.ids, False))
+            return hits
+
+    assert index.review(name="ours", strategy=Overtaken()).lease().id not in review.judgments().labels
