@@ -50,3 +50,38 @@ def test_a_newer_journal_is_refused_and_left_untouched(folder):
         with pytest.raises(esir.FormatVersionError, match="version 3"):
             use()
     assert journal.read_bytes() == before and index.get("d1")
+
+
+def stored(name, tmp_path):
+    return shutil.copytree(Path(__file__).parent / name, tmp_path / name)
+
+
+def test_version_2_of_an_index_opens(tmp_path):
+    index = esir.open(stored("embedded-2", tmp_path))
+    assert index.get("d1") == Document("d1", "tea oolong", "Crème", {"year": 1993})
+    assert (index.search("tea").ids, index.search("21").ids, index.forgotten(["gone"])) == (["d1"], ["d2"], {"gone"})
+    assert index.search(esir.Query({}, mode="dense", vector=(0.0, 1.0))).ids == ["d2", "d1"]
+    assert index.info()["format"] == 2
+
+
+def test_one_command_moves_spelled_numbers_on_and_keeps_the_review(tmp_path, run_cli):
+    folder = stored("embedded-1-numbers", tmp_path)
+    index = esir.open(folder)
+    index.add(Document("f", "nine lives"))
+    assert {"a", "b", "f"} <= set(index.search("1993").ids) and "esir upgrade" in run_cli("info", folder).err
+
+    assert run_cli("upgrade", folder).code == 0
+    assert (set(index.search("1993").ids), index.search("2").ids) == ({"a", "e"}, ["c"])
+    review = index.review(name="year")
+    assert (review.judgments().relevant, review.next(1).ids) == (["a"], ["e"])
+    assert [entry.query for entry in index.history("u1")] == ["486 motherboard"]
+    assert index.info()["format"] == 2 and not run_cli("info", folder).err
+
+
+def test_an_index_that_pystemmer_2_made_is_refused_until_it_is_upgraded(tmp_path):
+    index = esir.open(stored("embedded-1-stemmer-2", tmp_path))
+    for use in (lambda: index.search("university"), lambda: index.add(Document("d", "university"))):
+        with pytest.raises(esir.StorageError, match="esir upgrade"):
+            use()
+    index.upgrade()
+    assert index.search("university").ids == index.review(name="campus").next().ids == ["a"]

@@ -132,3 +132,31 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
 def test_there_is_no_engine_query(tmp_path):
     with pytest.raises(esir.UnsupportedError, match="cluster"):
         esir.create(tmp_path).to_dsl("salt")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_a_child_forked_while_other_threads_search_and_write_can_do_both(tmp_path):
+    script = """
+import os, signal, sys, threading, esir
+from tests.corpora import random_documents
+index, documents = esir.create(sys.argv[1], analyzer="stem:english"), random_documents(0, 300)
+index.add(documents)
+def work():
+    index.add(documents[:3])
+    assert index.search("waa " * 2000)
+def forever():
+    while True:
+        work()
+        threading.Event().wait(0.06)
+work()
+threading.Thread(target=forever, daemon=True).start()
+for _ in range(8):
+    threading.Event().wait(0.013)
+    if not os.fork():
+        signal.alarm(60)
+        work()
+        os._exit(0)
+    assert os.wait()[1] == 0
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
