@@ -3,8 +3,7 @@
 import logging
 import re
 import urllib.parse
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -14,29 +13,16 @@ import orjson
 from esir.backends.cluster import retries
 from esir.backends.cluster.address import index_address, server_address
 from esir.backends.cluster.responses import ResponseError, check_complete, describe_error
-from esir.backends.cluster.retries import RETRY_STATUSES
 from esir.backends.cluster.url_wire import UrlWire
 from esir.backends.cluster.wires import JSON, NDJSON, NoReply, Reply, Wire, client_wire
 from esir.errors import InputError, ServerError, UnsupportedError
 from esir.records.table import printable
 
-__all__ = [
-    "RETRY_STATUSES",
-    "Connection",
-    "Engine",
-    "ResponseError",
-    "check_complete",
-    "connect",
-    "describe_error",
-    "pauses",
-    "quote",
-]
+__all__ = ["Connection", "Engine", "ResponseError", "connect", "quote"]
 
 _log = logging.getLogger("esir.requests")
 
 _CONCURRENT_SEARCHES = 4  # of one `_msearch`, which leaves search threads to the cluster's other users
-_SCROLL = "/_search/scroll"
-_SCROLL_LIFE = "5m"
 _OLDEST = {"elasticsearch": (8, 11), "opensearch": (2, 0)}
 _ADVICE = {
     401: "the credentials are missing or wrong. Check ESIR_API_KEY, or ESIR_USERNAME and ESIR_PASSWORD",
@@ -152,7 +138,7 @@ class Connection:
             if isinstance(reply, NoReply):
                 # A server that has never answered is down, not restarting, so nobody waits for it.
                 return reply.passing and repeatable and self._reached
-            failed = reply.status in RETRY_STATUSES and reply.status not in ok
+            failed = reply.status in retries.RETRY_STATUSES and reply.status not in ok
             return failed and (repeatable or reply.status == 429) and retries.is_busy(reply.status, _said(reply)[0])
 
         reply = retries.retried(attempt, again, lambda reply: reply.retry_after)
@@ -191,26 +177,6 @@ class Connection:
         status = answer.get("status") or (503 if retries.turned_away(answer) else 500)
         raise self._error("POST", path, Reply(status, answer), 1)
 
-    def scroll(self, index: str, body: Mapping[str, Any]) -> Iterator[list[Any]]:
-        """Every hit of a search as of its start, in pages of the body's `size`. Both engines scroll alike."""
-        page = self.search(index, {"sort": ["_doc"], **body, "track_total_hits": True}, scroll=_SCROLL_LIFE)
-        total, seen = page["hits"]["total"]["value"], 0
-        try:
-            while hits := page["hits"]["hits"]:
-                seen += len(hits)
-                yield hits
-                if seen >= total:
-                    break
-                following = {"scroll": _SCROLL_LIFE, "scroll_id": page["_scroll_id"]}
-                page = check_complete(self.request("POST", _SCROLL, body=following, repeatable=False))
-        finally:
-            if scroll_id := page.get("_scroll_id"):
-                with suppress(ServerError):  # it expires by itself
-                    self.request("DELETE", _SCROLL, body={"scroll_id": [scroll_id]}, repeatable=False)
-        # A client or proxy that repeats a scroll request loses a page without a word.
-        if seen != total:
-            raise ServerError(f"{self.url} gave {seen:,} of the {total:,} documents of {index}. Try again.")
-
     def close(self) -> None:
         """Close the connections that this opened itself."""
         self._wire.close()
@@ -247,11 +213,6 @@ def connect(location: str) -> tuple[Connection, str]:
 def quote(name: str) -> str:
     """A name as one segment of a path."""
     return urllib.parse.quote(name, safe="", errors="replace")
-
-
-def pauses() -> Iterator[float]:
-    """The seconds to wait before each retry, spread a little so that clients do not all return together."""
-    return iter(retries.RETRY_SECONDS)
 
 
 def _said(reply: Reply) -> tuple[str, str]:

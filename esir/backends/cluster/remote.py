@@ -12,7 +12,7 @@ from esir import limits
 from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.connection import Connection, ResponseError, quote
 from esir.backends.cluster.fields import Json
-from esir.backends.cluster.layout import Layout
+from esir.backends.cluster.layout import DERIVED_SOURCE, Layout
 from esir.errors import IndexNotFoundError, InputError, ServerError
 from esir.records.table import printable
 
@@ -134,4 +134,9 @@ class RemoteIndex:
             if error.status == 400 and error.kind != "index_closed_exception":
                 reason = printable(error.reason, 400).rstrip(".")
                 raise InputError(f"{self.location} cannot run that query: {reason}.") from error
+            if error.status == 503 and self.layout.knn and self.settings().get(DERIVED_SOURCE) == "true":
+                raise ServerError(
+                    f"{error} On this index any program's scroll can cause that. Close and open it (POST _close, then "
+                    "_open); to be safe from it, load the documents into a new index."
+                ) from error
             raise

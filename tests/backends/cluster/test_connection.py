@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from esir.backends.cluster import retries
-from esir.backends.cluster.connection import Connection, ResponseError, check_complete
+from esir.backends.cluster.connection import Connection
+from esir.backends.cluster.responses import ResponseError, check_complete
 from esir.errors import InputError, ServerError, UnsupportedError
 from tests import proxy as faults
 from tests.foreign import Foreign
@@ -158,27 +159,6 @@ def test_a_shard_that_no_node_holds_is_an_error(connection, index_name, short_pa
     lenient = connection.request("POST", f"/{index_name}/_search", body=ALL)
     with pytest.raises(ServerError, match="1 of 2 shards"):
         check_complete(lenient)
-
-
-def test_a_scroll_gives_every_hit_and_is_cleared(proxy, proxied, five):
-    assert [[hit["_id"] for hit in page] for page in proxied.scroll(five, {"size": 2})] == [
-        ["a", "b"],
-        ["c", "d"],
-        ["e"],
-    ]
-    pages = proxied.scroll(five, {"size": 2})
-    next(pages)
-    pages.close()
-    assert len(proxy.sent("DELETE /_search/scroll")) == 2
-
-
-@pytest.mark.parametrize(
-    "fault", [faults.lose_answer(504), lambda request, forward: forward(request) and forward(request)]
-)
-def test_a_scroll_never_loses_a_page_quietly(proxy, proxied, five, fault):
-    proxy.inject(fault, "POST /_search/scroll")
-    with pytest.raises(ServerError, match=r"504|3 of the 5|4 of the 5"):
-        list(proxied.scroll(five, {"size": 2}))
 
 
 def test_connections_are_kept_alive_and_threads_get_their_own_answers(proxy, proxied):
