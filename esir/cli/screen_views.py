@@ -58,7 +58,8 @@ def side_by_side(one: Document, other: Document) -> str:
     """Two references field by field, with a sign before each that differs."""
     column, lines = (width() - _LABEL - 5) // 2, []
     for (name, left), right in zip(describe(one).items(), describe(other).values(), strict=True):
-        cells = (textwrap.wrap(printable(it), column, max_lines=_MOST_LINES, placeholder="…") for it in (left, right))
+        most = None if name == "title" else _MOST_LINES
+        cells = (textwrap.wrap(printable(it), column, max_lines=most, placeholder="…") for it in (left, right))
         label = f"{'≠' if left and right and left.casefold() != right.casefold() else ' '} {name}"
         for ours, theirs in zip_longest(*cells, fillvalue=""):
             lines.append(f"{label:{_LABEL + 2}}{ours:{column}} │ {theirs}".rstrip())

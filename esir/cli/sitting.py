@@ -109,10 +109,8 @@ class Sitting:
         if self._worth_telling(advice := self._advice()):
             say(click.style(f"\n{wrapped(advice.message)}", fg="green" if advice.stop else "cyan", bold=advice.stop))
             self._told = advice
-        read = [standing for standing in self._screening.standings().values() if standing.marks]
-        included = sum(it.status == "included" for it in read)
-        unread = advice.screened + advice.remaining - len(read)
-        return f"{place or f'Record {len(read) + 1:,}'} · {included:,} included · {unread:,} unscreened"
+        place = place or f"Record {advice.screened + 1:,}"
+        return f"{place} · {advice.found:,} included · {advice.remaining:,} unscreened"
 
     def _still_open(self) -> str:
         screening, stage = self._screening, self._stage

@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from more_itertools import map_reduce
+
 from esir.records import Document
 from esir.references.matching import distinguishing
 from esir.references.naming import Names, ambiguous, doi_in
@@ -89,12 +91,11 @@ def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten
 def _in_other_reviews(chosen: Sequence[Record], records: Sequence[Record]) -> list[Record]:
     """The same papers as other reviews hold them. What one review keeps as two records is two papers."""
     found: list[Record] = []
-    for record in chosen:
-        owners = set(record.reviews or ())
-        others = [it for it in records if it.id != record.id and it.reviews and owners.isdisjoint(it.reviews)]
+    for owners, alike in map_reduce(chosen, lambda record: frozenset(record.reviews or ())).items():
+        others = [it for it in records if it.reviews and owners.isdisjoint(it.reviews)]
         copies = [(it, copy.document) for it in others for copy in it.copies]
         documents = [document for _, document in copies]
-        same = recognise(documents, list(map(Traits, documents)), _tombstones([record]).intersection)
+        same = recognise(documents, list(map(Traits, documents)), _tombstones(alike).intersection)
         found += {copies[at][0].id: copies[at][0] for at in same}.values()
     return found
 
@@ -118,6 +119,8 @@ def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Fa
         facts = {"doi": traits.doi, "pmid": traits.pmid, "year": traits.year, "author": author}
         facts |= {"volume": traits.volume, "issue": traits.issue, "page": traits.page}
         listed = {name: [str(value)] for name, value in facts.items() if value}
+        if with_facts and traits.venue:
+            listed["journal"] = ["".join(word[0] for word in traits.venue[:2])]
         if with_facts and traits.abstract:
             listed["abstract"] = sorted(traits.abstract, key=lambda it: (-len(it), it))[:_SAMPLED_WORDS]
         yield digest("title", traits.title, "" if traits.telling else author), listed

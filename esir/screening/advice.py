@@ -1,5 +1,6 @@
 """The stopping rule, and what else must hold before a team can stop."""
 
+from collections import Counter
 from dataclasses import replace
 
 from esir.formats.decisions import ABSTRACT
@@ -7,6 +8,8 @@ from esir.records.table import counted
 from esir.review.stopping import Advice, StoppingRule
 from esir.screening.rules import Board
 from esir.screening.standing import Standing
+
+_VERDICTS = {"included": "relevant", "excluded": "nonrelevant"}
 
 
 def advise(board: Board, rule: StoppingRule, reviewer: str) -> Advice:
@@ -18,24 +21,24 @@ def advise(board: Board, rule: StoppingRule, reviewer: str) -> Advice:
     # A colleague's first reading must not show through the advice, so such a record counts as unread.
     standings = {id: it for id, it in board.at(ABSTRACT).items() if it.seen_by(reviewer).marks}
     arrived = board.census.arrived
-    served = {id: it for id, it in standings.items() if not (it.marks[0].given or id in board.opened)}
+    served = {id: it for id, it in standings.items() if not (it.marks[0].given or board.was_opened(id))}
     # Reading says nothing about records that were not there to be read. So the evidence starts when the newest
     # unread record came, and is about the records that were there by then.
-    unread = [arrived[id] for id in arrived.keys() - standings.keys()]
+    unread = board.census.batches - Counter(map(arrived.__getitem__, standings))
     start = max(unread, default=0.0)
     evidence = [it for id, it in served.items() if arrived[id] <= start <= it.marks[0].time.timestamp()]
     found = sum(outcome(it) == "relevant" for it in standings.values())
-    advice = rule.advise([outcome(it) != "nonrelevant" for it in evidence], found, len(unread), len(standings))
+    advice = rule.advise([outcome(it) != "nonrelevant" for it in evidence], found, unread.total(), len(standings))
 
     if advice.stop and (unsettled := _unsettled(board)):
         reached = "The stopping rule is met" if unread else "Every record has been read"
         return replace(advice, stop=False, message=f"{reached}, but the review is not done. Still open: {unsettled}.")
     first_reading = next((it.marks[0].time.timestamp() for it in served.values()), start)
     if not advice.stop and start > first_reading:
-        late = counted(sum(moment > first_reading for moment in unread), "unread record")
+        late = counted(sum(count for moment, count in unread.items() if moment > first_reading), "added record")
         because = (
-            f" The count started afresh because records were added after the reading began ({late} of them left). "
-            "The earlier reading counts again once they are screened."
+            " The count started afresh because records were added after the reading began. "
+            f"The earlier reading counts again when you have screened the {late}."
         )
         return replace(advice, message=advice.message + because)
     return advice
@@ -45,7 +48,7 @@ def outcome(standing: Standing) -> str:
     """The verdict so far, in which a first reading stands in until the second is made."""
     if standing.status == "waiting":
         return standing.marks[0].verdict
-    return {"included": "relevant", "excluded": "nonrelevant"}.get(standing.status, standing.status)
+    return _VERDICTS.get(standing.status, standing.status)
 
 
 def _unsettled(board: Board) -> str:

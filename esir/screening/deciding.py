@@ -9,6 +9,7 @@ from esir.formats.decisions import ABSTRACT, DECISIONS, FULL_TEXT, verdict_of
 from esir.index import Index
 from esir.journal import Mark
 from esir.records import Document
+from esir.references.record import digest
 from esir.review import Review
 from esir.review.marking import Outcome
 from esir.screening.holdings import Holdings
@@ -123,8 +124,8 @@ class Deciding:
                 raise InputError("only a record that is included by its title and abstract goes on to its full text.")
             if stage == FULL_TEXT and verdict == "nonrelevant" and reason == "":
                 raise InputError(f"excluding a full text takes a reason: {board.protocol.numbered_reasons}.")
-            if stage == ABSTRACT and verdict and unread and opened != (id in board.opened):
-                self.review.configure(opened=sorted(board.opened ^ {id}))
+            if stage == ABSTRACT and verdict and unread and opened != board.was_opened(id):
+                self.review.configure(opened=sorted(board.opened ^ {digest(id)}))
             wording = "" if reason == "" else board.protocol.reason(reason)
             return self.review.change(
                 id, verdict, was=was, note=note, note_was=note_was, key=key, stage=stage, reason=wording, final=final

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 # All lengths are in inches.
 _LEFT, _RIGHT, _BOX, _WIDTH = 0.65, 4.15, 3.05, 7.3
 _LINE, _PADDING, _GAP, _MARGIN, _BAND = 0.18, 0.16, 0.35, 0.1, 0.36
-_CHARACTERS = 40
+_CHARACTERS = 38
+_FEWEST_LINES = {"Identification": 5, "Screening": 1, "Included": 3}  # room for the name of the phase
 _Row = tuple[str, list[str], list[str]]
 
 
@@ -31,8 +32,8 @@ def _rows(counts: Prisma) -> list[_Row]:
     def line(label: str, count: int) -> list[str]:
         return textwrap.wrap(f"{label} (n\xa0=\xa0{count:,})", _CHARACTERS, subsequent_indent="   ")
 
-    def lines(parts: dict[str, int], *, even_if_none: bool = False) -> list[str]:
-        return [text for label, count in parts.items() if count or even_if_none for text in line(label, count)]
+    def lines(parts: dict[str, int], indent: str = "") -> list[str]:
+        return [indent + text for label, count in parts.items() if count for text in line(label, count)]
 
     removed = [
         *line("Duplicate records removed", counts.duplicates),
@@ -42,7 +43,7 @@ def _rows(counts: Prisma) -> list[_Row]:
     return [
         (
             "Identification",
-            [*line("Records identified", counts.identified), *lines(counts.databases, even_if_none=True)],
+            [*line("Records identified", counts.identified), *lines(counts.databases, "   ")],
             ["Records removed before screening:", *removed],
         ),
         ("Screening", line("Records screened", counts.screened), line("Records excluded", counts.excluded) + undecided),
@@ -54,14 +55,14 @@ def _rows(counts: Prisma) -> list[_Row]:
         (
             "Screening",
             line("Reports assessed for eligibility", counts.assessed),
-            line("Reports excluded", counts.assessed - counts.studies) + lines(counts.reasons),
+            line("Reports excluded", counts.assessed - counts.studies) + lines(counts.reasons, "   "),
         ),
         ("Included", line("Studies included in review", counts.studies), []),
     ]
 
 
 def _draw(figure: "Figure", rows: list[_Row]) -> None:
-    heights = [max(len(main), len(side), 4 if phase != "Screening" else 1) * _LINE for phase, main, side in rows]
+    heights = [max(len(main), len(side), _FEWEST_LINES[phase]) * _LINE for phase, main, side in rows]
     heights = [height + 2 * _PADDING for height in heights]
     total = sum(heights) + len(rows) * _GAP + _BAND + _MARGIN
     figure.set_layout_engine("none")

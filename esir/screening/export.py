@@ -120,7 +120,7 @@ def _stage(stage: str, standing: Standing, people: list[str]) -> _Row:
     return {
         names.decision: None if standing.status in ("unscreened", "waiting") else standing.status,
         names.reason: standing.reason or next((it.reason for it in standing.marks if it.reason and not ruling), None),
-        names.reviewer: "; ".join(filter(None, verdicts)),
+        names.reviewer: "; ".join(filter(None, sorted(verdicts))),
         names.time: latest and f"{latest:%Y-%m-%dT%H:%M:%SZ}",
         **({names.adjudicator: ruling and (ruling.reviewer or UNNAMED)} if people or ruling else {}),
         **{names.by(name): verdicts.get(name) for name in people},

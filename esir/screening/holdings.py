@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from heapq import nlargest
 
 from esir.corpus import Corpus
 from esir.errors import UnknownDocumentError
@@ -12,6 +13,7 @@ from esir.references.record import IN_THE_INDEX, Copy, Record, Source, digest
 from esir.review import Review
 
 Records = dict[str, Record]
+_NEWEST = 10
 
 
 @dataclass(slots=True)
@@ -20,6 +22,10 @@ class Census:
 
     arrived: dict[str, float] = field(default_factory=dict)
     """When each record joined the review."""
+    batches: Counter[float] = field(default_factory=Counter)
+    """How many joined at each of those times."""
+    newest: list[str] = field(default_factory=list)
+    """The few that joined last."""
     outside: set[str] = field(default_factory=set)
     """The records of other reviews."""
     sources: list[Source] = field(default_factory=list)
@@ -126,6 +132,8 @@ class Holdings:
         settled = {pair for id, copy in linked for _, pair in pairs(id, copy.apart)}
         doubts = ((pair, copy.doubts[key]) for id, copy in linked for key, pair in pairs(id, copy.doubts))
         census.doubts = dict(sorted(doubt for doubt in doubts if doubt[0] not in settled))
+        census.batches.update(census.arrived.values())
+        census.newest = nlargest(_NEWEST, census.arrived, key=lambda id: (census.arrived[id], id))
         listed = (replace(source, references=count) for source, count in sources.items())
         census.sources = sorted(listed, key=lambda it: (it.id != IN_THE_INDEX.id, it.name, it.id))
         return census

@@ -70,13 +70,16 @@ def _readings(board: Board, stage: str, subject: str, kappa: float | None) -> It
         return
     people = counted(len({mark.reviewer for it in standings for mark in it.readings}) or 1, "reviewer")
     twice = [it for it in standings if len(it.readings) > 1]
-    blind = " independently, blind to each other's decisions" if board.protocol.mode == "dual" else ""
+    # How decisions were made before they were imported is not known.
+    blind = board.protocol.mode == "dual" and not any(mark.given for it in twice for mark in it.readings[1:])
     if not twice:
         yield f"{subject} were screened by {people}, each once."
         return
     share = "each was" if len(twice) == len(standings) else f"{len(twice):,} of {len(standings):,} were"
     agreement = "" if kappa is None else f" (Cohen's kappa {kappa:.2f})"
-    yield f"{subject} were screened by {people}, and {share} read by at least two{blind}{agreement}."
+    yield f"{subject} were screened by {people}, and {share} read twice{agreement}."
+    if blind:
+        yield "The reviewers worked independently, blind to each other's decisions."
     disputed = [it for it in twice if len({mark.verdict for mark in it.readings}) > 1]
     if disputed:
         settled = sum(it.ruling is not None for it in disputed)

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from esir.corpus import Corpus
 from esir.errors import InputError
 from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
 from esir.journal import Mark
+from esir.references.record import digest
 from esir.screening.holdings import Census, Holdings
 from esir.screening.standing import Standing
 
@@ -60,7 +62,11 @@ class Board:
     """For each stage, the records that have a mark, in the order of their first reading."""
     skipped: Sequence[Mark]
     opened: frozenset[str]
-    """Records that someone looked up and decided on, before the ranking came to them."""
+    """A digest for each record that someone looked up and decided on, before the ranking came to it."""
+
+    def was_opened(self, id: str) -> bool:
+        """Whether this is such a record."""
+        return bool(self.opened) and digest(id) in self.opened
 
     def at(self, stage: str) -> dict[str, Standing]:
         """One stage's standings."""
@@ -93,7 +99,7 @@ class Rules:
         return self.holdings.census(corpus).outside
 
     def view(self, corpus: Corpus, reviewer: str) -> tuple[Mapping[str, bool], Collection[str], Sequence[str]]:
-        """The labels to learn from, what this reviewer need not read, and what waits for their second reading."""
+        """The labels to learn from, what this reviewer need not read, and what to show them first."""
         board = self.board(corpus)
         standings, labels, waiting = board.at(ABSTRACT), {}, []
         for id, standing in standings.items():
@@ -106,7 +112,7 @@ class Rules:
                 labels[id] = _LABELS[outcome]
         shared = board.protocol.mode == "shared"
         skipped = {mark.id for mark in board.skipped if shared or mark.reviewer == reviewer}
-        return labels, (standings.keys() - waiting) | skipped, waiting
+        return labels, (standings.keys() - waiting) | skipped, [*waiting, *_stragglers(board)]
 
     def _tally(self, revision: int, census: Census, earlier: Board | None) -> Board:
         review = self.holdings.review
@@ -133,3 +139,11 @@ class Rules:
         second = {id: it for id, it in standings(FULL_TEXT).items() if id in first and first[id].status == "included"}
         opened = frozenset(settings.get("opened", ()))
         return Board(revision, census, protocol, {ABSTRACT: first, FULL_TEXT: second}, skipped, opened)
+
+
+def _stragglers(board: Board) -> list[str]:
+    """A few records that came late, as after a split, hold up the advice to stop until they are read."""
+    standings, newest = board.at(ABSTRACT), board.census.newest
+    began = next((it.marks[0].time.timestamp() for it in standings.values() if not it.marks[0].given), inf)
+    late = [id for id in newest if board.census.arrived[id] > began]
+    return [id for id in late if id not in standings] if len(late) < len(newest) else []

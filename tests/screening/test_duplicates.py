@@ -151,10 +151,11 @@ def test_a_pair_that_is_kept_apart_is_not_asked_about_again(screening, pair, fil
 
 
 def test_a_copy_that_is_split_off_is_unread_and_stays_apart(screening, file):
-    screening.add(file("a.csv", TITLE, TITLE.upper(), f"{TITLE}."))
+    screening.add(file("a.csv", TITLE, TITLE.upper(), f"{TITLE}.", "Green roofs and stormwater runoff"))
     id = screening.find(TITLE)
     screening.decide(id, "excluded")
     kept, other = screening.split(id, screening.record(id).copies[1].key)
+    assert screening.next().id == other
     screening.add(file("b.csv", "Ivy"))
     assert [screening.standing(it).status for it in (kept, other)] == ["excluded", "unscreened"]
     assert [copy.document.title for copy in screening.record(other).copies] == [TITLE.upper()]
