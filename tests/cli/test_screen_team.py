@@ -26,10 +26,10 @@ def screen(run_cli):
 
 
 def test_two_reviewers_go_from_abstracts_to_the_diagram(screen, run_cli):
-    screen("refs.csv", "--mode", "dual", "--reviewer", "ann", input="i: sure\ni\n4\n")
+    screen("refs.csv", "--mode", "dual", "--reviewer", "ann", input="i: pivotal\ni\n4\n")
     assert "--reviewer NAME" in run_cli("screen", "refs.csv").err
     shown = run_cli("screen", "refs.csv", "--reviewer", "bob", input="i\ne\ne\n").err
-    assert "sure" not in shown and "Type conflicts" in shown
+    assert "pivotal" not in shown and "Type conflicts" in shown
     counts = screen("refs.csv", "--status")
     assert (counts["conflicts"], counts["kappa"], counts["advice"]["stop"]) == (1, pytest.approx(0.4), False)
     assert screen("refs.csv", "--list", "conflicts")[0]["decisions"] == {"ann": "included", "bob": "excluded"}
