@@ -7,11 +7,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from esir import limits, weighting
-from esir.corpus import Corpus
+from esir.corpus import Corpus, Vectors
 from esir.corpus.examples import Example, ExampleReader, example_reader
 from esir.errors import UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Counted, Floats
+from esir.strategies.feedback import centroid, unit_cells
 from esir.weighting import unit
 
 _TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 50, 15, 150
@@ -96,8 +97,7 @@ class Similar:
         """The examples' strongest terms, as a vector of length 1, and the terms that the query came with."""
         counts, df = counted.counts, counted.df
         idf = weighting.idf("bm25", np.maximum(df, 1), max(counted.documents, int(df.max(initial=0))))
-        cells = _unit_rows(counted, counts.tf**_TF_POWER * idf[counts.columns])
-        strength = np.bincount(counts.columns, cells * counts.per_cell(pulls), len(counts.terms)).astype(np.float64)
+        strength = centroid(Vectors(counts, df, counts.tf**_TF_POWER * idf[counts.columns]), pulls)
         held = counts.per_cell(pulls > 0)
         if self.admits:
             tf = np.bincount(counts.columns, counts.tf * held, len(counts.terms)).astype(int)
@@ -148,8 +148,9 @@ class Similar:
         first = weighting.settle(lifts + np.fromiter(pool.values(), float))
         say = np.where(first >= np.sort(first)[-_LEADERS:][0], first, 0.0) * (1 - np.eye(len(ids)))
         say /= np.maximum(say.sum(axis=1, keepdims=True), 1e-12)
+        trust = np.clip(len(ids) / _LEADERS - 1, 0, 1)  # where nearly all lead, leading says nothing
         for (_, weight), cosines in spaces:
-            lifts += weight * _stretched((cosines[:, size:] * say).sum(axis=1))
+            lifts += trust * weight * _stretched((cosines[:, size:] * say).sum(axis=1))
         return dict(zip(ids, lifts.tolist(), strict=True))
 
 
@@ -177,17 +178,11 @@ def _nearest(corpus: Corpus, query: Query, vector: Floats, k: int) -> Hits:
     return corpus.matching(query.dsl).nearest(unit(vector), k)
 
 
-def _unit_rows(counted: Counted, cells: Floats) -> Floats:
-    lengths = np.sqrt(counted.counts.row_sums(cells * cells))
-    scaled: Floats = cells / counted.counts.per_cell(np.where(lengths > 0, lengths, 1))
-    return scaled
-
-
 def _cosines(counted: Counted, examples: int) -> Floats:
     """Each candidate's tf-idf cosine with every document, the examples first."""
     counts = counted.counts
     idf = np.log((counted.documents + 1) / (counted.df + 0.5))
-    cells = _unit_rows(counted, (1 + np.log(counts.tf, dtype=np.float64)) * idf[counts.columns])
+    cells = unit_cells(Vectors(counts, counted.df, (1 + np.log(counts.tf, dtype=np.float64)) * idf[counts.columns]))
     # Only terms that two documents hold matter, and so few of those fit a dense matrix, which needs no scipy.
     shared = np.bincount(counts.columns, minlength=len(counts.terms)) > 1
     kept = shared[counts.columns]
@@ -199,7 +194,7 @@ def _cosines(counted: Counted, examples: int) -> Floats:
 
 
 def _stretched(values: Floats) -> Floats:
-    """From 0 for the least to 1 for the greatest."""
+    """From 0 for the least to 1 for the greatest. Values that hardly differ are not pulled that far apart."""
     values = weighting.settle(values)
-    stretched: Floats = (values - values.min()) / (np.ptp(values) or 1.0)
+    stretched: Floats = (values - values.min()) / (max(np.ptp(values), np.abs(values).max() / 2) or 1.0)
     return stretched
