@@ -1,12 +1,12 @@
 """What one stage knows of its candidates, for the signals to weigh and to put into words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from esir.corpus import Corpus
-from esir.records import Document, Query
+from esir.records import Document, Hits, Query
 from esir.records.counts import Floats, Ints
 from esir.records.table import printable
 from esir.strategies.auto.model import Stage
@@ -21,14 +21,28 @@ _WORDS_TOLD = 5
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`candidates` are rows of the pool, which also holds the examples. Only the first stage has `documents`."""
+    """`candidates` are rows of the pool, which also holds the examples. `found` are the same as hits."""
 
     need: Need
     query: Query
     stage: Stage
+    is_first: bool
     pool: Pool
     candidates: Ints
-    documents: Mapping[str, Document]
+    found: Hits
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether this is the first stage and nothing is marked relevant, so that the results are all there is."""
+        return bool(self.is_first and len(self.candidates) and not self.need.evidence)
+
+    def documents(self, ids: Sequence[str]) -> dict[str, Document]:
+        """Those of the documents that are candidates. On a cluster they came with the search."""
+        wanted = set(ids)
+        return {
+            hit.id: hit.document
+            for hit in self.found.take([at for at, id in enumerate(self.found.ids) if id in wanted])
+        }
 
     @lazy
     def examples(self) -> Ints:
@@ -48,7 +62,7 @@ class Evidence:
         relevant and rejected documents have in common.
         """
         need, model = self.need, self.need.model
-        away = model.nonrelevant if need.evidence else model.only_nonrelevant
+        away = model.nonrelevant + model.other_sense * need.ambiguity
         targets = np.where(self.labels, model.relevant, -away) * list(map(need.examples.weight, need.examples.labels))
         likeness = self.pool.likeness.rows(self.examples).astype(np.float64)
         factors = np.linalg.solve(likeness[:, self.examples] + _RIDGE * np.eye(len(targets)), targets)
@@ -74,7 +88,7 @@ class Teller:
         pool = self.evidence.pool
         by_column = pool.by_column(weights) if isinstance(weights, Mapping) else weights
         terms = leading_terms(pool.counts, by_column * pool.row(self.row), _WORDS_TOLD)
-        worded = self.corpus.worded(Query(terms), texts=[self._document(self.row).content])
+        worded = self.corpus.worded(Query(terms), texts=[self.document(self.row).content])
         return ", ".join(f"“{worded.word(term)}”" for term in terms)
 
     def shared_with(self, rows: Ints) -> str:
@@ -91,10 +105,11 @@ class Teller:
         if parts.max() <= 0:
             return f"is like documents that are marked {verdict}"
         closest = int(evidence.examples[parts.argmax()])
-        document, words = self._document(closest), self.shared(evidence.pool.row(closest))
+        document, words = self.document(closest), self.shared(evidence.pool.row(closest))
         name = f"“{printable(document.title or document.text[:200], 50)}”, which you marked {verdict}"
         return f"shares {words} with {name}" if words else f"is close in meaning to {name}"
 
-    def _document(self, row: int) -> Document:
+    def document(self, row: int) -> Document:
+        """The document of a row. One that was deleted meanwhile is known by its id."""
         id = self.evidence.pool.ids[row]
-        return self.evidence.documents.get(id) or self.corpus.documents([id]).get(id) or Document(id, title=id)
+        return (self.evidence.documents([id]) or self.corpus.documents([id])).get(id) or Document(id, title=id)

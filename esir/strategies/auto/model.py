@@ -37,8 +37,8 @@ class Model:
     meaning: float = 2.0
     relevant: float = 5.0
     nonrelevant: float = 0.6
-    only_nonrelevant: float = 5.0
-    """Takes the place of `nonrelevant` until something is marked relevant."""
+    other_sense: float = 5.0
+    """Joins `nonrelevant` as far as the query is ambiguous. Rejections of a long query are mostly near misses."""
     leaders: float = 1.5
     variety: float = 1.0
     # How alike two documents are, and the graph that follows from it.

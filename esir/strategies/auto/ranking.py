@@ -123,12 +123,11 @@ class Ranking:
         corpus, need = self._corpus.estimated(), self._need
         expansion = Expansion.of(corpus, need, list(placed)[:_PRESUMED])
         found = expansion.search(corpus, stage.pool)
-        documents = {} if placed else {hit.id: hit.document for hit in found}
         if not (found or need.examples.labels):
             return Tier({}, "")
         pool = self._pool(corpus, stage, {*found.ids, *need.examples.labels})
         rows = np.array(sorted(map(pool.row_of.__getitem__, found.ids)), np.intp)
-        evidence = Evidence(need, expansion.query, stage, pool, rows, documents)
+        evidence = Evidence(need, expansion.query, stage, not placed, pool, rows, found)
         scores, parts = np.zeros(len(pool)), {}
         for signal in SIGNALS:
             if signal.applies(evidence):
@@ -191,9 +190,9 @@ class Ranking:
 
     def _documents(self, ids: Sequence[str]) -> dict[str, Document]:
         evidence = next(self._staged()).evidence
-        held = {} if evidence is None else evidence.documents
+        held = {} if evidence is None else evidence.documents(ids)
         missing = [id for id in ids if id not in held]
-        return {id: held[id] for id in ids if id in held} | (self._corpus.documents(missing) if missing else {})
+        return held | (self._corpus.documents(missing) if missing else {})
 
 
 def _recent(corpus: Corpus, name: str, key: object) -> Memo:

@@ -67,7 +67,7 @@ def _all_words(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
 
 def _title(corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
     """The share of the title's words that were typed."""
-    titles = {id: document.title for id, document in evidence.documents.items() if document.title}
+    titles = {id: document.title for id, document in evidence.documents(evidence.found.ids).items() if document.title}
     counts, values = corpus.analyzer.count(list(titles.values())), np.zeros(len(evidence.pool))
     typed = {form for group in evidence.need.words.groups for form in group}
     matches = counts.row_sums(np.array([term in typed for term in counts.terms], bool)[counts.columns])
@@ -117,7 +117,7 @@ def _tell_words(teller: Teller, _value: float) -> str:
 
 def _tell_title(teller: Teller, _value: float) -> str:
     evidence = teller.evidence
-    title = teller.corpus.analyzer.terms(evidence.documents[evidence.pool.ids[teller.row]].title)
+    title = teller.corpus.analyzer.terms(teller.document(teller.row).title)
     typed = (form for group in evidence.need.words.groups for form in group if form in title)
     return f"has {teller.shared(dict.fromkeys(typed, 1.0)) or 'your words'} in its title"
 
@@ -147,7 +147,7 @@ SIGNALS = (
         _all_words,
         _tell_all_words,
     ),
-    Signal("title", lambda it: it.documents and it.need.words.groups, _title, _tell_title),
+    Signal("title", lambda it: it.is_blind and it.need.words.groups, _title, _tell_title),
     Signal(
         "meaning",
         lambda it: it.need.vector is not None,
@@ -166,7 +166,7 @@ SIGNALS = (
         lambda _corpus, it, _scores: it.resemblance.clip(max=0).sum(axis=0),
         lambda teller, _: teller.resemblance(relevant=False),
     ),
-    Signal("leaders", lambda it: it.documents, _leaders, lambda *_: "is like the best results"),
+    Signal("leaders", lambda it: it.is_blind, _leaders, lambda *_: "is like the best results"),
     Signal("neighbours", lambda it: len(it.candidates), _neighbours, _tell_neighbours),
-    Signal("variety", lambda it: it.documents and it.need.ambiguity, _variety, lambda *_: "is like a result above it"),
+    Signal("variety", lambda it: it.is_blind and it.need.ambiguity, _variety, lambda *_: "is like a result above it"),
 )
