@@ -148,8 +148,8 @@ class Person:
     def give_feedback(self) -> None:
         start = {"text": f"{QUERY} {self.name} {len(self.times)}", "user": self.name}
         found = self.ask("search", {**start, "record": True})
-        review = {"review": found["review"]}
-        self.ask("explain", {"query": found["query"], "id": found["hits"][0]["id"]})
+        review = {"review": start["text"], "user": self.name}
+        self.ask("explain", {**start, "query": found["query"], "id": found["hits"][0]["id"]})
         for hit in found["hits"][:4]:
             self.ask("document", {"id": hit["id"]})
             self.ask("marks", {**review, **self.verdict(hit["id"]), "start": start})

@@ -7,7 +7,6 @@ import numpy as np
 
 from esir.corpus import Corpus
 from esir.errors import LimitError
-from esir.records import Query
 from esir.records.counts import Floats
 from esir.records.table import printable
 from esir.weighting import unit
@@ -17,6 +16,7 @@ ANCHORS = 20
 MOST_DOCUMENTS = 2_000
 _DIMENSIONS = 30
 _MARGIN = 0.04
+_NEIGHBOUR_WEIGHTS = (4, 2, 1)
 
 Point = tuple[float, float]
 
@@ -29,14 +29,6 @@ class Place:
     title: str
     x: float
     y: float
-
-
-@dataclass(frozen=True, slots=True)
-class DocumentMap:
-    """Documents and the query's place in each round, which is None where it found nothing. `asdict` gives JSON."""
-
-    documents: Sequence[Place]
-    path: Sequence[Point | None]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,15 +70,23 @@ def locate(places: Sequence[Place], ranking: Sequence[str]) -> Point | None:
     return x, y
 
 
-def document_map(corpus: Corpus, queries: Sequence[Query], *, ids: Iterable[str] = (), size: int = 120) -> DocumentMap:
-    """Map `ids` and the results of a query's successive versions, up to about `size` documents."""
-    rankings = [corpus.search(query, max(size, ANCHORS)).ids for query in queries]
-    chosen = {*ids, *(id for ranking in rankings for id in ranking[:ANCHORS])}
-    for rank in range(ANCHORS, size):
-        if len(chosen) < size:
-            chosen.update(ranking[rank] for ranking in rankings if rank < len(ranking))
-    places = Survey.of(corpus, chosen).layout()
-    return DocumentMap(places, [locate(places, ranking) for ranking in rankings])
+def extended(corpus: Corpus, places: Sequence[Place], ids: Iterable[str]) -> list[Place]:
+    """The same map with more documents, each among those that it is most like. No earlier place moves."""
+    new = set(ids).difference(place.id for place in places)
+    if not new:
+        return list(places)
+    survey = Survey.of(corpus, [*new, *(place.id for place in places)])
+    if not places:
+        return survey.layout()
+    rows = {id: row for row, id in enumerate(survey.ids)}
+    placed, points = survey.features[[rows[it.id] for it in places]], np.array([(it.x, it.y) for it in places])
+    added = []
+    for id, title, features in zip(survey.ids, survey.titles, survey.features, strict=True):
+        if id in new:
+            nearest = np.argsort(-placed @ features, kind="stable")[: len(_NEIGHBOUR_WEIGHTS)]
+            x, y = np.average(points[nearest], axis=0, weights=_NEIGHBOUR_WEIGHTS[: len(nearest)]).round(4).tolist()
+            added.append(Place(id, title, x, y))
+    return [*places, *added]
 
 
 def _features(corpus: Corpus, ids: Sequence[str]) -> Floats:

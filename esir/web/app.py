@@ -12,35 +12,35 @@ from starlette.types import ASGIApp
 from esir.errors import EsirError, InputError, ServerError, StorageError
 from esir.index import Index
 from esir.review.stopping import StoppingRule
-from esir.web import feedback, files, history, reviews, screening, search
+from esir.web import feedback, files, history, marks, records, reviews, screening, search
 from esir.web.access import Access
-from esir.web.desk import Desk
 from esir.web.guard import STATIC, Guard, refusal
+from esir.web.requests import REQUEST_BYTES
+from esir.web.state import ReviewGoneError, ServerState
 
-REQUEST_BYTES = 2_000_000  # any request but an upload
 # The page keeps a judgment and sends it again after a 502 or 503.
-_STATUSES = ((InputError, 400), (ServerError, 502), (StorageError, 503), (EsirError, 500))
+_STATUSES = ((ReviewGoneError, 404), (InputError, 400), (ServerError, 502), (StorageError, 503), (EsirError, 500))
 
 
 def create_app(
     index: Index, access: Access, review: str | None = None, rule: StoppingRule | None = None, reviewer: str = ""
 ) -> ASGIApp:
     """The ASGI application for one index. Its JSON routes are the page's own, and may change with it."""
-    desk = Desk(index, review, rule or StoppingRule())
+    state = ServerState(index, review, rule or StoppingRule(), reviewer)
     # Threads that import these packages at the same moment can each meet the other's half-made modules.
     importlib.import_module("sklearn.manifold")
     # Windows' registry often calls scripts text/plain, and browsers refuse a module of that type.
     mimetypes.add_type("text/javascript", ".js")
 
     app = FastAPI(openapi_url=None, max_body_size=REQUEST_BYTES)
-    app.state.desk = desk
-    for routes in (search, history, reviews, feedback, screening, files):
+    app.state.server = state
+    for routes in (search, history, reviews, marks, feedback, screening, records, files):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_api_route("/", _page)
     for kind in (EsirError, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    return Guard(app, access, desk.identity)
+    return Guard(app, access, state.identity)
 
 
 def _page() -> Response:

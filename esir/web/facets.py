@@ -8,7 +8,7 @@ from itertools import islice
 from esir.corpus import Corpus
 from esir.errors import UnsupportedError
 from esir.records import filter_values
-from esir.screening.references import KEY
+from esir.references.record import KEY
 
 _SAMPLE = 1_000
 _FIELDS = 8

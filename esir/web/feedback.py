@@ -1,30 +1,36 @@
 """The routes of the feedback view: rounds, the query's words, and the map."""
 
-from dataclasses import asdict
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
-from esir.evaluation.maps import DocumentMap, document_map
+from esir.errors import InputError
+from esir.evaluation.maps import Survey, extended, locate
+from esir.records import Hits
 from esir.review import Review
 from esir.strategies import Expanding, name_of
 from esir.web import cards
-from esir.web.desk import Json, TheDesk
-from esir.web.reviews import Named
-from esir.web.shared_review import SharedReview, Sheet
+from esir.web.requests import ForReview, Json, Start
+from esir.web.reviews import described
+from esir.web.state import ServerState, State
+from esir.web.syntax import respell, unknown_words
 
 router = APIRouter(prefix="/feedback")
+Asked = Annotated[ForReview, Query()]
+_PAGE = 10
 _MAPPED_ROUNDS = 8
 _MAPPED_MARKS = 150
+_MAPPED_RESULTS = 100
 
 
-class Turn(Named):
-    """A request for the round after this one."""
+class Turn(ForReview):
+    """A request for the round after this one. The review goes on with the filters and options of `search`."""
 
     round: int
+    search: Start | None = None
 
 
-class Steering(Named):
+class Steering(ForReview):
     """A person's choice about one word."""
 
     word: str
@@ -32,93 +38,139 @@ class Steering(Named):
     weight: float = 0
 
 
+class AboutResult(ForReview):
+    """A question about one result of the round in hand."""
+
+    id: str
+
+
 @router.get("")
-def current(desk: TheDesk, review: str) -> Json:
+def current(state: State, asked: Asked) -> Json:
     """The round in hand."""
-    shared = desk.review(review)
-    return _page(shared, shared.sheet())
+    review = _opened(state, asked)
+    return _page(review, review.page(_PAGE))
 
 
 @router.post("/next")
-def next_round(desk: TheDesk, turn: Turn) -> Json:
+def next_round(state: State, turn: Turn) -> Json:
     """The next round."""
-    shared = desk.review(turn.review)
-    return _page(shared, shared.turn(turn.round))
+    if turn.search:
+        review, (query, scope) = state.review(turn.review), turn.search.query_and_scope(state.index)
+        review.revise(query, where=scope)
+        if turn.search.strategy:
+            state.use_strategy(review.id, turn.search.strategy)
+    review = _opened(state, turn)
+    return _page(review, review.turn(turn.round, _PAGE))
 
 
 @router.post("/steer")
-def steer(desk: TheDesk, choice: Steering) -> Json:
-    """Carry out a choice, and rank anew."""
-    shared = desk.review(choice.review)
-    review = shared.review
-    if choice.action == "reweight":
+def steer(state: State, choice: Steering) -> Json:
+    """Carry out a choice, and rank the round anew."""
+    review = _opened(state, choice)
+    if choice.action == "pin":
+        _pin(review, choice.word)
+    elif choice.action == "reweight":
         review.reweight(choice.word, choice.weight)
     else:
-        {"pin": review.pin, "ban": review.ban, "release": review.release}[choice.action](choice.word)
-    return _page(shared, shared.sheet(fresh=True))
+        {"ban": review.ban, "release": review.release}[choice.action](choice.word)
+    return _page(review, review.page(_PAGE))
+
+
+@router.get("/why")
+def why(state: State, asked: Annotated[AboutResult, Query()]) -> list[Json]:
+    """The parts of a result's score on this round's page."""
+    review = _opened(state, asked)
+    return cards.reasons(review.why(asked.id, review.round))
 
 
 @router.get("/words")
-def words(desk: TheDesk, review: str) -> Json:
+def words(state: State, asked: Asked) -> Json:
     """The query after every mark so far, heaviest word first."""
-    opened = desk.review(review).review
-    if not isinstance(opened.strategy, Expanding):
-        remark = f"The {name_of(opened.strategy)} strategy learns a model of its own, with no words to steer."
+    review = _opened(state, asked)
+    if not isinstance(review.strategy, Expanding):
+        remark = f"The {name_of(review.strategy)} strategy learns a model of its own, with no words to steer."
         return {"words": [], "removed": [], "steerable": False, "remark": remark}
-    query, steering = opened.expansion(), opened.steering()
-    weighted = [(query.word(term), weight) for term, weight in query.strongest()]
+    steering = review.steering()
     return {
-        "words": [{"word": word, "weight": weight, "steered": word in steering} for word, weight in weighted],
+        "words": [{"word": word, "weight": weight, "steered": word in steering} for word, weight in _weights(review)],
         "removed": [word for word, weight in steering.items() if weight == 0],
         "steerable": True,
-        "remark": "Your marks change these words. Pin one to keep it, type a weight, or remove it.",
+        "remark": "Your marks change these words. Pin one to keep its weight, type a weight, or remove it.",
     }
 
 
 @router.get("/engine-json")
-def engine_json(desk: TheDesk, review: str) -> Json:
+def engine_json(state: State, asked: Asked) -> Json:
     """The query after every mark so far, as the engine takes it."""
-    opened = desk.review(review).review
-    return cards.engine_json(desk.index, opened.query_in_force(), opened.corpus().where)
+    review = _opened(state, asked)
+    return cards.engine_json(state.index, review.query_in_force(), review.corpus().where)
 
 
 @router.get("/map")
-def draw_map(desk: TheDesk, review: str) -> Json:
-    """The results on a plane, and the query's path. Places are worked out once a round, so marking moves no point."""
-    shared = desk.review(review)
-    sheet, marks = shared.sheet(), shared.marks()
-    rounds, drawn = sheet.map = sheet.map or _lay_out(shared.review, sheet, list(marks))
-    kinds = dict.fromkeys(sheet.scores, "shown") | {id: mark.verdict for id, mark in marks.items()}
+def draw_map(state: State, asked: Asked) -> Json:
+    """Documents on a plane, and where each round's results lay. No point moves within a round."""
+    review = _opened(state, asked)
+    corpus, shown, verdicts = review.corpus(), review.page(_PAGE).ids, cards.verdicts(review)
+    rounds = _results_by_round(review)
+    wanted = [*list(verdicts)[-_MAPPED_MARKS:], *(id for ids in rounds.values() for id in ids)]
+
+    def survey() -> Survey:
+        return Survey.of(corpus, [*wanted, *corpus.search(review.query_in_force(review.round), _MAPPED_RESULTS).ids])
+
+    places = corpus.memo(("map", review.id, asked.user, review.round), lambda: survey().layout())
+    places = extended(corpus, places, wanted)
+    kinds = dict.fromkeys(shown, "shown") | verdicts
+    path = {round: locate(places, ids) for round, ids in rounds.items()}
     return {
         "points": [
             {"id": it.id, "name": it.title or it.id, "x": it.x, "y": it.y, "kind": kinds.get(it.id, "other")}
-            for it in drawn.documents
+            for it in places
         ],
-        "path": [{"round": n, "x": at[0], "y": at[1]} for n, at in zip(rounds, drawn.path, strict=True) if at],
+        "path": [{"round": round, "x": at[0], "y": at[1]} for round, at in path.items() if at],
     }
 
 
-def _lay_out(review: Review, sheet: Sheet, marked: list[str]) -> tuple[list[int], DocumentMap]:
-    rounds = [0]
-    if isinstance(review.strategy, Expanding):
-        rounds += range(1, sheet.round + 1)[1 - _MAPPED_ROUNDS :]
-    queries = [review.query_in_force(round) for round in rounds]
-    return rounds, document_map(review.corpus(), queries, ids=[*marked[-_MAPPED_MARKS:], *sheet.scores])
+def _opened(state: ServerState, asked: ForReview) -> Review:
+    return state.review(asked.review).by(user=asked.user)
 
 
-def _page(shared: SharedReview, sheet: Sheet) -> Json:
-    review, marks = shared.review, shared.marks()
-    corpus = review.corpus()
-    terms, found = cards.marked_terms(review.query_in_force(sheet.round)), corpus.documents(list(sheet.scores))
-    filters = list(map(str, corpus.scope.conditions))
+def _results_by_round(review: Review) -> dict[int, list[str]]:
+    """The first round and the latest. One that was marked on a search's results has its marks for a page."""
+    marked: dict[int, list[str]] = {}
+    for mark in review.marks():
+        marked.setdefault(mark.round, []).append(mark.id)
+    rounds = sorted((marked | {round: ids for round, ids in review.pages().items() if ids}).items())
+    return dict(rounds[:1] + rounds[1:][1 - _MAPPED_ROUNDS :])
+
+
+def _weights(review: Review) -> list[tuple[str, float]]:
+    query = review.expansion()
+    return [(query.word(term), weight) for term, weight in query.strongest()]
+
+
+def _pin(review: Review, word: str) -> None:
+    """Keep a listed word at the weight that it has. A new one comes in as heavy as the heaviest."""
+    if weight := dict(_weights(review)).get(word):
+        return review.reweight(word, weight)
+    if unknown := unknown_words(review.corpus(), word):
+        spelling = respell(review.corpus(), word, unknown)
+        raise InputError(f"no document holds “{unknown[0]}”." + (f" Did you mean “{spelling}”?" if spelling else ""))
+    review.pin(word)
+
+
+def _page(review: Review, hits: Hits) -> Json:
+    corpus, round, text = review.corpus(), review.round, review.query.text
+    terms, verdicts, scope = cards.marked_terms(review.query_in_force(round)), cards.verdicts(review), corpus.scope
     return {
-        "round": sheet.round,
-        "hits": [
-            cards.result(corpus.analyzer, found[id], score, terms, marks.get(id))
-            for id, score in sheet.scores.items()
-            if id in found
-        ],
+        "review": described(review),
+        "round": round,
+        "hits": [cards.result(corpus.analyzer, hit, terms, verdicts) for hit in hits],
         "terms": terms,
-        "about": [*([f"“{review.query.text[:200]}”"] if review.query.text != review.name else []), *filters],
-        "progress": asdict(review.progress()),
+        "unknown": [] if hits else unknown_words(corpus, text),
+        "about": [
+            *([f"“{text[:200]}”"] if text != review.name else []),
+            *map(str, scope.conditions),
+            *(f"with “{review.query.word(term)}”" for term in sorted(scope.required)),
+            *(f"without “{term}”" for term in sorted(scope.forbidden)),
+        ],
     }

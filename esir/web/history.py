@@ -3,30 +3,30 @@
 from dataclasses import asdict
 
 from fastapi import APIRouter
-from pydantic import BaseModel
 
 from esir.web import cards
-from esir.web.desk import Json, TheDesk
+from esir.web.requests import Fields, Json
+from esir.web.state import State
 
 router = APIRouter(prefix="/history")
 _SHOWN = 200
 
 
-class Person(BaseModel):
+class Person(Fields):
     """Whose history is meant."""
 
     user: str
 
 
 @router.get("")
-def history(desk: TheDesk, user: str) -> list[Json]:
+def history(state: State, user: str) -> list[Json]:
     """What is recorded of a user, newest first."""
-    entries = desk.index.history(user)[:_SHOWN]
-    names = cards.names_of(desk.index, [entry.document for entry in entries if entry.document])
+    entries = state.index.history(user)[:_SHOWN]
+    names = cards.names_of(state.index, [entry.document for entry in entries if entry.document])
     return [{**asdict(entry), "document": entry.document and names[entry.document]} for entry in entries]
 
 
 @router.post("/erase")
-def erase(desk: TheDesk, person: Person) -> Json:
+def erase(state: State, person: Person) -> Json:
     """Erase a user's history. Their reviews stay."""
-    return {"erased": desk.index.clear_history(person.user)}
+    return {"erased": state.index.clear_history(person.user)}

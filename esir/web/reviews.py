@@ -1,85 +1,77 @@
-"""The routes that list, start and delete reviews, and that read and change their marks."""
+"""The routes that list, start, rename and delete reviews."""
 
 from dataclasses import asdict
-from typing import Annotated
 
-from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from fastapi import APIRouter
 
 from esir.errors import InputError
+from esir.index import Index
+from esir.review import Review
+from esir.screening import Screening
 from esir.strategies.cal import Cal, Fastread
-from esir.web import cards
-from esir.web.desk import Json, Start, TheDesk
-from esir.web.shared_review import Change, Verdict
+from esir.web.requests import Fields, ForReview, Json, Start
+from esir.web.state import State
 
-router = APIRouter()
-
-
-class Named(BaseModel):
-    """A request about one review. Names travel in bodies and parameters, since they may hold any character."""
-
-    review: str
+router = APIRouter(prefix="/reviews")
+_SCREENING_STRATEGIES = (Cal.name, Fastread.name)
 
 
-class NewReview(Named):
+class NewReview(Fields):
     """A review to start."""
 
+    name: str
     start: Start
 
 
-class Marking(Named, Change):
-    """A verdict. With `start`, the first one begins the review, so that no reload can fall between the two."""
+class Renaming(ForReview):
+    """A review's new name."""
 
-    start: Start | None = None
-
-
-def is_screening(strategy: str | None) -> bool:
-    """Whether a review with this strategy goes one record at a time."""
-    return strategy in (Cal.name, Fastread.name)
+    name: str
 
 
-@router.get("/reviews")
-def saved(desk: TheDesk) -> list[Json]:
+def listed(index: Index) -> list[Json]:
+    """Every saved review, with its number of marks and its kind."""
+    return [
+        {**asdict(it), "marks": it.judged + it.maybe, "screening": it.strategy in _SCREENING_STRATEGIES}
+        for it in index.reviews()
+    ]
+
+
+def described(review: Review) -> Json:
+    """A review's name and how far it has come."""
+    revision, progress = review.revision, review.progress()
+    marks = progress.judged + progress.maybe
+    return {"id": review.id, "name": review.name, "revision": revision, "marks": marks, "progress": asdict(progress)}
+
+
+@router.get("")
+def saved(state: State) -> list[Json]:
     """The reviews to resume."""
-    return [{**asdict(summary), "screening": is_screening(summary.strategy)} for summary in desk.index.reviews()]
+    return listed(state.index)
 
 
-@router.post("/reviews")
-def start(desk: TheDesk, new: NewReview) -> Json:
+@router.post("")
+def start(state: State, new: NewReview) -> Json:
     """Start a review under a name that is free."""
-    screening = is_screening(new.start.strategy)
-    if new.review in desk.names():
-        raise InputError(f"there is already a review named {new.review!r}. Resume it, or choose another name.")
-    if not screening and not new.start.text.strip():
+    if new.name in {summary.name for summary in state.index.reviews()}:
+        raise InputError(f"there is already a review named {new.name!r}. Resume it, or choose another name.")
+    if new.start.strategy in _SCREENING_STRATEGIES:
+        screening = Screening(state.index, new.name, query=new.start.text, strategy=new.start.strategy)
+        return {"id": screening.review.id, "screening": True}
+    if not new.start.text.strip():
         raise InputError("feedback needs a query to start from.")
-    desk.review(new.review, new.start)
-    return {"name": new.review, "screening": screening}
+    return {"id": new.start.begin(state.index, new.name).id, "screening": False}
 
 
-@router.post("/reviews/delete")
-def delete(desk: TheDesk, named: Named) -> Json:
-    """Delete a review."""
-    desk.delete(named.review)
+@router.post("/rename")
+def rename(state: State, renaming: Renaming) -> Json:
+    """Give a review another name."""
+    state.review(renaming.review).rename(renaming.name)
     return {}
 
 
-@router.get("/reviews/why")
-def why(desk: TheDesk, review: str, id: str) -> Json:
-    """Why a document ranks as it does."""
-    reasons = desk.review(review).review.why(id)[: cards.REASONS_SHOWN]
-    return {"reasons": [reason._asdict() for reason in reasons]}
-
-
-@router.get("/marks")
-def marks(desk: TheDesk, review: str, count: Annotated[int, Query(ge=1)], verdict: Verdict | None = None) -> Json:
-    """The latest marks, or those of one verdict."""
-    chosen = [mark for mark in reversed(desk.review(review).review.marks()) if verdict in (None, mark.verdict)]
-    names = cards.names_of(desk.index, [mark.id for mark in chosen[:count]])
-    return {"marks": [{**asdict(mark), "name": names[mark.id]} for mark in chosen[:count]], "total": len(chosen)}
-
-
-@router.post("/marks")
-def mark(desk: TheDesk, marking: Marking) -> Json:
-    """Set or clear one verdict."""
-    shared = desk.review(marking.review, marking.start)
-    return {**asdict(shared.apply(marking)), "progress": asdict(shared.review.progress())}
+@router.post("/delete")
+def delete(state: State, asked: ForReview) -> Json:
+    """Delete a review."""
+    state.index.delete_review(state.review(asked.review).name or "")
+    return {}

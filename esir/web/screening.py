@@ -1,61 +1,209 @@
-"""The routes of the screening view."""
+"""The routes by which people screen: the next record, decisions, undo, and the lists of what was decided."""
 
 from dataclasses import asdict
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
+from pydantic import Field
 
+from esir.records import Document
+from esir.screening import Screening, Standing
 from esir.web import cards
-from esir.web.desk import Json, TheDesk
-from esir.web.reviews import Named
-from esir.web.shared_review import Change, SharedReview
+from esir.web.requests import Change, Fields, Json, Verdict
+from esir.web.state import ServerState, State
 
 router = APIRouter(prefix="/screening")
+_STATUSES = {"relevant": "included", "nonrelevant": "excluded", "maybe": "maybe", "not_retrieved": "not_retrieved"}
 
 
-class Decision(Named, Change):
-    """A decision, or with no verdict its undoing, from one browser's `seat`. `own` is that tab's decision before."""
+class Screener(Fields):
+    """Who asks, and at which stage of which review. A `seat` is one browser."""
 
+    review: str
+    reviewer: str = ""
     seat: str = ""
-    own: str | None = None
+    stage: Literal["abstract", "full-text"] = "abstract"
+
+    def screening(self, state: ServerState) -> Screening:
+        """The screening in this person's hands."""
+        return state.screening(self.review).by(self.reviewer, seat=self.seat)
+
+
+class Decision(Screener, Change):
+    """A decision. A `final` one settles a conflict."""
+
+    reason: str = ""
+    final: bool = False
+
+
+class AboutRecord(Screener):
+    """A request about one record."""
+
+    id: str
+
+
+class Undoing(AboutRecord):
+    """The action that the sender saw as their last."""
+
+    was: str
+
+
+class Aim(Screener):
+    """The recall that the stopping advice aims for."""
+
+    recall: float
+
+
+class Listing(Screener):
+    """How many records to list, and with which verdict."""
+
+    count: Annotated[int, Field(ge=1)]
+    verdict: Verdict | None = None
+
+
+class Lookup(Screener):
+    """A title, or words of one, a DOI or a PMID."""
+
+    text: str
+
+
+class ProtocolChange(Screener):
+    """The parts of the protocol to change."""
+
+    criteria: str | None = None
+    mode: Literal["shared", "dual"] | None = None
+    reasons: list[str] | None = None
 
 
 @router.get("")
-def current(desk: TheDesk, review: str, seat: str = "", own: str | None = None) -> Json:
+def current(state: State, asked: Annotated[Screener, Query()]) -> Json:
     """The record to screen."""
-    return _state(desk.review(review), seat, own)
+    return _view(asked.screening(state), asked.stage)
 
 
 @router.post("/decide")
-def decide(desk: TheDesk, decision: Decision) -> Json:
-    """Save a decision and answer with the next record, or undo one and answer with its record."""
-    shared = desk.review(decision.review)
-    outcome = shared.apply(decision)
-    own = decision.id if decision.verdict and not outcome.conflict else decision.own
-    return {**asdict(outcome), **_state(shared, decision.seat, own, None if decision.verdict else decision.id)}
+def decide(state: State, decision: Decision) -> Json:
+    """Save a decision, and answer with the next record."""
+    screening = decision.screening(state)
+    return {**_apply(screening, decision), **_view(screening, decision.stage)}
+
+
+@router.post("/correct")
+def correct(state: State, decision: Decision) -> Json:
+    """Save a decision on a listed record, and answer with where that record stands."""
+    screening = decision.screening(state)
+    return {**_apply(screening, decision, opened=True), "standing": _standing(screening, decision.id, decision.stage)}
+
+
+@router.post("/undo")
+def undo(state: State, asked: Undoing) -> Json:
+    """Take back the sender's last action if it is still the one that they saw, and answer with its record."""
+    screening = asked.screening(state)
+    with screening.review.together():
+        last = screening.last()
+        seen = last is not None and (last.id, last.verdict) == (asked.id, asked.was)
+        if seen:
+            screening.undo()
+    return {"conflict": False, "undone": seen, **_view(screening, asked.stage, prefer=asked.id)}
 
 
 @router.get("/status")
-def status(desk: TheDesk, review: str, recall: float) -> Json:
+def status(state: State, asked: Annotated[Aim, Query()]) -> Json:
     """The stopping advice, the recall curve and the PRISMA counts."""
-    screening = desk.review(review).screening
-    advice = screening.advice(recall=recall, confidence=desk.rule.confidence)
+    screening = asked.screening(state)
+    advice, prisma = screening.advice(recall=asked.recall, confidence=state.rule.confidence), screening.prisma()
     return {
         "advice": {"stop": advice.stop, "message": advice.message},
         "curve": screening.curve(),
-        "prisma": screening.prisma().rows(),
+        "prisma": prisma.rows(),
+        "counts": asdict(prisma),
     }
 
 
-def _state(shared: SharedReview, seat: str, own: str | None, prefer: str | None = None) -> Json:
-    review = shared.review
-    record, corpus = shared.record_for(seat, prefer=prefer), review.corpus()
-    state: Json = {"record": None, "last": None, "progress": asdict(review.progress())}
-    if record is not None:
-        shown = cards.whole(corpus.analyzer, record, cards.marked_terms(review.query))
-        state["record"] = {**shown, "verdict": None, "note": review.notes().get(record.id, "")}
-    screened = [mark for mark in reversed(review.marks()) if not mark.given]
-    if screened:
-        last = next((mark for mark in screened if mark.id == own), screened[0])
-        name = cards.names_of(shared.screening.index, [last.id])[last.id]
-        state["last"] = {"id": last.id, "name": name, "verdict": last.verdict}
-    return state
+@router.get("/why")
+def why(state: State, asked: Annotated[AboutRecord, Query()]) -> list[Json]:
+    """The parts of a record's score."""
+    return cards.reasons(asked.screening(state).review.why(asked.id))
+
+
+@router.get("/decisions")
+def decisions(state: State, asked: Annotated[Listing, Query()]) -> Json:
+    """The records with a decision that the sender may see, the last read first."""
+    screening = asked.screening(state)
+    ids = [
+        id
+        for id, standing in reversed(screening.standings(asked.stage).items())
+        if standing.marks and _has_verdict(standing, asked.verdict)
+    ]
+    return {"items": _items(screening, ids[: asked.count], asked.stage), "total": len(ids)}
+
+
+@router.get("/conflicts")
+def conflicts(state: State, asked: Annotated[Listing, Query()]) -> Json:
+    """The records on which reviewers differ, and how well they agree overall."""
+    screening = asked.screening(state)
+    ids = screening.conflicts(asked.stage)
+    items = _items(screening, ids[: asked.count], asked.stage, final=True)
+    return {"items": items, "total": len(ids), "kappa": screening.kappa(asked.stage)}
+
+
+@router.get("/find")
+def find(state: State, asked: Annotated[Lookup, Query()]) -> Json:
+    """Records by title, DOI or PMID."""
+    screening = asked.screening(state)
+    ids = [document.id for document in screening.search(asked.text)]
+    return {"items": _items(screening, ids, asked.stage), "total": len(ids)}
+
+
+@router.post("/protocol")
+def configure(state: State, change: ProtocolChange) -> Json:
+    """Change the criteria, the mode or the reasons for exclusion."""
+    change.screening(state).configure(**change.model_dump(include={"criteria", "mode", "reasons"}, exclude_none=True))
+    return {}
+
+
+def _apply(screening: Screening, decision: Decision, opened: bool = False) -> Json:
+    if decision.delivered:
+        return asdict(screening.review.standing(decision.id, stage=decision.stage, final=decision.final))
+    fields = decision.model_dump(include={"was", "note", "note_was", "key", "stage", "reason", "final"})
+    return asdict(screening.change(decision.id, decision.verdict, **fields, opened=opened))
+
+
+def _view(screening: Screening, stage: str, prefer: str | None = None) -> Json:
+    review, protocol, last = screening.review, screening.protocol, screening.last()
+    needs_name = protocol.mode == "dual" and not screening.reviewer
+    document = None if needs_name else screening.next(stage, prefer=prefer)
+    return {
+        "review": {"id": review.id, "name": review.name},
+        "protocol": asdict(protocol),
+        "needs_name": needs_name,
+        "record": document and _record(screening, document, stage),
+        "last": last and {**asdict(last), "name": cards.names_of(screening.index, [last.id])[last.id]},
+    }
+
+
+def _record(screening: Screening, document: Document, stage: str) -> Json:
+    own = screening.review.standing(document.id, stage=stage)
+    return {**cards.record(screening, document), "verdict": own.verdict, "note": own.note}
+
+
+def _has_verdict(standing: Standing, verdict: str | None) -> bool:
+    """A record that is not settled yet is listed under each verdict that it has."""
+    if verdict is None or standing.status in _STATUSES.values():
+        return verdict is None or standing.status == _STATUSES.get(verdict)
+    return any(mark.verdict == verdict for mark in standing.marks)
+
+
+def _standing(screening: Screening, id: str, stage: str) -> Json:
+    notes = {name: note for name, note in screening.notes(id).items() if name != screening.reviewer}
+    return {**asdict(screening.standing(id, stage)), "notes": notes}
+
+
+def _items(screening: Screening, ids: list[str], stage: str, final: bool = False) -> list[Json]:
+    """Records for a list. An adjudicated one is changed by another adjudication, since no reading could move it."""
+    found, items = screening.review.corpus().documents(ids), []
+    for id in filter(found.__contains__, ids):
+        standing, settled = _standing(screening, id, stage), final or screening.standing(id, stage).ruling is not None
+        own = asdict(screening.review.standing(id, stage=stage, final=settled))
+        items.append({**cards.citation_of(found[id]), **own, "final": settled, "standing": standing})
+    return items

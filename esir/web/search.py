@@ -1,135 +1,201 @@
 """The routes of the search view."""
 
-from dataclasses import asdict
-from itertools import count
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import Field
 
 from esir import limits
+from esir.corpus import Corpus, explain
 from esir.errors import UnknownDocumentError
-from esir.records import SCHEMES, Query
-from esir.records.table import printable
-from esir.web import cards
-from esir.web.desk import Json, Start, TheDesk
+from esir.index import Index
+from esir.records import SCHEMES, Hits, Judgments, Query
+from esir.review import Review
+from esir.strategies import Reason
+from esir.strategies.auto import Auto
+from esir.strategies.diversity import diversify
+from esir.web import cards, reviews
 from esir.web.facets import Facet, facets
-from esir.web.reviews import is_screening
+from esir.web.requests import Fields, Json, OptionalText, Start
+from esir.web.state import ReviewGoneError, ServerState, State
+from esir.web.syntax import TypedQuery, respell, unknown_words
 
 router = APIRouter()
 MOST_RESULTS = 1_000
-_REMARKS = {
-    "dense": "This result is ranked by closeness of meaning, not by words. Any words that it shares are listed.",
-    "hybrid": "Words make half of this score, and closeness of meaning the other half.",
-}
+_MEANING = "closeness of meaning"
 
 
 class Search(Start):
-    """A search, and the review that holds the marks on its results, once there is one."""
+    """A search, and the review that holds the marks on its results, once there is one. No `scheme` means the best."""
 
+    offset: Annotated[int, Field(ge=0, le=MOST_RESULTS)] = 0
     k: int = 10
     diversity: float = 0
     pseudo: bool = False
+    user: OptionalText = None
     record: bool = False
+    review: str | None = None
+    query: str | None = None
+    """The query of an earlier answer, as JSON. A history that has grown since must not move that answer's list."""
+
+
+class AboutResult(Search):
+    """A question about one of a search's results."""
+
+    id: str
+
+
+class Reading(Fields):
+    """A document, the terms to highlight in it, and the review whose mark on it to show."""
+
+    id: str
+    terms: dict[str, float] = Field(default_factory=dict)
     review: str | None = None
 
 
-class Reading(BaseModel):
-    """A document, and the terms to mark in it."""
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """A search that is ready to run: by `auto`, or with none by the query's own scheme and mode."""
 
-    id: str
-    terms: dict[str, float] = {}
+    corpus: Corpus
+    query: Query
+    auto: Auto | None
+    personal: list[str]
+    complete: bool
 
+    @classmethod
+    def of(cls, index: Index, asked: Search) -> "Ranking":
+        """Apply the filters, the quotes and minuses, the history and the added words."""
+        typed, personal = TypedQuery.parse(asked.text), []
+        corpus, complete = typed.narrow(index.corpus(asked.where))
+        if asked.query:
+            query = Query.from_json(asked.query)
+        else:
+            options = asked.model_dump(include={"scheme", "mode", "pseudo", "user", "record"})
+            probe = index.search(typed.words, k=1, where=corpus.scope, **options)
+            query, personal = probe.query or Query({}), list(probe.personal)
+        by_auto = asked.scheme is None and query.mode != "dense"
+        return cls(corpus, query, Auto(dense=query.mode == "hybrid") if by_auto else None, personal, complete)
 
-class Asked(BaseModel):
-    """A question about a search that was made: its query as JSON, with its filter or one of its results."""
+    def top(self, k: int) -> Hits:
+        """The best k."""
+        if self.auto:
+            return self.auto.rank(self.corpus, self.query, Judgments(), k)
+        return self.corpus.search(self.query, k)
 
-    query: str
-    where: dict[str, list[str]] = {}
-    id: str = ""
+    def reasons(self, id: str) -> list[Reason]:
+        """The parts of a document's score."""
+        if self.auto:
+            return self.auto.why(self.corpus, self.query, Judgments(), id)
+        if self.query.mode == "dense":
+            return [Reason(_MEANING, float(self.corpus.embeddings([id])[0] @ self.corpus.query_vector(self.query)))]
+        words = explain(self.corpus, self.query, id)
+        scale, meaning = 1.0, []
+        if self.query.mode == "hybrid":
+            by_words, by_meaning = self.corpus.hybrid_parts_of(self.query, [id])[:, 0].tolist()
+            scale, meaning = by_words / (words.score or 1.0), [Reason(_MEANING, by_meaning)]
+        return meaning + [
+            Reason(f"{it.word}: {it.tf:,}× here, in {it.df:,} of the documents", it.score * scale)
+            for it in words.matched
+        ]
+
+    def remark(self, hits: Hits) -> str | None:
+        """What to know of the count or the scores."""
+        if self.query.mode != "terms":
+            by_words = self.corpus.total(replace(self.query, mode="terms"))
+            return f"All are ranked by meaning, and your words are in {by_words:,}."
+        if hits.exact or self.auto:
+            return None
+        if self.query.scheme == "bm25":
+            return "The scores are the engine's own."
+        return "Only the engine's best matches were ranked."
 
 
 @router.get("/index")
-def describe(desk: TheDesk) -> Json:
+def describe(state: State) -> Json:
     """What the index can do, so that the page hides or explains the rest."""
-    kind, corpus, name = desk.index.kind, desk.index.corpus(), desk.first_review
-    attached = kind == "attached"
-    no_dense = "Meaning needs dense vectors, which " + (
-        "an attached index cannot have." if attached else "this index lacks. Index it with --dense to add them."
-    )
-    first = [summary for summary in desk.index.reviews() if summary.name == name]
+    kind, corpus = state.index.kind, state.index.corpus()
+    remedy = "Attach it with --vector-field." if kind == "attached" else "Index it with --dense to add them."
     return {
-        "identity": desk.identity,
-        "name": desk.index.location.replace("\\", "/").rstrip("/").rpartition("/")[2],
+        "identity": state.identity,
+        "name": state.index.location.replace("\\", "/").rstrip("/").rpartition("/")[2],
         "backend": kind,
         "documents": len(corpus),
         "schemes": SCHEMES,
-        "no_dense": None if corpus.has_dense else no_dense,
+        "no_dense": None if corpus.has_dense else f"Meaning needs dense vectors, which this index lacks. {remedy}",
         "engine_json": kind != "embedded",
-        "writable": not attached,
-        "recall": desk.rule.recall,
+        "writable": kind != "attached",
+        "recall": state.rule.recall,
+        "reviewer": state.reviewer,
         "upload_bytes": limits.UPLOAD_BYTES,
-        "review": {"name": name, "screening": is_screening(first[0].strategy)} if first else None,
+        "review": next((it for it in reviews.listed(state.index) if it["id"] == state.first_review), None),
     }
 
 
 @router.get("/facets")
-def filters(desk: TheDesk) -> list[Facet]:
+def filters(state: State) -> list[Facet]:
     """The filters to offer."""
-    corpus = desk.index.corpus()
+    corpus = state.index.corpus()
     return corpus.memo("web facets", lambda: facets(corpus))
 
 
 @router.post("/search")
-def search(desk: TheDesk, asked: Search) -> Json:
-    """Results, with the name of the review that marks on them go to."""
+def search(state: State, asked: Search) -> Json:
+    """Results, with what the page says about them and about the review that their marks go to."""
     limits.check_k(asked.k)
-    k = min(asked.k, MOST_RESULTS)
-    options = asked.model_dump(include={"scheme", "mode", "where", "pseudo", "diversity", "user", "record"})
-    hits = desk.index.search(asked.text, k=k + 1, **options)
-    query = hits.query or Query({})
-    terms, names = cards.marked_terms(query), desk.names()
-    shared = desk.review(asked.review) if asked.review and asked.review in names else None
-    marks = shared.marks() if shared else {}
+    typed, ranking = TypedQuery.parse(asked.text), Ranking.of(state.index, asked)
+    corpus, query, end = ranking.corpus, ranking.query, min(asked.offset + asked.k, MOST_RESULTS)
+    hits = diversify(corpus, query, end + 1, asked.diversity, ranking.top)
+    review, saved = _review_if_any(state, asked.review), reviews.listed(state.index)
+    terms, verdicts = cards.marked_terms(query), cards.verdicts(review)
+    whole_index = state.index.corpus()
+    unknown = unknown_words(whole_index, typed.words)
+    same_words = [it for it in saved if not it["screening"] and it["query"].casefold() == typed.words.casefold()]
     return {
-        "hits": [cards.result(desk.index.analyzer, it.document, it.score, terms, marks.get(it.id)) for it in hits[:k]],
-        "more": k < min(len(hits), MOST_RESULTS),
-        "remark": None if hits.exact else _why_inexact(query),
-        "personal": list(hits.personal),
+        "hits": [cards.result(corpus.analyzer, hit, terms, verdicts) for hit in hits[asked.offset : end]],
+        "more": end < min(len(hits), MOST_RESULTS),
+        "total": corpus.total(query),
+        "complete": ranking.complete,
+        "remark": ranking.remark(hits),
+        "personal": ranking.personal,
+        "phrases": typed.phrases,
+        "unwanted": typed.unwanted,
+        "unknown": unknown,
+        "suggestion": respell(whole_index, asked.text, unknown),
         "terms": terms,
         "query": query.to_json(),
-        "review": asked.review if shared else _free_name(asked.text, names),
-        "progress": asdict(shared.review.progress()) if shared else None,
+        "review": review and reviews.described(review),
+        "offer": next((it for it in same_words if it["marks"]), None),
+        "screenings": [it for it in saved if it["screening"]],
     }
 
 
 @router.post("/document")
-def document(desk: TheDesk, reading: Reading) -> Json:
+def document(state: State, reading: Reading) -> Json:
     """One document in full."""
-    if (found := desk.index.get(reading.id)) is None:
+    if (found := state.index.get(reading.id)) is None:
         raise UnknownDocumentError(f"the index no longer holds the document {reading.id!r}.")
-    return cards.whole(desk.index.analyzer, found, reading.terms)
+    review = _review_if_any(state, reading.review)
+    verdict = review and review.standing(reading.id).verdict
+    return {**cards.whole(state.index.analyzer, found, reading.terms), "verdict": verdict}
 
 
 @router.post("/explain")
-def explain(desk: TheDesk, asked: Asked) -> Json:
-    """A result's score by word."""
-    query = Query.from_json(asked.query)
-    matched = desk.index.explain(query, asked.id).matched
-    return {"terms": [asdict(part) for part in matched[: cards.REASONS_SHOWN]], "remark": _REMARKS.get(query.mode)}
+def why(state: State, asked: AboutResult) -> list[Json]:
+    """The parts of a result's score."""
+    return cards.reasons(Ranking.of(state.index, asked).reasons(asked.id))
 
 
 @router.post("/engine-json")
-def engine_json(desk: TheDesk, asked: Asked) -> Json:
+def engine_json(state: State, asked: Search) -> Json:
     """A search as the engine takes it."""
-    return cards.engine_json(desk.index, Query.from_json(asked.query), asked.where)
+    ranking = Ranking.of(state.index, asked)
+    return cards.engine_json(state.index, ranking.query, ranking.corpus.scope)
 
 
-def _why_inexact(query: Query) -> str:
-    if (query.mode, query.scheme) == ("terms", "bm25"):
-        return "The scores are the engine's own."
-    return "Only the engine's best matches were ranked."
-
-
-def _free_name(text: str, taken: set[str]) -> str:
-    stem = printable(text, 60).strip() or "review"
-    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)
+def _review_if_any(state: ServerState, key: str | None) -> Review | None:
+    with suppress(ReviewGoneError):
+        return state.review(key) if key else None
+    return None

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import esir
-from esir.evaluation.maps import Place, Survey, document_map, locate
+from esir.evaluation.maps import Place, Survey, extended, locate
 
 
 def group(place):
@@ -21,16 +21,13 @@ def test_neighbours_on_the_map_are_mostly_of_one_group(news):
     assert places == Survey.of(news.corpus(), reversed(news.corpus().ids())).layout()
 
 
-def test_feedback_moves_the_query_towards_the_relevant_documents(news):
+def test_documents_added_to_a_map_land_among_their_group_and_move_no_other(news):
     corpus = news.corpus()
-    after = news.expand(
-        "space shuttle", relevant=["sci.space/60101", "sci.space/60104"], nonrelevant="rec.autos/101503"
-    )
-    drawn = document_map(corpus, [corpus.query("space shuttle"), after, corpus.query("zzqx")], ids=corpus.ids())
-    space = [(place.x, place.y) for place in drawn.documents if group(place) == "sci.space"]
-    before, now = (sum(math.dist(point, place) for place in space) for point in drawn.path[:2])
-    assert now < before
-    assert drawn.path[2] is None
+    later = corpus.ids()[::5]
+    before = Survey.of(corpus, set(corpus.ids()) - set(later)).layout()
+    after = extended(corpus, before, [*later, "gone"])
+    assert after[:80] == before
+    assert sum(group(nearest(before, place.x, place.y)[0]) == group(place) for place in after[80:]) >= 12  # chance: 3
 
 
 @pytest.mark.parametrize("texts", [[], ["fig"], ["fig", "oat"], ["fig jam"] * 9, [""] * 5, ["a1", "fig", "oat", "elm"]])

@@ -44,11 +44,12 @@ class Site:
 
 
 @contextmanager
-def _serving(index, *, review=None, host="127.0.0.1", allow_hosts=(), token=None):
+def _serving(index, *, review=None, reviewer="", host="127.0.0.1", allow_hosts=(), token=None):
     with listen(host, 0) as listener:
         address, port = listener.getsockname()[:2]
         access = Access.of(host, address, port, allow_hosts, token)
-        config = uvicorn.Config(create_app(index, access, review), log_config=None, timeout_graceful_shutdown=5)
+        app = create_app(index, access, review, reviewer=reviewer)
+        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -71,6 +72,25 @@ def news(tmp_path, sample_posts):
     with esir.create(tmp_path / "news") as index:
         index.add(sample_posts)
         yield index
+
+
+@pytest.fixture
+def roofs(tmp_path):
+    """A screening of two exports: one paper is in both, and another is there under two years."""
+    header = "title,authors,year,journal,doi,abstract\n"
+    moss = "Moss growth on stone walls,Ash B,2018,Bryology,10.1000/moss,Moss grows on wet stone.\n"
+    runoff = "Green roofs and stormwater runoff in cold cities,Elm C; Oak D"
+    (tmp_path / "pubmed.csv").write_text(
+        f"{header}{moss}{runoff},2020,Urban Water,10.1000/runoff,Green roofs held back rain.\n"
+        "Lichen growth on slate roofs,Fir E,2015,Lichenology,10.1000/lichen,Lichen covers slate.\n"
+    )
+    (tmp_path / "scopus.csv").write_text(
+        f"{header}{moss}{runoff},2019,Urban Water,,Green roofs held back rain.\n"
+        "A survey of bridge tolls,Yew F,2001,Transport,10.1000/tolls,Tolls rose.\n"
+    )
+    with esir.Screening.open(tmp_path / "refs", name="roofs", query="green roofs") as screening:
+        screening.add([tmp_path / "pubmed.csv", tmp_path / "scopus.csv"])
+        yield screening
 
 
 @pytest.fixture

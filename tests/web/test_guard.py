@@ -29,12 +29,12 @@ def test_loopback_answers_to_its_own_names_alone(serve, tiny):
 
 def test_another_sites_request_changes_nothing(serve, tiny):
     site = serve(tiny)
-    body = {"review": "r", "start": {"text": "salt"}}
+    body = {"name": "r", "start": {"text": "salt"}}
     for origin in ("http://other.example", "null", f"http://127.0.0.1:{site.port + 1}"):
         assert site.send("POST", "api/reviews", json=body, headers={"Origin": origin}).status == 403
     assert site.send("GET", "api/reviews", headers={"Sec-Fetch-Site": "cross-site"}).status == 403
     as_a_form_sends_it = {
-        "body": '{"review": "r", "start": {"text": "salt"}}',
+        "body": '{"name": "r", "start": {"text": "salt"}}',
         "headers": {"Content-Type": "text/plain"},
     }
     assert site.send("POST", "api/reviews", **as_a_form_sends_it).status == 400

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
@@ -30,11 +31,13 @@ def test_search_feedback_and_screening_work_on_every_back_end(serve, make_index,
     index = make_index(sample_posts)
     site = serve(index)
     where = {"label": ["sci.space", "sci.med"]}
-    found = site.post("search", text="launch", where=where, k=3)
+    found = site.post("search", text="launch", where=where, k=3, scheme="ltc.lnn")
     assert ids(found) == index.search("launch", where=where, k=3).ids
     assert found["more"]
     assert dict(site.get("facets")[0]["values"]) == index.values("label")
-    assert site.post("explain", query=found["query"], id=ids(found)[0])["terms"][0]["word"] == "launch"
+    assert found["total"] == len(index.search("launch", where=where, k=100))
+    (reason,) = site.post("explain", text="launch", scheme="ltc.lnn", id=ids(found)[0])
+    assert reason["weight"] == pytest.approx(found["hits"][0]["score"])
 
     site.post("marks", review="r", start={"text": "launch", "strategy": "rocchio"}, id=SHUTTLE, verdict="relevant")
     twin = index.review("launch", strategy="rocchio")
@@ -46,7 +49,7 @@ def test_search_feedback_and_screening_work_on_every_back_end(serve, make_index,
     else:
         assert index.info()["backend"] == "embedded"
 
-    site.post("reviews", review="s", start={"text": "space shuttle", "strategy": "cal"})
+    site.post("reviews", name="s", start={"text": "space shuttle", "strategy": "cal"})
     first = site.get("screening", review="s")["record"]["id"]
     assert site.post("screening/decide", review="s", id=first, verdict="relevant")["record"]["id"] != first
     assert site.get("screening/status", review="s", recall=0.95)["curve"][-1] == [1, 1]
@@ -60,11 +63,11 @@ def test_an_attached_index_is_searched_and_reviewed_but_never_written(serve, con
         site = serve(index)
         about = site.get("index")
         assert (about["writable"], about["engine_json"]) == (False, True)
-        assert "attached" in about["no_dense"]
-        assert "engine's own" in site.post("search", text="shuttle")["remark"]
+        assert "--vector-field" in about["no_dense"]
+        assert "engine's own" in site.post("search", text="shuttle", scheme="bm25")["remark"]
         assert "engine's own" not in site.post("search", text="shuttle", scheme="ltc.lnn")["remark"]
         assert site.get("facets") == [{"key": "kind", "values": [["drink", 2], ["wall", 1]], "partial": False}]
-        found = site.post("search", text="tea")
+        found = site.post("search", text="tea", scheme="bm25")
         assert (ids(found), found["hits"][0]["snippet"][0]) == (["0"], ["tea", True])
         site.post("marks", review="r", start={"text": "tea"}, id="0", verdict="relevant")
         assert ids(site.post("feedback/next", review="r", round=0))[0] == "1"
@@ -78,7 +81,7 @@ def test_an_attached_index_is_searched_and_reviewed_but_never_written(serve, con
 def test_a_request_that_arrives_again_is_made_once(site, news):
     news.review("shuttle", name="r")
     mark = {"review": "r", "id": SHUTTLE, "verdict": "relevant", "key": "k1"}
-    assert [site.post("marks", **mark)["progress"]["relevant"] for _ in range(2)] == [1, 1]
+    assert [site.post("marks", **mark)["review"]["progress"]["relevant"] for _ in range(2)] == [1, 1]
     site.post("marks", review="r", id=SHUTTLE, verdict=None, was="relevant", key="k2")
     site.post("marks", **mark)
     assert verdicts(news, "r") == {}
@@ -86,10 +89,10 @@ def test_a_request_that_arrives_again_is_made_once(site, news):
 
 def test_an_undo_that_arrives_again_takes_back_nothing_more(site, news):
     review = news.review("shuttle", name="r", strategy="cal")
-    review.judge_many({"sci.space/60102": True, SHUTTLE: True})
+    review.judge("sci.space/60102", True)
+    review.judge(SHUTTLE, True)
     for _ in range(2):
-        answer = site.post("screening/decide", review="r", id=SHUTTLE, verdict=None, was="relevant")
-        assert (answer["conflict"], answer["record"]["id"]) == (False, SHUTTLE)
+        assert site.post("screening/undo", review="r", id=SHUTTLE, was="relevant")["record"]["id"] == SHUTTLE
     assert verdicts(news, "r") == {"sci.space/60102": "relevant"}
 
 
@@ -135,7 +138,7 @@ def test_a_review_deleted_and_begun_again_in_the_terminal_is_the_new_one(site, n
     news.review("shuttle", name="a/b?é").judge(SHUTTLE, True)
     assert site.get("marks", review="a/b?é", count=5)["total"] == 1
     news.delete_review("a/b?é")
-    assert "no review named" in site.send("GET", "api/feedback", fields={"review": "a/b?é"}).json()["error"]
+    assert "may have been deleted" in site.send("GET", "api/feedback", fields={"review": "a/b?é"}).json()["error"]
     news.review("hockey", name="a/b?é")
     assert site.get("marks", review="a/b?é", count=5)["total"] == 0
 
@@ -157,19 +160,18 @@ def test_a_forgotten_document_leaves_the_round_and_the_map(site, news):
         ("search", {"text": 7}, "text is not valid"),
         ("document", {"id": "nope"}, "'nope'"),
         ("marks", {"review": "r", "id": "nope", "verdict": "relevant"}, "'nope'"),
-        (
-            "marks",
-            {"review": "r", "id": SHUTTLE, "verdict": "relevant", "start": {"text": "cars"}},
-            "is about 'shuttle'",
-        ),
-        ("reviews", {"review": "r", "start": {"text": "cars"}}, "already a review"),
-        ("reviews", {"review": " ", "start": {"text": "cars"}}, "not blank"),
+        ("search", {"text": "moon \ud800"}, "text is not valid"),
+        ("search", {"text": "moon", "where": {"\ud800": ["\udc00"]}}, "is not valid"),
+        ("marks", {"review": "r", "id": SHUTTLE, "verdict": "relevant", "note": "\ud800"}, "note is not valid"),
+        ("reviews/rename", {"review": "r", "name": "\ud800"}, "name is not valid"),
+        ("reviews", {"name": "r", "start": {"text": "cars"}}, "already a review"),
+        ("reviews", {"name": " ", "start": {"text": "cars"}}, "not blank"),
         ("feedback/steer", {"review": "r", "word": "the", "action": "pin"}, "stop word"),
     ],
 )
 def test_a_bad_request_names_its_cause(site, news, route, body, cause):
     news.review("shuttle", name="r")
-    answer = site.send("POST", f"api/{route}", json=body)
+    answer = site.send("POST", f"api/{route}", body=json.dumps(body), headers={"Content-Type": "application/json"})
     assert answer.status == 400
     assert cause in answer.json()["error"]
 
@@ -198,13 +200,10 @@ def test_an_upload_of_unstated_length_is_cut_off_at_the_limit(serve, news, monke
 
 def test_an_export_holds_the_chosen_records_with_notes_as_text(site, news):
     news.review("shuttle", name="r").judge(SHUTTLE, True, note="=1+1")
-    exported = site.send("GET", "api/export", fields={"review": "r", "format": "csv", "only": "judged"}).data.decode(
-        "utf-8-sig"
-    )
+    exported = site.send("GET", "api/feedback/export", fields={"review": "r", "format": "csv"}).data.decode("utf-8-sig")
     (row,) = csv.DictReader(io.StringIO(exported))
     assert SHUTTLE in row.values()
     assert "'=1+1" in row.values()
-    assert site.send("GET", "api/export", fields={"review": "r", "format": "png"}).data.startswith(b"\x89PNG")
 
 
 def test_an_upload_tells_the_sender_when_abstracts_were_not_read(site, news):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import esir
 from benchmarks.web import running
+from tests.web.steps import button, close_dialog, press, shown
 
 DECIDE = "**/api/screening/decide*"
 
@@ -19,22 +20,15 @@ def review(news):
 
 
 @pytest.fixture
-def screen(page, serve, news, review):
-    page.goto(serve(news, review="r").url)
+def site_url(serve, news, review):
+    return serve(news, review="r").url
+
+
+@pytest.fixture
+def screen(page, site_url):
+    page.goto(site_url)
     shown(page)
     return page
-
-
-def shown(page):
-    return page.locator(".record[data-id]").get_attribute("data-id")
-
-
-def press(page, key):
-    """Press a key, wait for the record to change, and return the one that the key was for."""
-    id = shown(page)
-    page.keyboard.press(key)
-    expect(page.locator(".record")).not_to_have_attribute("data-id", id)
-    return id
 
 
 def saved(review):
@@ -48,7 +42,7 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
     table.write_text("title,abstract\nMoss growth on stone walls,\nA survey of bridge tolls,Tolls rose.\n")
     with esir.create(tmp_path / "refs") as index:
         page.goto(f"{serve(index).url}#/reviews")
-        page.get_by_label("Name").fill("moss")
+        page.get_by_label("Name", exact=True).fill("moss")
         page.get_by_label("Query or inclusion criteria").fill("moss on stone")
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("heading", name="No records yet")).to_be_visible()
@@ -57,7 +51,7 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
         page.get_by_label("Reference files").set_input_files([ris, table])
         page.get_by_role("button", name="Add to the review").click()
         expect(page.get_by_text("0 of 4 records screened")).to_be_visible()
-        page.keyboard.press("Escape")
+        close_dialog(page)
         expect(page.locator(".record h2")).to_have_text(titles[0])
         expect(page.get_by_role("row", name=re.compile("^Duplicate")).get_by_role("cell")).to_have_text("1")
 
@@ -77,9 +71,9 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
         page.get_by_role("button", name="All decisions").click()
         page.get_by_role("radio", name="Maybe").check()
         expect(page.locator(".decision")).to_have_count(1)
-        page.get_by_label("Verdict on").select_option("Included")
+        button(page.locator(".decision"), "Included").click()
         expect(page.get_by_text("screened · 2 included")).to_be_visible()
-        page.keyboard.press("Escape")
+        close_dialog(page)
 
         page.get_by_role("button", name="Export").click()
         with page.expect_download() as download:
@@ -94,7 +88,7 @@ def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
 def test_a_review_begun_in_the_terminal_goes_on_and_a_reload_keeps_record_and_note(page, serve, news, review):
     review.judge(begun := review.next(1).ids[0], True)
     page.goto(serve(news, review="r").url)
-    assert shown(page) == review.next(1).ids[0]
+    assert shown(page) == review.ranking(1, unjudged=True).ids[0]
     second = press(page, "e")
     third = shown(page)
     page.get_by_label("Note").fill("half a thought")
@@ -153,16 +147,79 @@ def test_keys_pressed_before_the_next_record_shows_land_on_no_record(screen, rev
     assert saved(review) == [(first, "relevant"), (second, "maybe")]
 
 
-def test_a_note_begun_before_the_next_record_shows_is_not_taken_for_decisions(screen, review):
+def test_a_note_begun_before_the_next_record_shows_keeps_every_letter(screen, review):
     first = shown(screen)
     screen.route(DECIDE, lambda route: None)
     with screen.expect_request(DECIDE):
-        screen.keyboard.type("in")
+        screen.keyboard.type("inti")
     screen.unroute(DECIDE)
     expect(screen.locator(".record")).not_to_have_attribute("data-id", first)
-    screen.keyboard.type("time limit\n")
+    screen.keyboard.type("me limit\n")
     second = press(screen, "m")
     assert [(mark.id, mark.note) for mark in review.marks()] == [(first, ""), (second, "time limit")]
+
+
+def test_a_note_that_meets_a_conflict_is_saved(screen, review):
+    first = press(screen, "i")
+    button(screen, "All decisions").click()
+    note = screen.get_by_label("Note on")
+    note.fill("second thoughts")
+    review.judge(first, False)
+    note.press("Enter")
+    expect(screen.get_by_role("dialog").locator(".toast")).to_contain_text("Your note is saved")
+    expect(button(screen.locator(".decision"), "Excluded")).to_have_attribute("aria-pressed", "true")
+    assert [(mark.verdict, mark.note) for mark in review.marks()] == [("nonrelevant", "second thoughts")]
+
+
+def test_arrows_in_all_decisions_change_nothing_and_a_correction_keeps_its_place(screen, review):
+    first, second = press(screen, "i"), press(screen, "e")
+    button(screen, "All decisions").click()
+    oldest = screen.locator(".decision").nth(1)
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "ArrowUp"):
+        button(oldest, "Included").press(key)
+    button(oldest, "Maybe").press("Enter")
+    expect(oldest.locator(".standing")).to_have_text("Maybe")
+    assert saved(review) == [(first, "maybe"), (second, "nonrelevant")]
+    close_dialog(screen)
+    expect(screen.locator(".last .tag")).to_have_text("Maybe")
+    screen.keyboard.press("u")
+    expect(screen.locator(".last .tag")).to_have_text("Excluded")
+    assert saved(review) == [(first, "relevant"), (second, "nonrelevant")]
+
+
+def test_the_keys_work_after_a_control_had_the_focus(page, serve, tmp_path):
+    with esir.create(tmp_path / "long") as index:
+        index.add(esir.Document(str(n), "moss\n" * 300) for n in range(6))
+        review = index.review("moss", name="r", strategy="cal")
+        page.goto(serve(index, review="r").url)
+        controls = [
+            lambda: page.get_by_label("Aim for").focus(),
+            lambda: (button(page, "Export").click(), close_dialog(page)),
+            lambda: page.locator(".record summary").first.click(),
+            lambda: page.get_by_role("heading", name="PRISMA counts").click(),
+        ]
+        for use, key in zip(controls, "ieme", strict=True):
+            use()
+            page.locator(".record").evaluate("(record) => record.scrollTo(0, 0)")
+            page.keyboard.press("Space")
+            expect(page.locator(".record")).not_to_have_js_property("scrollTop", 0)
+            use()
+            press(page, key)
+        assert len(review.marks()) == 4
+
+
+def test_undo_in_a_reopened_tab_leaves_a_colleagues_decision(screen, new_page, site_url, review):
+    first = press(screen, "i")
+    colleague = new_page()
+    colleague.goto(site_url)
+    expect(colleague.get_by_role("button", name="Undo")).to_be_disabled()
+    theirs = press(colleague, "e")
+    reopened = screen.context.new_page()
+    screen.close()
+    reopened.goto(site_url)
+    press(reopened, "u")
+    assert (shown(reopened), saved(review)) == (first, [(theirs, "nonrelevant")])
+    expect(reopened.get_by_role("button", name="Undo")).to_be_disabled()
 
 
 def test_a_decision_whose_answer_is_lost_is_sent_again_and_saved_once(screen, review):
@@ -170,7 +227,7 @@ def test_a_decision_whose_answer_is_lost_is_sent_again_and_saved_once(screen, re
     first = press(screen, "i")
     assert saved(review) == [(first, "relevant")]
     expect(screen.locator(".toast")).to_have_count(0)
-    review.undo()
+    press(screen, "u")
     assert saved(review) == []
 
 

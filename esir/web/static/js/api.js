@@ -25,12 +25,12 @@ async function send(route, { params = {}, headers = {}, ...options }) {
   } catch {
     throw new RequestError(UNREACHABLE, 0);
   }
-  if (response.ok) return body;
+  if (response.ok) return { body, warning: decodeURIComponent(response.headers.get("Esir-Warning") ?? "") };
   const said = body.type === "application/json" && JSON.parse(await body.text()).error;
   throw new RequestError(said || `The server refused that: ${response.status} ${response.statusText}.`, response.status);
 }
 
-const json = async (route, options) => JSON.parse(await (await send(route, options)).text());
+const json = async (route, options) => JSON.parse(await (await send(route, options)).body.text());
 
 export const get = (route, params) => json(route, { params });
 export const getFile = (route, params) => send(route, { params });

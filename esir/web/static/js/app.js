@@ -1,14 +1,14 @@
 // Starts the page, and shows the view that the address names.
 
 import "./theme.js";
+import { here, link, reviewLink, viewChanged } from "./address.js";
 import { connect, index } from "./api.js";
-import { empty, fill, html, mount } from "./dom.js";
+import { empty, fill, html, mount, onSubmit } from "./dom.js";
 import { feedback } from "./feedback.js";
-import { here, link, reviewLink } from "./links.js";
 import { closeDialog } from "./notices.js";
 import { sendLeftovers, settled } from "./outbox.js";
 import { reviews } from "./reviews.js";
-import { screening } from "./screening.js";
+import { screening } from "./screening/view.js";
 import { search } from "./search.js";
 import { keepApart, keepToken } from "./storage.js";
 
@@ -18,8 +18,7 @@ let leaving = new AbortController();
 
 function askForToken() {
   const refs = mount(main, "locked");
-  refs.form.addEventListener("submit", (event) => {
-    event.preventDefault();
+  onSubmit(refs.form, () => {
     keepToken(refs.token.value);
     location.reload();
   });
@@ -30,12 +29,13 @@ function failure(error) {
   if (error.status === 401) return askForToken();
   const retry = html("button", { click: () => location.reload() }, "Try again");
   const away = html("a", { href: link("reviews") }, "See the saved reviews");
-  fill(main, empty("This could not be shown", error.message, retry, away));
+  fill(main, html("h1", { class: "unseen" }, "Error"), empty("This could not be shown", error.message, retry, away));
 }
 
 async function show() {
   const { view, params } = here();
   if (!VIEWS.has(view)) return location.replace(index.review ? reviewLink(index.review) : link("search"));
+  if (!viewChanged()) return;
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
@@ -44,7 +44,7 @@ async function show() {
   for (const item of document.querySelectorAll("nav a")) {
     item.ariaCurrent = item.dataset.views.split(" ").includes(view) ? "page" : null;
   }
-  document.title = `${params.get("name") || params.get("q") || index.name} · esir`;
+  document.title = `${index.name} · esir`;
   // A view reads the review only once every judgment on its way has arrived.
   await settled();
   if (signal.aborted) return;

@@ -1,73 +1,89 @@
-// Everything judged so far, newest first, where a verdict can be changed or cleared.
+// Lists of judged records, where a verdict or a note can be changed.
 
 import { get, post } from "./api.js";
 import { fill, html, problem } from "./dom.js";
 import { judge } from "./judging.js";
-import { openDialog } from "./notices.js";
+import { onPress } from "./keys.js";
+import { complain, openDialog } from "./notices.js";
 import { documentBody } from "./reader.js";
 import { number } from "./wording.js";
 
 const PAGE = 50;
 const VERDICTS = ["relevant", "maybe", "nonrelevant"];
 
-/** `names` words the verdicts, and `changed` is called after each change. */
-export function openDecisions(title, review, names, changed) {
-  const list = html("div");
-  const trouble = html("div");
-  const fail = (error) => fill(trouble, problem(error));
-  let only = "";
-  let latest = 0;
+/**
+ * One record with its verdict and note. A change goes to `route` with the fields of `who()`, and `changed` hears of
+ * it. `names` words the verdicts. A screening adds `verdicts`, `reasons`, a `describe` line and a `body` of its own.
+ */
+export function decisionRow(item, { route, who, names, changed, verdicts = VERDICTS, reasons = [], describe, body }) {
+  const whole = html("div", { class: "stack" });
+  const standing = html("div", { class: "row hint" });
+  const read = async () => fill(whole, body ? await body(item) : documentBody(await post("document", { id: item.id })));
 
-  function row(mark) {
-    const whole = html("div", { class: "stack" });
-    const read = () => post("document", { id: mark.id }).then((found) => fill(whole, documentBody(found)), fail);
+  function show() {
+    for (const [verdict, button] of buttons) {
+      button.ariaPressed = String(item.verdict === verdict);
+      button.classList.toggle("unsaved", item.unsaved > 0);
+    }
+    if (!item.unsaved && (note !== document.activeElement || note.value === note.defaultValue)) note.value = note.defaultValue = item.note;
+    fill(standing, describe?.(item));
+  }
+
+  function save(change) {
     const answered = (answer) => {
-      if (answer.conflict) fail({ message: `“${mark.name}” was changed elsewhere meanwhile. It shows as it now stands.` });
+      Object.assign(item, { standing: answer.standing, reason: answer.reason });
+      show();
       changed();
     };
-    const show = () => {
-      verdict.value = mark.verdict ?? "cleared";
-      note.disabled = !mark.verdict;
-      if (note !== document.activeElement) note.value = mark.note;
-    };
-    const save = (change) => judge("marks", mark, { review, ...change }, names, answered).then(show, fail);
-    const choices = [...new Set([...VERDICTS, mark.verdict])];
-    const verdict = html(
-      "select",
-      { "aria-label": `Verdict on ${mark.name}`, change: () => save({ verdict: verdict.value === "cleared" ? null : verdict.value }) },
-      choices.map((value) => html("option", { value, selected: value === mark.verdict }, names[value])),
-      html("option", { value: "cleared" }, "Undecided"),
-    );
-    const note = html("input", {
-      value: mark.note,
-      placeholder: "No note",
-      dir: "auto",
-      "aria-label": `Note on ${mark.name}`,
-      change: () => save({ verdict: mark.verdict, note: note.value }),
-    });
-    const reading = html("details", { toggle: ({ target }) => target.open && read() }, html("summary", { dir: "auto" }, mark.name), whole);
-    return html("li", { class: "decision" }, reading, html("div", { class: "row" }, verdict, note));
+    judge(route, item, { ...who(), final: item.final, ...change }, names, answered).catch(complain).finally(show);
+    show();
   }
 
+  const toggle = (verdict) => () => save({ verdict: item.verdict === verdict ? null : verdict });
+  const buttons = verdicts.map((verdict) => [verdict, onPress(html("button", { class: `choice ${verdict}` }, names[verdict]), toggle(verdict))]);
+  const exclude = (reason) => onPress(html("button", { class: "choice" }, reason), () => save({ verdict: "nonrelevant", reason }));
+  const saveNote = () => save({ verdict: item.verdict, reason: item.reason, note: (note.defaultValue = note.value) });
+  const note = html("input", { placeholder: "No note", dir: "auto", "aria-label": `Note on ${item.name}`, change: saveNote });
+  show();
+  return html(
+    "li",
+    { class: "decision", "data-id": item.id },
+    html("details", { toggle: ({ target }) => target.open && read().catch(complain) }, html("summary", { dir: "auto" }, item.name), whole),
+    standing,
+    html("div", { class: "row", role: "group", "aria-label": `Verdict on ${item.name}` }, buttons.map(([, button]) => button), note),
+    reasons.length > 0 && html("details", {}, html("summary", {}, "Exclude with a reason"), html("div", { class: "row" }, reasons.map(exclude))),
+  );
+}
+
+/** A list that `ask(count)` fills, a page at a time. `heading(answer)` stands above it. */
+export function decisionList(place, ask, heading, rules) {
+  const request = Symbol();
+  place.latest = request;
   async function load(count) {
-    const turn = ++latest;
-    const { marks, total } = await get("marks", { review, count, ...(only && { verdict: only }) });
-    if (turn !== latest) return;
-    const more = () => load(count + 4 * PAGE).catch(fail);
-    fill(
-      list,
-      html("p", { class: "hint" }, total ? `${number(total)} in all, newest first.` : "None yet."),
-      html("ol", { class: "listing" }, marks.map(row)),
-      total > marks.length && html("button", { class: "wide", click: more }, "Show more"),
-    );
+    try {
+      const answer = await ask(count);
+      if (place.latest !== request) return;
+      fill(
+        place,
+        html("p", { class: "hint", role: "status" }, heading(answer)),
+        html("ol", { class: "listing" }, answer.items.map((item) => decisionRow(item, rules))),
+        answer.total > answer.items.length && html("button", { class: "wide", click: () => load(count + 4 * PAGE) }, "Show more"),
+      );
+    } catch (error) {
+      fill(place, problem(error));
+    }
   }
+  load(PAGE);
+}
 
-  const choose = (value) => () => {
-    only = value;
-    load(PAGE).catch(fail);
-  };
-  const choice = (value) =>
-    html("label", {}, html("input", { type: "radio", name: "only", checked: !value, change: choose(value) }), names[value] ?? "All");
-  openDialog(title, html("fieldset", { class: "segments", "aria-label": "Show" }, ["", ...VERDICTS].map(choice)), trouble, list);
-  load(PAGE).catch(fail);
+/** Everything judged so far, newest first. `rules` are those of `decisionRow`, and the `listRoute` to read. */
+export function openDecisions(title, rules) {
+  const list = html("div");
+  const heading = ({ total }) => (total ? `${number(total)} in all, newest first. Press a verdict again to clear it.` : "None yet.");
+  const load = (verdict) => decisionList(list, (count) => get(rules.listRoute, { ...rules.who(), count, ...(verdict && { verdict }) }), heading, rules);
+  const choice = (verdict) =>
+    html("label", {}, html("input", { type: "radio", name: "only", checked: !verdict, change: () => load(verdict) }), rules.names[verdict] ?? "All");
+  const choices = html("fieldset", { class: "segments", "aria-label": "Show" }, ["", ...(rules.verdicts ?? VERDICTS)].map(choice));
+  openDialog(title, { closed: rules.closed }, choices, list);
+  load("");
 }

@@ -61,3 +61,20 @@ export function table(header, rows) {
     html("tbody", {}, rows.map(row)),
   );
 }
+
+/** On a narrow screen a side panel stands above the results, folded until it is wanted. */
+export function foldWhenNarrow(panel, signal) {
+  const narrow = matchMedia("(max-width: 52rem)");
+  const fold = () => (panel.open = !narrow.matches);
+  narrow.addEventListener("change", fold, { signal });
+  fold();
+}
+
+/** Handle a form's submission in the page. `act` gets its fields. */
+export function onSubmit(form, act) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    act(Object.fromEntries(new FormData(form)));
+  });
+  return form;
+}

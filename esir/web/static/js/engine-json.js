@@ -4,10 +4,10 @@ import { fill, html, problem } from "./dom.js";
 import { openDialog } from "./notices.js";
 
 export async function copyEngineJson(ask) {
-  const body = openDialog("The query as engine JSON");
+  const body = openDialog("The query as engine JSON", {});
   try {
     const { json, remark } = await ask();
-    const text = html("pre", { class: "json", tabindex: 0, "aria-label": "JSON" }, JSON.stringify(json, null, 2));
+    const text = html("pre", { class: "json", tabindex: 0, role: "region", "aria-label": "JSON" }, JSON.stringify(json, null, 2));
     const status = html("p", { role: "status" });
     fill(body, status, text, html("p", { class: "hint" }, remark));
     try {

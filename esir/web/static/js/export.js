@@ -5,35 +5,37 @@ import { fill, html, problem } from "./dom.js";
 import { openDialog } from "./notices.js";
 import { settled } from "./outbox.js";
 
-const RECORDS = { ris: "RIS, for reference managers", xlsx: "Excel", csv: "CSV", tsv: "TSV" };
-const CURVE = { png: "PNG", svg: "SVG", pdf: "PDF" };
+const RECORDS = { xlsx: "Excel", csv: "CSV", tsv: "TSV", ris: "RIS, for reference managers" };
 
-/** `selections` labels the choices of records, the default first. */
-export function openExport(review, selections) {
-  const only = html("select", {}, Object.entries(selections).map(([value, name]) => html("option", { value }, name)));
+/** A button for each of `formats`, which downloads that file as `stem.format`, and a line that says how it went. */
+export function downloads(route, stem, params, formats) {
   const status = html("div", { role: "status" });
 
   async function save(format) {
     fill(status, "Preparing the file…");
     try {
       await settled();
-      const href = URL.createObjectURL(await getFile("export", { review, format, only: only.value }));
-      html("a", { href, download: `${review}.${format}` }).click();
+      const { body, warning } = await getFile(route, { ...params(), format });
+      const href = URL.createObjectURL(body);
+      html("a", { href, download: `${stem}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
-      fill(status, "The file is with your downloads.");
+      fill(status, `The file is with your downloads. ${warning}`);
     } catch (error) {
       fill(status, problem(error));
     }
   }
 
-  const buttons = (formats) =>
-    html("div", { class: "row" }, Object.entries(formats).map(([format, name]) => html("button", { click: () => save(format) }, name)));
+  const buttons = Object.entries(formats).map(([format, name]) => html("button", { click: () => save(format) }, name));
+  return [html("div", { class: "row" }, buttons), status];
+}
+
+/** `selections` labels the choices of records, the default first. */
+export function openExport(route, name, who, selections, closed) {
+  const only = html("select", {}, Object.entries(selections).map(([value, label]) => html("option", { value }, label)));
   openDialog(
     "Export",
-    html("label", { class: "field" }, "Records, with their decisions, notes and original fields", only),
-    buttons(RECORDS),
-    html("p", { class: "field" }, "The recall curve, as a figure"),
-    buttons(CURVE),
-    status,
+    { closed },
+    html("label", { class: "field" }, "Records, with their verdicts, notes and original fields", only),
+    downloads(route, name, () => ({ ...who(), only: only.value }), RECORDS),
   );
 }

@@ -1,62 +1,81 @@
 // The feedback view: one round of results to mark, beside the query that found them.
 
+import { keepPlace, link, setAddress } from "./address.js";
 import { coalesced, get, index, post } from "./api.js";
 import { openDecisions } from "./decisions.js";
-import { empty, fill, mount, problem } from "./dom.js";
+import { empty, fill, foldWhenNarrow, mount, problem } from "./dom.js";
 import { copyEngineJson } from "./engine-json.js";
 import { openExport } from "./export.js";
+import { historyUser } from "./history.js";
 import { onPress, shortcuts } from "./keys.js";
 import { drawMap } from "./map.js";
+import { Marks } from "./marks.js";
 import { complain, toast } from "./notices.js";
 import { settled } from "./outbox.js";
-import { openDocument } from "./reader.js";
-import { listKeys, resultList } from "./results.js";
+import { documentReader } from "./reader.js";
+import { ResultList } from "./results.js";
+import { askToRename } from "./reviews.js";
 import { FEEDBACK, number } from "./wording.js";
 import { wordsPanel } from "./words.js";
 
 const EXPORTS = { judged: "All that are marked", relevant: "Only the relevant" };
 
+function nothingLeft({ review, unknown }) {
+  if (review.marks) return empty("Nothing more to mark", "Every document that matches has been marked. Add a word to the query to reach further.");
+  const cause = unknown.length ? `No document holds ${unknown.map((word) => `“${word}”`).join(" or ")}.` : "No document matches this query.";
+  return empty("No results", `${cause} Add another word to the query.`);
+}
+
 export async function feedback(main, params, signal) {
-  const review = params.get("name") ?? "";
-  let page = await get("feedback", { review });
+  let review = params.get("review") ?? params.get("name") ?? "";
+  const who = () => ({ review, user: historyUser() ?? "" });
+  const marks = new Marks(who, (answer) => showProgress(answer.review));
+  let takeIn = marks.expect();
+  let page = await get("feedback", who());
   if (signal.aborted) return;
+  review = page.review.id;
+  if (params.has("name")) setAddress(link("feedback", { review }));
   const refs = mount(main, "feedback");
-  const open = (hit) => openDocument(hit, page.terms);
-  let list;
+  const list = new ResultList(marks);
+  const reader = documentReader(marks, () => ({ terms: page.terms, review }), signal);
   let turning = false;
+  let newest = page.review;
 
   const follow = (route, show, place) =>
-    coalesced(() => get(route, { review }).then(show, (error) => fill(place, problem(error))));
+    coalesced(() => get(route, who()).then(show, (error) => fill(place, problem(error))));
   const refreshWords = follow("feedback/words", (query) => showWords(query), refs.wordsHint);
-  const refreshMap = follow("feedback/map", (map) => fill(refs.map, drawMap(map, open)), refs.map);
+  const refreshMap = follow("feedback/map", (map) => fill(refs.map, drawMap(map, reader.open)), refs.map);
 
-  function showProgress({ relevant, nonrelevant }) {
-    const marks = `${number(relevant)} relevant and ${number(nonrelevant)} not, so far`;
-    fill(refs.progress, [`Round ${page.round}`, marks, ...page.about].join(" · "));
-    fill(refs.round, `${page.hits.filter((hit) => hit.verdict).length} of ${page.hits.length} marked`);
+  function showProgress(told) {
+    // A page that was slow to come knows less than the answer to a mark that overtook it.
+    if (told.revision >= newest.revision) newest = told;
+    const { name, progress: { relevant, nonrelevant, maybe } } = newest;
+    const counts = `${number(relevant)} relevant${maybe ? `, ${number(maybe)} maybe` : ""} and ${number(nonrelevant)} not, so far`;
+    const personal = historyUser() ? ["personalised, and your relevant marks are recorded"] : [];
+    document.title = `${name} · esir`;
+    fill(refs.name, name);
+    fill(refs.progress, [`Round ${page.round}`, counts, ...page.about, ...personal].join(" · "));
+    fill(refs.round, `${page.hits.filter((hit) => marks.verdict(hit.id)).length} of ${page.hits.length} marked`);
     refreshWords();
     refreshMap();
   }
 
-  function show(next) {
-    page = next;
-    list = resultList(page.hits, {
-      open,
-      why: ({ id }) => get("reviews/why", { review, id }),
-      review: { review },
-      marked: ({ progress }) => showProgress(progress),
-    });
-    const advice = "Every document that matches has been marked. Add a word to the query to reach further.";
-    fill(refs.results, page.hits.length ? list.element : empty("Nothing more to mark", advice));
-    showProgress(page.progress);
+  function show() {
+    takeIn(page.hits);
+    list.clear();
+    list.append(page.hits, { open: reader.open, why: ({ id }) => get("feedback/why", { ...who(), id }) });
+    fill(refs.results, page.hits.length ? list.element : nothingLeft(page));
+    showProgress(page.review);
   }
 
   /** Replace the page, once the marks on their way have arrived. Resolves to whether that worked. */
-  async function turn(ask) {
+  async function replacePage(ask) {
     refs.results.ariaBusy = "true";
     try {
+      takeIn = marks.expect();
       await settled();
-      show(await ask());
+      page = await ask();
+      show();
       return true;
     } catch (error) {
       complain(error);
@@ -66,29 +85,36 @@ export async function feedback(main, params, signal) {
     }
   }
 
+  const focusUnmarked = () => list.focus(page.hits.find((hit) => !marks.verdict(hit.id))?.id);
+
   async function nextRound() {
     if (turning) return;
     turning = true;
     const seen = page.hits.map((hit) => hit.id).join();
-    if (await turn(() => post("feedback/next", { review, round: page.round }))) {
+    if (await replacePage(() => post("feedback/next", { ...who(), round: page.round }))) {
       if (seen && page.hits.map((hit) => hit.id).join() === seen) toast("Mark a result first: the next round learns from your marks.");
       scrollTo(0, 0);
-      list.focus(0);
+      focusUnmarked();
     }
     turning = false;
   }
 
-  const reload = () => turn(() => get("feedback", { review }));
+  const reload = () => replacePage(() => get("feedback", who()));
   const showWords = wordsPanel(refs, (word, action, weight) =>
-    turn(() => post("feedback/steer", { review, word, action, weight })),
+    replacePage(() => post("feedback/steer", { ...who(), word, action, weight })),
   );
-  fill(refs.name, review);
+  foldWhenNarrow(refs.panel, signal);
   onPress(refs.next, nextRound);
   refs.engineJson.hidden = !index.engine_json;
-  refs.engineJson.addEventListener("click", () => copyEngineJson(() => get("feedback/engine-json", { review })));
-  refs.decisions.addEventListener("click", () => openDecisions("All marks", review, FEEDBACK, reload));
-  refs.export.addEventListener("click", () => openExport(review, EXPORTS));
-  shortcuts({ ...listKeys(() => list), r: nextRound }, signal);
-  show(page);
-  list.focus(page.hits.findIndex((hit) => !hit.verdict));
+  refs.engineJson.addEventListener("click", () => copyEngineJson(() => get("feedback/engine-json", who())));
+  refs.rename.addEventListener("click", () => askToRename({ id: review, name: refs.name.textContent }, reload));
+  refs.decisions.addEventListener("click", () =>
+    openDecisions("All marks", { listRoute: "marks", route: "marks", who, names: FEEDBACK, changed: reload }),
+  );
+  refs.export.addEventListener("click", () => openExport("feedback/export", refs.name.textContent, who, EXPORTS));
+  shortcuts({ ...list.keys, r: nextRound }, signal);
+  show();
+  focusUnmarked();
+  keepPlace(list, signal);
+  reader.follow();
 }

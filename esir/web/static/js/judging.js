@@ -25,7 +25,7 @@ export async function judge(route, record, change, names, show) {
   const theirs = answer.verdict ? `marked “${names[answer.verdict]}”` : "cleared";
   // Their note was never on this screen, so the server is told to keep it.
   const insist = () => judge(route, record, { ...change, note_was: before.note }, names, show).catch(complain);
-  toast(`“${record.name}” was ${theirs} in another tab or by someone else, and that stands.`, {
+  toast(`“${record.name}” was ${theirs} in another tab or by someone else, and that stands.${change.note ? " Your note is saved." : ""}`, {
     tone: "maybe",
     action: change.verdict && [`Use mine: ${names[change.verdict]}`, insist],
   });

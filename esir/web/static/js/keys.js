@@ -2,20 +2,24 @@
 
 import { dialogIsOpen } from "./notices.js";
 
-const TYPING = "input:not([type=checkbox], [type=radio], [type=range]), textarea, select";
+export const TYPING = "input:not([type=checkbox], [type=radio], [type=range]), textarea";
 
-/** `actions` maps a lower-case key to what it does, until `signal` ends the view. */
+/** A keydown listener. `actions` maps a lower-case key to what it does. */
+export const keyListener = (actions) => (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(TYPING)) return;
+  // On a Greek, Cyrillic or French layout, a key stands for the Latin letter or the digit in its place.
+  const inItsPlace = event.code.replace(/^(Key|Digit)/, "");
+  const isLatin = /^[ -~]+$/.test(event.key);
+  const action = actions[event.key.toLowerCase()] ?? ((!isLatin || /^\d$/.test(inItsPlace)) && actions[inItsPlace.toLowerCase()]);
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat) action();
+};
+
+/** Keys that work anywhere in a view, until `signal` ends it. */
 export function shortcuts(actions, signal) {
-  const listen = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || dialogIsOpen() || event.target.closest(TYPING)) return;
-    // On a Greek or Cyrillic layout, a key stands for the Latin letter in its place.
-    const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
-    const action = actions[key.toLowerCase()];
-    if (!action) return;
-    event.preventDefault();
-    if (!event.repeat) action();
-  };
-  document.addEventListener("keydown", listen, { signal });
+  const listen = keyListener(actions);
+  document.addEventListener("keydown", (event) => dialogIsOpen() || listen(event), { signal });
 }
 
 export function onPress(button, action) {

@@ -8,8 +8,11 @@ const HEIGHT = 250;
 const MARGIN = 16;
 const BADGE = 8.5;
 const REACH = 26;
-const KINDS = { ...FEEDBACK, shown: "On this page", other: "Further down" };
-const LEGEND = [["query", "➊", "Query, by round"], ["relevant", "●"], ["nonrelevant", "×"], ["shown", "○"]];
+const KINDS = { ...FEEDBACK, shown: "On this page", other: "Other results" };
+const SIGNS = { relevant: "●", nonrelevant: "×", maybe: "●", skipped: "●", shown: "○", other: "•" };
+const CAPTION =
+  "Each point is a document, and those with similar words lie close together. The axes mean nothing. " +
+  "A number marks the middle of that round's results. Press a point to read and mark it.";
 
 function scale(values, size) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -39,7 +42,7 @@ export function drawMap({ points, path }, open) {
   const place = (point) => `${x(point.x).toFixed(1)} ${y(-point.y).toFixed(1)}`;
 
   const dot = (point) => {
-    const common = { class: `point ${point.kind}`, transform: `translate(${place(point)})`, click: () => open(point) };
+    const common = { class: `point ${point.kind}`, "data-id": point.id, transform: `translate(${place(point)})`, click: () => open(point) };
     const title = svg("title", {}, `${point.name} (${KINDS[point.kind]})`);
     if (point.kind === "nonrelevant") return svg("path", { ...common, d: "M-3-3 3 3M-3 3 3-3" }, title);
     return svg("circle", { ...common, r: point.kind === "other" ? 2.5 : 4 }, title);
@@ -50,13 +53,14 @@ export function drawMap({ points, path }, open) {
     svg(
       "g",
       { class: "stop" },
-      svg("title", {}, `The query in round ${round}`),
+      svg("title", {}, `The results of round ${round}`),
       svg("line", { x1: spots[at][0], y1: spots[at][1], x2: badges[at][0], y2: badges[at][1] }),
       svg("circle", { cx: spots[at][0], cy: spots[at][1], r: 3.5 }),
       svg("circle", { cx: badges[at][0], cy: badges[at][1], r: BADGE }),
       svg("text", { x: badges[at][0], y: badges[at][1] }, String(round)),
     );
-  const label = `A map of ${counted(points.length, "document")}, with the query in ${counted(path.length, "round")}`;
+  const label = `A map of ${counted(points.length, "document")}, with the results of ${counted(path.length, "round")}`;
+  const entry = (kind, sign, name) => html("span", { class: kind }, html("b", {}, sign), ` ${name}`);
   const faintFirst = points.toSorted((a, b) => (b.kind === "other") - (a.kind === "other"));
   return [
     svg(
@@ -69,7 +73,9 @@ export function drawMap({ points, path }, open) {
     html(
       "p",
       { class: "row hint legend" },
-      LEGEND.map(([kind, sign, name]) => html("span", { class: kind }, html("b", {}, sign), ` ${name ?? KINDS[kind]}`)),
+      entry("query", "➊", "Round"),
+      Object.keys(SIGNS).filter((kind) => points.some((point) => point.kind === kind)).map((kind) => entry(kind, SIGNS[kind], KINDS[kind])),
     ),
+    html("p", { class: "hint" }, CAPTION),
   ];
 }

@@ -2,6 +2,8 @@
 
 import { fill, html } from "./dom.js";
 
+const toasts = document.getElementById("toasts");
+
 export function banner(text) {
   const element = document.getElementById("banner");
   element.hidden = !text;
@@ -10,7 +12,6 @@ export function banner(text) {
 
 /** A toast with a tone stays until it is dismissed. `action` is a label and what it does. */
 export function toast(text, { tone, action } = {}) {
-  const toasts = document.getElementById("toasts");
   const button = (label, act) =>
     html("button", { class: "plain", click: () => (element.remove(), act?.()) }, label);
   const element = html(
@@ -33,15 +34,43 @@ dialog.addEventListener("mousedown", (event) => {
   if (event.target === dialog && (event.offsetX < 0 || event.offsetX > dialog.offsetWidth)) dialog.close();
 });
 
+let whenClosed;
+
+function finish() {
+  const closed = whenClosed;
+  whenClosed = null;
+  document.body.append(toasts);
+  closed?.();
+}
+
+// The event comes a moment late, when another dialog may be open already.
+dialog.addEventListener("close", () => dialog.open || finish());
+
 /** Open the dialog, and return a body of its own, so that a late answer cannot land in a later dialog. */
-export function openDialog(title, ...children) {
-  const body = html("div", { class: "stack" }, children);
+export function openDialog(title, { wide = false, closed }, ...children) {
+  const body = html("div", { class: "stack", tabindex: -1 }, children);
   fill(document.getElementById("dialog-title"), title);
   fill(document.getElementById("dialog-body"), body);
+  dialog.classList.toggle("wide", wide);
+  whenClosed = closed;
+  // Nothing outside a modal dialog can be seen or pressed.
+  dialog.append(toasts);
   if (!dialog.open) dialog.showModal();
+  // With the focus on Close, Space would close the dialog where it should scroll.
+  body.focus({ preventScroll: true });
   dialog.scrollTop = 0;
   return body;
 }
 
-export const closeDialog = () => dialog.close();
+export function closeDialog() {
+  dialog.close();
+  finish();
+}
+
 export const dialogIsOpen = () => dialog.open;
+
+/** Ask before something that cannot be undone. */
+export function confirmThen(title, warning, label, act) {
+  const go = () => act().then(closeDialog, complain);
+  openDialog(title, {}, html("p", {}, warning), html("div", {}, html("button", { class: "danger", click: go }, label)));
+}

@@ -1,8 +1,10 @@
 // The whole document, with its matches marked.
 
+import { here, link, viewAddress } from "./address.js";
 import { post } from "./api.js";
 import { fill, highlighted, html, problem } from "./dom.js";
-import { openDialog } from "./notices.js";
+import { keyListener } from "./keys.js";
+import { closeDialog, openDialog } from "./notices.js";
 
 /** The text and the other fields of a document that the server has sent whole. */
 export function documentBody(whole) {
@@ -16,11 +18,54 @@ export function documentBody(whole) {
   ];
 }
 
-export async function openDocument({ id, name }, terms) {
-  const body = openDialog(name, html("p", { class: "quiet" }, "Loading…"));
-  try {
-    fill(body, documentBody(await post("document", { id, terms })));
-  } catch (error) {
-    fill(body, problem(error));
+/**
+ * Shows the document that the address names, over the view, so that Back closes it and Forward or a reload opens it.
+ * `context()` gives the terms to highlight and the review. Returns `open`, and `follow` for the address at the start.
+ */
+export function documentReader(marks, context, signal) {
+  let showing = null;
+
+  function closed() {
+    const byHand = showing !== null && here().params.get("doc") === showing && !signal.aborted;
+    showing = null;
+    if (!byHand) return;
+    if (history.state?.opened) history.back();
+    else history.replaceState(null, "", viewAddress());
   }
+
+  async function show(id, name) {
+    const body = openDialog(name ?? "Document", { closed }, html("p", { class: "quiet" }, "Loading…"));
+    showing = id;
+    try {
+      const takeIn = marks.expect();
+      const whole = await post("document", { id, ...context() });
+      if (!body.isConnected) return;
+      takeIn([whole]);
+      fill(document.getElementById("dialog-title"), whole.name);
+      fill(body, documentBody(whole), html("div", { class: "row dialog-bottom" }, marks.buttons(whole, "dialog")));
+      body.addEventListener("keydown", keyListener({ y: () => marks.set(whole, "relevant"), n: () => marks.set(whole, "nonrelevant") }));
+      const first = body.querySelector("mark");
+      const hidden = first && first.getBoundingClientRect().bottom > body.lastChild.getBoundingClientRect().top;
+      if (hidden) first.scrollIntoView({ block: "center" });
+    } catch (error) {
+      fill(body, problem(error));
+    }
+  }
+
+  function follow() {
+    const id = here().params.get("doc");
+    if (id === showing) return;
+    if (id) show(id);
+    else closeDialog();
+  }
+
+  function open({ id, name }) {
+    const { view, params } = here();
+    params.set("doc", id);
+    history.pushState({ opened: true }, "", link(view, params));
+    show(id, name);
+  }
+
+  addEventListener("hashchange", follow, { signal });
+  return { open, follow };
 }

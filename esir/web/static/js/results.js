@@ -1,32 +1,14 @@
 // A list of results that can be opened, explained and marked.
 
 import { highlighted, html } from "./dom.js";
-import { judge } from "./judging.js";
-import { onPress } from "./keys.js";
-import { complain } from "./notices.js";
 import { explain } from "./why.js";
-import { FEEDBACK, weight } from "./wording.js";
+import { number, weight } from "./wording.js";
 
-function result(hit, { open, why, review, marked }) {
-  const show = () => {
-    element.classList.toggle("unsaved", hit.unsaved > 0);
-    for (const [verdict, button] of Object.entries(buttons)) {
-      button.ariaPressed = String(hit.verdict === verdict);
-      element.classList.toggle(verdict, hit.verdict === verdict && !hit.unsaved);
-    }
+function result(hit, rank, { open, why, marks }) {
+  const element = html("li", { class: "result card stack", "data-id": hit.id });
+  const colour = ({ verdict, unsaved }) => {
+    for (const name of ["relevant", "nonrelevant"]) element.classList.toggle(name, verdict === name && !unsaved);
   };
-  const answered = (answer) => {
-    show();
-    marked(answer);
-  };
-  const mark = (verdict) => {
-    judge("marks", hit, { ...review, verdict }, FEEDBACK, answered).catch(complain).finally(show);
-    show();
-  };
-  const toggle = (verdict) =>
-    onPress(html("button", {}, FEEDBACK[verdict]), () => mark(hit.verdict === verdict ? null : verdict));
-  const buttons = { relevant: toggle("relevant"), nonrelevant: toggle("nonrelevant") };
-
   const panel = html("div", { class: "why", hidden: true });
   const toggleWhy = ({ currentTarget }) => {
     panel.hidden = !panel.hidden;
@@ -34,52 +16,73 @@ function result(hit, { open, why, review, marked }) {
     if (!panel.hidden) explain(panel, () => why(hit));
   };
   const title = html("button", { class: "title", dir: "auto", click: () => open(hit) }, highlighted(hit.title));
-  const element = html(
-    "li",
-    { class: "result card stack", "data-id": hit.id },
-    html("h2", {}, title),
-    html("p", { class: "hint" }, [hit.byline, `score ${weight(hit.score)}`].join(" · ")),
-    hit.snippet.length > 0 && html("p", { dir: "auto" }, highlighted(hit.snippet)),
+  element.append(
+    html("h2", {}, html("span", { class: "rank" }, number(rank)), title),
+    html("p", { class: "hint" }, `${hit.byline} · score `, html("span", { class: "score" }, weight(hit.score))),
+    html("p", { dir: "auto", hidden: !hit.snippet.length }, highlighted(hit.snippet)),
     html(
       "div",
       { class: "row actions", role: "group", "aria-label": hit.name },
-      Object.values(buttons),
+      marks.buttons(hit, "list", colour),
       html("button", { class: "plain", "aria-expanded": "false", click: toggleWhy }, "Why this result"),
     ),
     panel,
   );
-  show();
-  return { element, title, mark };
+  return { hit, element, title };
 }
 
-/**
- * The list's element, and the keys that work in it. `actions` says how to `open` a hit, ask `why`, and holds the
- * `review` that marks go to; `marked` hears each answer.
- */
-export function resultList(hits, actions) {
-  const rows = hits.map((hit) => result(hit, actions));
-  const current = () => rows.findIndex((row) => row.element.contains(document.activeElement));
-  const move = (step) => {
-    const row = rows[Math.max(0, Math.min(current() + step, rows.length - 1))];
+export class ResultList {
+  element = html("ol", { class: "stack" });
+  #rows = [];
+  #marks;
+
+  constructor(marks) {
+    this.#marks = marks;
+  }
+
+  get hits() {
+    return this.#rows.map((row) => row.hit);
+  }
+
+  clear() {
+    this.#rows = [];
+    this.element.replaceChildren();
+  }
+
+  /** Append those hits that are not listed yet. `actions` says how to `open` one and how to ask `why`. */
+  append(hits, actions) {
+    const listed = new Set(this.hits.map((hit) => hit.id));
+    for (const hit of hits.filter(({ id }) => !listed.has(id))) {
+      this.#rows.push(result(hit, this.#rows.length + 1, { ...actions, marks: this.#marks }));
+      this.element.append(this.#rows.at(-1).element);
+    }
+  }
+
+  focus(id) {
+    this.#rows.find((row) => row.hit.id === id)?.title.focus({ preventScroll: true });
+  }
+
+  #current() {
+    return this.#rows.findIndex((row) => row.element.contains(document.activeElement));
+  }
+
+  move(step) {
+    const row = this.#rows[Math.max(0, Math.min(this.#current() + step, this.#rows.length - 1))];
     row?.title.focus({ preventScroll: true });
     row?.element.scrollIntoView({ block: "nearest" });
-  };
-  const mark = (verdict) => () => {
-    rows[current()]?.mark(verdict);
-    move(1);
-  };
-  return {
-    element: html("ol", { class: "stack" }, rows.map((row) => row.element)),
-    focus: (at) => rows[at]?.title.focus({ preventScroll: true }),
-    keys: {
-      j: () => move(1),
-      k: () => move(-1),
-      y: mark("relevant"),
-      n: mark("nonrelevant"),
-      o: () => rows[current()]?.title.click(),
-    },
+  }
+
+  #mark(verdict) {
+    const row = this.#rows[this.#current()];
+    if (row) this.#marks.set(row.hit, verdict);
+    this.move(1);
+  }
+
+  keys = {
+    j: () => this.move(1),
+    k: () => this.move(-1),
+    y: () => this.#mark("relevant"),
+    n: () => this.#mark("nonrelevant"),
+    o: () => this.#rows[this.#current()]?.title.click(),
   };
 }
-
-/** Shortcuts that act on whichever list `shown` returns. */
-export const listKeys = (shown) => Object.fromEntries([..."jkyno"].map((key) => [key, () => shown()?.keys[key]()]));

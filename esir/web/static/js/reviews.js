@@ -1,26 +1,41 @@
-// The saved reviews, to resume or delete, and the form that starts one.
+// The saved reviews, to resume, rename or delete, and the form that starts one.
 
+import { reviewLink } from "./address.js";
 import { get, post } from "./api.js";
-import { empty, fill, html, mount, problem } from "./dom.js";
-import { reviewLink } from "./links.js";
-import { closeDialog, complain, openDialog } from "./notices.js";
+import { empty, fill, html, mount, onSubmit, problem } from "./dom.js";
+import { closeDialog, confirmThen, openDialog } from "./notices.js";
+import { forgetSearches } from "./search-review.js";
 import { counted, number, when } from "./wording.js";
+
+export function askToRename({ id, name }, renamed) {
+  const trouble = html("div");
+  const field = html("input", { name: "name", value: name, required: true, maxlength: 100, autocomplete: "off", dir: "auto" });
+  const form = html("form", { class: "stack" }, html("label", { class: "field" }, "New name", field), html("button", { class: "primary" }, "Rename"), trouble);
+  onSubmit(form, async (fields) => {
+    try {
+      await post("reviews/rename", { review: id, name: fields.name.trim() });
+      closeDialog();
+      renamed();
+    } catch (error) {
+      fill(trouble, problem(error));
+    }
+  });
+  openDialog(`Rename “${name}”`, {}, form);
+  field.select();
+}
 
 export async function reviews(main) {
   const refs = mount(main, "reviews");
 
-  function askToDelete({ name, judged }) {
-    const remove = () => post("reviews/delete", { review: name }).then(load).catch(complain).finally(closeDialog);
-    openDialog(
-      `Delete “${name}”?`,
-      html("p", {}, `Its ${counted(judged, "judgment")} and any notes will be gone for good. The documents stay.`),
-      html("div", {}, html("button", { class: "danger", click: remove }, "Delete the review")),
-    );
+  function askToDelete({ id, name, marks }) {
+    const warning = `Its ${counted(marks, "judgment")} and any notes will be gone for good. The documents stay.`;
+    confirmThen(`Delete “${name}”?`, warning, "Delete the review", () => post("reviews/delete", { review: id }).then(load));
   }
 
   function row(review) {
-    const { name, query, judged, relevant, updated, screening } = review;
-    const counts = screening ? ["screened", "included"] : ["marked", "relevant"];
+    const { name, query, marks, relevant, maybe, updated, screening } = review;
+    const [marked, found] = screening ? ["screened", "included"] : ["marked", "relevant"];
+    const counts = [`${number(marks)} ${marked}`, `${number(relevant)} ${found}`, maybe > 0 && `${number(maybe)} maybe`, when(updated)];
     return html(
       "li",
       {},
@@ -29,25 +44,25 @@ export async function reviews(main) {
         {},
         html("div", { class: "row" }, html("strong", { dir: "auto" }, name), html("span", { class: "tag" }, screening ? "Screening" : "Feedback")),
         query !== name && html("p", { class: "clipped", dir: "auto" }, query),
-        html("p", { class: "hint" }, `${number(judged)} ${counts[0]} · ${number(relevant)} ${counts[1]} · ${when(updated)}`),
+        html("p", { class: "hint" }, counts.filter(Boolean).join(" · ")),
       ),
       html("a", { class: "button", href: reviewLink(review), "aria-label": `Resume ${name}` }, "Resume"),
+      html("button", { class: "plain", "aria-label": `Rename ${name}`, click: () => askToRename(review, load) }, "Rename"),
       html("button", { class: "plain danger", "aria-label": `Delete ${name}`, click: () => askToDelete(review) }, "Delete"),
     );
   }
 
   async function load() {
     const saved = await get("reviews");
+    forgetSearches(({ id }) => id && !saved.some((review) => review.id === id));
     const none = empty("No reviews yet", "Start one here, or search and mark a result.");
     fill(refs.list, saved.length ? html("ol", { class: "listing card" }, saved.map(row)) : none);
   }
 
   const trouble = refs.form.appendChild(html("div", { hidden: true }));
-  refs.form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const { name, ...start } = Object.fromEntries(new FormData(refs.form));
+  onSubmit(refs.form, async ({ name, ...start }) => {
     try {
-      location.hash = reviewLink(await post("reviews", { review: name.trim(), start }));
+      location.hash = reviewLink(await post("reviews", { name: name.trim(), start }));
     } catch (error) {
       fill(trouble, problem(error)).hidden = false;
     }

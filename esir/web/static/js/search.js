@@ -1,178 +1,171 @@
 // The search view. The first mark on a result starts a review, which "Next round" carries on.
 
+import { keepPlace, link, reviewLink, setAddress } from "./address.js";
 import { index, post } from "./api.js";
-import { empty, fill, html, mount, problem } from "./dom.js";
+import { empty, fill, foldWhenNarrow, html, mount, onSubmit, problem } from "./dom.js";
 import { copyEngineJson } from "./engine-json.js";
 import { showFilters } from "./filters.js";
-import { personalisation } from "./history.js";
+import { historyUser, personalisation } from "./history.js";
 import { onPress, shortcuts } from "./keys.js";
-import { link } from "./links.js";
+import { Marks } from "./marks.js";
 import { complain } from "./notices.js";
 import { settled } from "./outbox.js";
-import { openDocument } from "./reader.js";
-import { listKeys, resultList } from "./results.js";
+import { documentReader } from "./reader.js";
+import { ResultList } from "./results.js";
+import { activeOptions, searchOptions, spelling, summary } from "./search-options.js";
+import { searchReview } from "./search-review.js";
 import { counted } from "./wording.js";
 
-const PAGE = 10;
+const FIRST = 10;
+const MORE = 20;
 
-function summary({ hits, more, remark, personal }) {
-  return [
-    `${more ? "The best " : ""}${counted(hits.length, "result")}.`,
-    remark && ` ${remark}`,
-    personal.length > 0 && ` Your history added: ${personal.join(", ")}.`,
-  ];
+function welcome() {
+  if (!index.documents) {
+    return empty("This index is empty", "Add documents with the command “esir index”, or start a screening review and add reference files.");
+  }
+  const advice = "Mark a few results as relevant or not, and the next round finds more like the good ones.";
+  return empty(`Search ${counted(index.documents, "document")}`, `Put "a phrase" in quotes, or -word to leave it out. ${advice}`);
 }
 
-function setUpOptions(refs, params) {
-  const options = refs.options.elements;
-  refs.scheme.append(...index.schemes.map((name) => html("option", {}, name)));
-  for (const name of ["mode", "diversity", "scheme", "strategy"]) {
-    if (params.has(name)) options[name].value = params.get(name);
-  }
-  options.pseudo.checked = params.has("pseudo");
-  if (index.no_dense) {
-    options.mode.value = "terms";
-    for (const radio of options.mode) radio.disabled = radio.value !== "terms";
-    fill(refs.noDense, index.no_dense).hidden = false;
-  }
-  const describe = () => {
-    const level = Number(options.diversity.value);
-    fill(refs.diversity, level ? `${level}: results that repeat one above them move down.` : "Off: the best matches first.");
-  };
-  options.diversity.addEventListener("input", describe);
-  describe();
+function nothingFound({ where }) {
+  const advice = Object.keys(where).length
+    ? "Nothing that passes the filters matches. Clear them, or try other words."
+    : "Try other or fewer words. Very common ones, such as “the”, are not searched.";
+  return empty("No results", advice);
 }
 
-export function search(main, params, signal) {
+export async function search(main, params, signal) {
   const refs = mount(main, "search");
-  const state = {
-    text: params.get("q") ?? "",
-    where: JSON.parse(params.get("where") ?? "{}"),
-    review: params.get("review"),
-    k: Number(params.get("k")) || PAGE,
-  };
-  let list;
+  const readOptions = searchOptions(refs, params);
+  let where = JSON.parse(params.get("where") ?? "{}");
+  // The search whose results are listed: what was `asked`, and what was `found`. Marks belong to it alone.
+  let shown = null;
   let latest = 0;
 
-  function remember(how = "replaceState") {
-    const { text: q, where, review, k } = state;
-    const options = Object.fromEntries(new FormData(refs.options));
-    const address = { q, ...options, where: JSON.stringify(where), k, ...(review && { review }) };
-    if (!signal.aborted) history[how](null, "", link("search", address));
+  const review = searchReview(refs, () => run({ k: list.hits.length }));
+  const marks = new Marks(
+    () => review.target(shown.asked),
+    (answer) => {
+      review.marked(answer);
+      if (historyUser()) refreshHistory();
+    },
+    (error) => error.status === 404 && review.gone(),
+  );
+  const list = new ResultList(marks);
+  const reader = documentReader(marks, () => ({ terms: shown?.found.terms, review: review.key(shown?.asked.text) }), signal);
+
+  function remember({ text, where, user, ...options }, k, how) {
+    setAddress(link("search", { q: text, ...options, where: JSON.stringify(where), k }), how);
   }
 
-  function showMarks(progress) {
-    refs.dock.hidden = !progress;
-    if (!progress) return;
-    const marks = counted(progress.relevant + progress.nonrelevant, "mark");
-    fill(refs.marked, `${marks} saved in the review `, html("strong", {}, state.review));
-  }
-
-  function show(found, start, turn) {
-    const { where, user } = start;
-    list = resultList(found.hits, {
-      open: (hit) => openDocument(hit, found.terms),
-      why: ({ id }) => post("explain", { id, query: found.query }),
-      review: { review: found.review, start },
-      marked: ({ progress }) => {
-        if (user) personal.refresh();
-        if (turn !== latest) return;
-        state.review = found.review;
-        remember();
-        showMarks(progress);
-      },
-    });
-    const advice = Object.keys(where).length
-      ? "Nothing that passes the filters matches. Clear them, or try other words."
-      : "Try other or fewer words. Very common ones, such as “the”, are not searched.";
-    fill(refs.results, found.hits.length ? list.element : empty("No results", advice));
-    fill(refs.summary, found.hits.length > 0 && summary(found));
+  function show(asked, found) {
+    shown = { asked, found };
+    const why = ({ id }) => post("explain", { ...asked, query: found.query, id });
+    list.append(found.hits, { open: reader.open, why });
+    const count = list.hits.length;
+    if (!count) fill(refs.results, nothingFound(asked));
+    else if (!list.element.isConnected) fill(refs.results, list.element);
+    fill(refs.summary, count > 0 && summary(count, found));
+    fill(refs.active, activeOptions(asked, found));
     refs.more.hidden = !found.more;
-    refs.engineJson.hidden = !index.engine_json || !found.hits.length;
-    refs.engineJson.onclick = () => copyEngineJson(() => post("engine-json", { query: found.query, where }));
-    showMarks(found.progress);
+    refs.keys.hidden = !count;
+    refs.engineJson.hidden = !index.engine_json || !count;
+    review.show(asked.text, found);
   }
 
-  function clear(content) {
-    list = null;
-    fill(refs.results, content);
-    fill(refs.summary);
-    refs.more.hidden = refs.engineJson.hidden = refs.dock.hidden = true;
-  }
-
-  async function run({ record = false, focus } = {}) {
+  /** Resolves to the answer, or to nothing if it failed or a newer search was made. A failure leaves the list alone. */
+  async function ask(asked, request, again) {
     const turn = ++latest;
-    refs.results.ariaBusy = "false";
-    if (!state.text.trim()) {
-      const advice = index.documents
-        ? "Mark a few results as relevant or not, and the next round finds more like the good ones."
-        : "Add documents with the command “esir index”, or start a screening review and upload reference files.";
-      return clear(empty(index.documents ? `Search ${counted(index.documents, "document")}` : "This index is empty", advice));
-    }
-    const { mode, scheme, strategy, diversity, pseudo } = Object.fromEntries(new FormData(refs.options));
-    const start = { text: state.text, where: state.where, user: personal.user(), mode, scheme: scheme || null, strategy };
-    const request = { ...start, diversity, pseudo: Boolean(pseudo), k: state.k, review: state.review, record };
     refs.results.ariaBusy = "true";
     try {
       await settled();
-      const found = await post("search", request);
-      if (turn !== latest) return;
-      show(found, start, turn);
-      list.focus(focus);
-      if (record) personal.refresh();
+      const takeIn = marks.expect();
+      const found = await post("search", { ...asked, ...request, review: review.key(asked.text) });
+      if (turn !== latest || signal.aborted) return;
+      takeIn(found.hits);
+      fill(refs.trouble);
+      return found;
     } catch (error) {
-      if (turn !== latest) return;
-      clear(problem(error));
+      if (turn === latest) fill(refs.trouble, problem(error), html("button", { click: again }, "Try again"));
+    } finally {
+      if (turn === latest) refs.results.ariaBusy = "false";
     }
-    refs.results.ariaBusy = "false";
   }
 
-  /** A review keeps the options that it began with, so after a change marks go to a new one, unless `changes` keeps it. */
-  function restart(changes, { record = false } = {}) {
-    Object.assign(state, { k: PAGE, review: null }, changes);
-    remember(record ? "pushState" : "replaceState");
-    run({ record });
+  /** Search for what the box and the options say now. `how` is as for `setAddress`, or null to leave the address. */
+  async function run({ k = FIRST, record = false, how = "replaceState" } = {}) {
+    const asked = { text: refs.text.value.trim(), where, user: historyUser(), ...readOptions() };
+    if (!asked.text) {
+      if (shown) location.hash = link("search");
+      return fill(refs.results, welcome());
+    }
+    if (how) remember(asked, k, shown && shown.asked.text !== asked.text ? "pushState" : how);
+    document.title = `${asked.text} · esir`;
+    const found = await ask(asked, { k: Math.max(k, FIRST), record }, () => run({ k, record }));
+    if (!found) return;
+    list.clear();
+    show(asked, found);
+    fill(refs.spelling, spelling(found, searchFor));
+    const elsewhere = ({ id, name }) => html("a", { href: link("screening", { review: id, find: asked.text }) }, `Find this in the screening “${name}”`);
+    fill(refs.screenings, found.screenings.map(elsewhere));
+    if (record) refreshHistory();
+  }
+
+  async function showMore() {
+    const { asked, found: before } = shown;
+    const offset = list.hits.length;
+    const found = await ask(asked, { offset, k: MORE, query: before.query }, showMore);
+    if (!found) return;
+    show(asked, { ...found, personal: before.personal });
+    remember(asked, list.hits.length);
+    list.focus(list.hits[offset]?.id);
+  }
+
+  function searchFor(text) {
+    refs.text.value = text;
+    refs.text.focus();
+    run({ record: true, how: shown?.asked.text === text.trim() ? "replaceState" : "pushState" });
   }
 
   async function nextRound() {
-    const name = state.review;
-    // The first round reads a pool of candidates, which on an attached index takes seconds.
+    if (refs.next.disabled || !refs.next.checkVisibility()) return;
+    // On an attached index the first round can take seconds.
     fill(refs.next, "Ranking…").disabled = true;
     try {
       await settled();
-      await post("feedback/next", { review: name, round: 0 });
-      if (!signal.aborted) location.hash = link("feedback", { name });
-    } finally {
-      fill(refs.next, "Next round").disabled = false;
+      const turn = { review: review.key(shown.asked.text), round: review.round(), user: historyUser() };
+      const page = await post("feedback/next", { ...turn, search: shown.asked });
+      if (!signal.aborted) location.hash = reviewLink(page.review);
+    } catch (error) {
+      complain(error);
     }
+    fill(refs.next, "Next round").disabled = false;
   }
 
-  setUpOptions(refs, params);
-  const personal = personalisation(refs, restart);
-  showFilters(refs.filters, state.where, (where) => restart({ where }));
-  refs.options.addEventListener("change", ({ target }) =>
-    restart(["diversity", "pseudo"].includes(target.name) ? { review: state.review } : {}),
-  );
-  refs.options.addEventListener("submit", (event) => event.preventDefault());
-  refs.form.addEventListener("submit", (event) => {
+  const refreshHistory = personalisation(refs, run, signal);
+  foldWhenNarrow(refs.panel, signal);
+  showFilters(refs.filters, where, (ticked) => {
+    where = ticked;
+    run();
+  });
+  refs.options.addEventListener("change", () => run());
+  onSubmit(refs.options, () => run());
+  onSubmit(refs.form, () => searchFor(refs.text.value));
+  refs.text.addEventListener("keydown", (event) => {
+    if (event.key !== "ArrowDown" || event.isComposing) return;
     event.preventDefault();
-    const text = refs.text.value;
-    document.title = `${text || index.name} · esir`;
-    restart({ text, review: text === state.text ? state.review : null }, { record: true });
+    list.move(1);
   });
-  refs.more.addEventListener("click", () => {
-    const focus = state.k;
-    state.k += 2 * PAGE;
-    remember();
-    run({ focus });
-  });
-  refs.toOptions.addEventListener("click", () => {
-    refs.options.scrollIntoView();
-    refs.options.querySelector(":checked").focus({ preventScroll: true });
-  });
-  onPress(refs.next, () => nextRound().catch(complain));
-  shortcuts({ ...listKeys(() => list), r: () => refs.dock.hidden || refs.next.click(), "/": () => refs.text.select() }, signal);
-  refs.text.value = state.text;
-  if (!state.text) refs.text.focus();
-  return run();
+  refs.toResults.addEventListener("click", () => list.move(1));
+  refs.more.addEventListener("click", showMore);
+  refs.engineJson.addEventListener("click", () => copyEngineJson(() => post("engine-json", { ...shown.asked, query: shown.found.query })));
+  onPress(refs.next, nextRound);
+  shortcuts({ ...list.keys, r: nextRound, "/": () => refs.text.select() }, signal);
+
+  refs.text.value = params.get("q") ?? "";
+  if (!refs.text.value) refs.text.focus();
+  await run({ k: Number(params.get("k")) || FIRST, how: null });
+  if (signal.aborted) return;
+  keepPlace(list, signal);
+  reader.follow();
 }

@@ -1,33 +1,23 @@
-// Why a document ranks where it does.
+// Why a document ranks where it does: the parts of its score, which add up to it.
 
 import { bar, fill, html, problem, table } from "./dom.js";
-import { number, weight } from "./wording.js";
-
-function byTerm(terms) {
-  const header = ["Word", "Times here", "Documents", "Score", "Share"];
-  const row = ({ word, tf, df, score, share }) => [word, number(tf), number(df), weight(score), shareOf(share)];
-  const shareOf = (share) => [`${Math.round(100 * share)}%`, bar(share)];
-  return table(header, terms.map(row));
-}
+import { weight } from "./wording.js";
 
 function byReason(reasons) {
   const most = Math.max(...reasons.map((reason) => Math.abs(reason.weight)));
   const row = ({ text, weight: part }) => [text, weight(part), bar(Math.abs(part) / most, part < 0 ? "against" : "")];
-  return table(["Reason", "Part of the score", "Size"], reasons.map(row));
+  const sum = reasons.reduce((total, reason) => total + reason.weight, 0);
+  const parts = table(["Reason", "Part of the score", "Size"], reasons.map(row));
+  parts.append(html("tfoot", {}, html("tr", {}, html("th", { scope: "row" }, "In all"), html("td", {}, weight(sum)), html("td"))));
+  return parts;
 }
 
-/** Fill a panel with the server's answer to `ask`: terms for a search, reasons for a review, and maybe a remark. */
+/** Fill a panel with the reasons that `ask` resolves to. */
 export async function explain(panel, ask) {
   fill(panel, html("p", { class: "hint" }, "Working it out…"));
   try {
-    const { terms = [], reasons = [], remark } = await ask();
-    const nothing = !terms.length && !reasons.length && "No single word accounts for this result.";
-    fill(
-      panel,
-      terms.length > 0 && byTerm(terms),
-      reasons.length > 0 && byReason(reasons),
-      html("p", { class: "hint" }, remark || nothing),
-    );
+    const reasons = await ask();
+    fill(panel, reasons.length ? byReason(reasons) : html("p", { class: "hint" }, "Nothing sets this apart from the others."));
   } catch (error) {
     fill(panel, problem(error));
   }

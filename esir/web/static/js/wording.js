@@ -1,7 +1,7 @@
 // Numbers, times and verdicts in words.
 
 export const FEEDBACK = { relevant: "Relevant", nonrelevant: "Not relevant", maybe: "Maybe", skipped: "Skipped" };
-export const SCREENING = { ...FEEDBACK, relevant: "Included", nonrelevant: "Excluded" };
+export const SCREENING = { ...FEEDBACK, relevant: "Included", nonrelevant: "Excluded", not_retrieved: "Not retrieved" };
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,10 +1,11 @@
 // The query as weighted words, which can be pinned, re-weighted, removed and added.
 
-import { bar, fill, html, refill } from "./dom.js";
+import { bar, fill, html, onSubmit, refill } from "./dom.js";
 import { onPress } from "./keys.js";
 import { counted, weight } from "./wording.js";
 
 const FEW = 8;
+const STEPS = { ArrowUp: 1.25, ArrowDown: 0.8 };
 
 /** Drive the panel. `steer(word, action, weight)` carries out a choice. Returns the function that shows new words. */
 export function wordsPanel(refs, steer) {
@@ -15,17 +16,24 @@ export function wordsPanel(refs, steer) {
     const control = (tag, name, attributes, ...children) =>
       html(tag, { "aria-label": `${name} ${word}`, "data-focus": `${name} ${word}`, ...attributes }, children);
     const reweight = ({ target }) => {
-      if (!target.reportValidity()) return;
+      if (target.value === target.defaultValue || !target.reportValidity()) return;
       target.defaultValue = target.value;
       steer(word, "reweight", target.valueAsNumber);
     };
+    // The browser's own step is 1, which would take most weights to 0 and so remove the word.
+    const nudge = (event) => {
+      if (!(event.key in STEPS)) return;
+      event.preventDefault();
+      event.target.value = weight((event.target.valueAsNumber || value) * STEPS[event.key]);
+    };
+    const settle = (event) => event.key in STEPS && reweight(event);
     const pin = () => steer(word, steered ? "release" : "pin");
     return html(
       "li",
       { class: steered && "steered" },
       html("span", { class: "clipped", title: word }, word),
       bar(value / heaviest),
-      control("input", "Weight of", { type: "number", min: 0, step: "any", required: true, value: weight(value), change: reweight }),
+      control("input", "Weight of", { type: "number", min: 0, step: "any", required: true, value: weight(value), change: reweight, keydown: nudge, keyup: settle }),
       control("button", "Pin", { class: "plain", "aria-pressed": String(steered), click: pin }, steered ? "Pinned" : "Pin"),
       onPress(control("button", "Remove", { class: "plain", title: "Remove" }, "×"), () => steer(word, "ban")),
     );
@@ -53,9 +61,8 @@ export function wordsPanel(refs, steer) {
     all = !all;
     show(shown);
   });
-  refs.addWord.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (await steer(refs.addWord.elements.word.value, "pin")) refs.addWord.reset();
+  onSubmit(refs.addWord, async ({ word }) => {
+    if (await steer(word, "pin")) refs.addWord.reset();
   });
   return show;
 }

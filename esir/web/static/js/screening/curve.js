@@ -1,7 +1,7 @@
 // The recall curve: records included against records screened.
 
-import { svg } from "./dom.js";
-import { number } from "./wording.js";
+import { svg } from "../dom.js";
+import { number } from "../wording.js";
 
 const [WIDTH, HEIGHT] = [340, 190];
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 324, 22, 156];

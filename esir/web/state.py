@@ -1,0 +1,85 @@
+"""What the server holds between requests: the index, and handles on the reviews that people have open."""
+
+from contextlib import suppress
+from hashlib import sha256
+from itertools import count
+from typing import Annotated
+
+from cachetools import LRUCache
+from fastapi import Depends, Request
+
+from esir.errors import InputError
+from esir.index import Index
+from esir.records.table import printable
+from esir.review import Review
+from esir.review.stopping import StoppingRule
+from esir.screening import Screening
+from esir.threads import ForkSafeLock
+from esir.web.requests import Start
+
+_OPEN_REVIEWS = 200
+
+
+class ReviewGoneError(InputError):
+    """The review that a request names is not in the journal."""
+
+
+class ServerState:
+    """Holds nothing that a restart could lose: marks, rounds and leases are in the journal."""
+
+    def __init__(self, index: Index, first_review: str | None, rule: StoppingRule, reviewer: str) -> None:
+        self.index, self.rule, self.reviewer = index, rule, reviewer
+        self.identity = sha256(index.location.encode(errors="replace")).hexdigest()[:16]
+        self._reviews: LRUCache[str, Review] = LRUCache(_OPEN_REVIEWS)
+        self._screenings: LRUCache[str, Screening] = LRUCache(_OPEN_REVIEWS)
+        self._started: LRUCache[str, str] = LRUCache(_OPEN_REVIEWS)
+        self._lock = ForkSafeLock()
+        self.first_review = None if first_review is None else self.review(first_review).id
+
+    def review(self, key: str, start: Start | None = None, user: str | None = None) -> Review:
+        """The saved review with this id or name, in nobody's hands: `by` says who is at work.
+
+        A browser makes up a key for a review that it has yet to start. With `start`, that key begins one.
+        """
+        with self._lock:
+            id = self._started.get(key, key)
+            if (held := self._reviews.get(id)) is not None:
+                with suppress(InputError):
+                    held.revision  # noqa: B018 - raises once the review is deleted
+                    return held
+            saved = self.index.reviews()
+            if found := [it.id for it in saved if it.id == id] or [it.id for it in saved if it.name == key]:
+                id = found[0]
+            elif start is None or key in self._started:
+                raise ReviewGoneError(f"there is no review with the name or id {key!r}. It may have been deleted.")
+            else:
+                name = _free_name(start.text, {it.name for it in saved})
+                id = self._started[key] = start.begin(self.index, name, user).id
+            review = self._reviews[id] = self.index.review(id=id)
+            return review
+
+    def screening(self, key: str) -> Screening:
+        """The same review as a screening."""
+        id = self.review(key).id
+        with self._lock:
+            if id not in self._screenings:
+                self._screenings[id] = Screening(self.index, self.index.review(id=id))
+            return self._screenings[id]
+
+    def use_strategy(self, id: str, strategy: str) -> None:
+        """Let a review go on with this strategy."""
+        with self._lock:
+            self._reviews[id] = self.index.review(id=id, strategy=strategy)
+
+
+def _free_name(text: str, taken: set[str]) -> str:
+    stem = printable(text, 60).strip() or "review"
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)
+
+
+async def _state_of(request: Request) -> ServerState:
+    state: ServerState = request.app.state.server
+    return state
+
+
+State = Annotated[ServerState, Depends(_state_of)]
