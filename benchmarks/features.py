@@ -138,7 +138,7 @@ def on_the_web(index: esir.Index, needs: Needs) -> Timings:
         ask("facets")
         for text, _ in needs[-5:]:
             found = ask("search", {"text": text})
-            review, first = {"review": found["review"]}, found["hits"][0]["id"]
+            review, first = {"review": text}, found["hits"][0]["id"]
             ask("marks", {**review, "id": first, "verdict": "relevant", "start": {"text": text}})
             ask("feedback/next", {**review, "round": 0})
             ask("feedback/map", **review)

@@ -66,10 +66,12 @@ class TermCounts:
         indptr, cells = self.cells(rows)
         columns = self.columns[cells]
         # Marking beats sorting once the cells are many beside the vocabulary.
-        if len(cells) * 16 > len(self.terms):
+        if len(cells) * 200 > len(self.terms):
             held = np.zeros(len(self.terms), bool)
             held[columns] = True
-            used, columns = np.flatnonzero(held), (np.cumsum(held, dtype=np.int32) - 1)[columns]
+            used, place = np.flatnonzero(held), np.empty(len(held), np.int32)
+            place[used] = np.arange(len(used))
+            columns = place[columns]
         else:
             used, columns = np.unique(columns, return_inverse=True)
         return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells]), used
