@@ -1,6 +1,7 @@
 """The analyzer of a stored index, and whether the installed one still behaves as it did."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from esir.backends.protocol import Snapshot
 from esir.errors import StorageError
@@ -9,8 +10,8 @@ from esir.records.counts import TermCounts
 from esir.text import OwnAnalyzer, Token, get_analyzer
 
 _AUDITED = 300  # documents
-# The English stems that stand for other words in Snowball 2 than in 3.
-_CHANGED_STEMS = "univers universiti organ organiz later emerg intern internat past even ad add geologist"
+# English stems of words that Snowball 2 and 3 stem differently.
+_CHANGED_STEMS = "univers universiti organ organiz later emerg emergenc intern internat past even ad geologist geolog"
 
 
 def stored_analyzer(name: str, version: int, fingerprint: str | None, snapshot: Callable[[], Snapshot]) -> OwnAnalyzer:
@@ -52,8 +53,7 @@ class _Doubted:
 
 def _reproduces(analyzer: OwnAnalyzer, snapshot: Snapshot) -> bool:
     """Whether a sample of the documents, and some that hold a stem known to have changed, give their stored counts."""
-    ids = snapshot.ids(Scope())
-    sample = set(ids[:: len(ids) // _AUDITED + 1])
+    sample = {document.id for document in islice(snapshot.scan(Scope()), _AUDITED)}
     for stem in _CHANGED_STEMS.split():
         sample.update(snapshot.top({stem: 1.0}, "bm25", 10, Scope()).ids)
     documents = snapshot.documents(sorted(sample))

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import click
 
 import esir
 from esir.cli.options import column_options, json_option
 from esir.cli.output import print_json, progress_bar, progress_of, say, some
+from esir.formats import Reading
 from esir.index.loading import Loaded
 from esir.records.table import counted
 
@@ -49,7 +50,8 @@ def command(
         raise click.UsageError("Name a SOURCE to add, or give --dense alone to add vectors to what INDEX holds.")
     if keep_both and replace:
         raise click.UsageError("Give --keep-both or --replace, not both.")
-    readings = [esir.read(source, **columns) for source in sources]  # a bad path stops here, before anything is made
+    # A bad path stops here, before anything is made.
+    readings = [cast(Reading, esir.read(source, **columns)) for source in sources]
     with _opened(location, model or dense, settings, may_create=bool(sources)) as index:
         if dense or model:
             with progress_bar("Encoding", len(index)) as bar:

@@ -1,6 +1,7 @@
 """From a user's documents to the batches that a back end stores."""
 
 import logging
+import os
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -88,9 +89,9 @@ def load_sources(
     """Store the documents of files, folders and archives, and remember where each came from."""
     if on_clash not in CHOICES:
         raise InputError(f"on_clash must be one of {', '.join(CHOICES)}, not {on_clash!r:.60}.")
-    if not sources:
-        raise InputError("load takes one or more paths of files, folders or archives.")
-    readings = [source if isinstance(source, Reading) else read(source) for source in sources]
+    if not sources or not all(isinstance(source, (str, os.PathLike, Reading)) for source in sources):
+        raise InputError("load takes one or more paths of files, folders or archives. For documents, use add.")
+    readings = [source if isinstance(source, Reading) else cast(Reading, read(source)) for source in sources]
 
     def sourced() -> Iterator[tuple[Document, str]]:
         for reading in readings:
@@ -158,11 +159,12 @@ class _Load:
         self._ledger = ledger = Ledger(self._backend, self._roots, self._on_clash)
         size = _DENSE_BATCH_DOCUMENTS if model and model.name else _BATCH_DOCUMENTS
         runs = constrained_batches(documents, _BATCH_CHARACTERS, size, lambda it: characters(it[0]), strict=False)
-        groups = (ledger.admit(*zip(*run, strict=True)) for run in runs)
+        groups = (ledger.admit(run) for run in runs)
         with closing(_counted(groups, self._backend.analyzer)) as analysed:
             for (group, files), counts in analysed:
-                vectors = _vectors(group, model) if model else _refuse_vectors(group)
-                yield Batch(group, counts, vectors, files)
+                if not model:
+                    _refuse_vectors(group)
+                yield Batch(group, counts, _vectors(group, model) if model else None, files)
         ledger.settle()
         self._stale = ledger.stale()
         if not self._sync:

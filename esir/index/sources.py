@@ -43,24 +43,23 @@ class Ledger:
         self._held = {} if self._empty else under(backend, roots)
         self._held_files = set(self._held.values())
         self._holders: Mapping[str, Version | None] = {}
+        self._forgotten: set[str] = set()
         self._displaced: dict[Version, str] = {}
         self._arrived: set[Version] = set()
 
-    def admit(self, documents: Sequence[Document], files: Sequence[str]) -> tuple[list[Document], list[str]]:
-        """The documents to store, under their final and distinct ids, with their files."""
+    def admit(self, read: Sequence[tuple[Document, str]]) -> tuple[list[Document], list[str]]:
+        """Of documents with their files, those to store, under their final and distinct ids, and their files."""
         if self._held:
-            documents = list(map(self._under_earlier_id, documents, files))
-        stored = self._stored([document.id for document in documents])
-        if self._on_clash == "keep-both":  # one request for all the ids that may be needed
-            taken = (
-                (it.id, file)
-                for it, file in zip(documents, files, strict=True)
-                if it.id in stored or it.id in self.loaded
-            )
-            wanted = [next(_longer_ids(id, file)) for id, file in taken]
-            self._holders = dict.fromkeys(wanted) | self._stored(wanted)
+            read = [(self._under_earlier_id(document, file), file) for document, file in read]
+        stored = self._stored([document.id for document, _ in read])
+        if self._compares:
+            holders = ((it.id, file, self.loaded.get(it.id) or stored.get(it.id)) for it, file in read)
+            longer = [next(_longer_ids(id, file)) for id, file, holder in holders if holder and holder.file != file]
+            # These are asked for at once, since on a cluster each look-up is a request.
+            self._forgotten = self._backend.forgotten(longer) if longer else set()
+            self._holders = dict.fromkeys(longer) | self._stored(longer) if self._on_clash == "keep-both" else {}
         admitted = {}
-        for document, file in zip(documents, files, strict=True):
+        for document, file in read:
             version = Version(file, digest(document) if self._compares else 0)
             if earlier := self.loaded.get(document.id) or stored.get(document.id):
                 document = self._met(document, version, earlier)
@@ -114,6 +113,8 @@ class Ledger:
             if id not in self.loaded and document.content.strip():
                 self._displaced[earlier] = id
                 self._arrived.add(version)
+        elif self._forgotten and (longer := next(_longer_ids(id, version.file))) in self._forgotten:
+            return replace(document, id=longer)  # it was kept beside the other and then forgotten, and must not return
         elif self._on_clash == "keep-both":
             document, taken = self._under_free_id(document, version)
             self.renamed.append(document.id)

@@ -44,6 +44,9 @@ def test_a_clash_is_refused_and_then_both_are_kept_for_good(location, tmp_path, 
     assert (again["replaced"], again["replaced_ids"], again["removed"]) == (2, ["0", "b.csv:1"], [])
     assert held(index) == {"0": "coal mine", "1": "apple pie", "b.csv:1": "fusion reactor"}
 
+    index.forget(documents="b.csv:1")
+    assert index.load(second, on_clash="replace").forgotten == ("b.csv:1",) and index.get("1").text == "apple pie"
+
 
 def test_add_replaces_by_id_and_says_what(make_index, tmp_path, caplog):
     index = make_index()

@@ -22,6 +22,7 @@ WRITE_LOCK = "esir.lock"
 EXCLUSIVE_LOCK = "esir.exclusive"
 JOURNAL = "journal.sqlite"
 DRAFT = re.compile(r"\.esir-[0-9a-f]+\.part")  # a manifest that is being written
+_NAMES = (manifest.NAME, manifest.SPARE, WRITE_LOCK, EXCLUSIVE_LOCK)
 _PRIVATE = 0o600
 _LOCK_WAIT_SECONDS = 600
 _HELD: set[tuple[Path, int, int]] = set()  # a thread that waited for its own lock would hang
@@ -84,9 +85,9 @@ class Folder:
 
     def make_private(self) -> None:
         """Close the index's files to other accounts. Format 1 left them open."""
-        own = (manifest.NAME, WRITE_LOCK, JOURNAL, f"{JOURNAL}-wal", f"{JOURNAL}-shm")
-        others = [path for path in self.path.iterdir() if path.name not in own and not _is_data(path)]
-        for path in set(self.path.iterdir()).difference(others) | (set() if others else {self.path}):
+        paths = list(self.path.iterdir())
+        own = [path for path in paths if _is_data(path) or path.name in _NAMES or path.name.startswith(JOURNAL)]
+        for path in own + [self.path] * (own == paths):  # a folder that holds the user's files too is left as it is
             with suppress(PermissionError, FileNotFoundError):  # only a file's owner may change its mode
                 path.chmod(0o700 if path == self.path else _PRIVATE)
 
