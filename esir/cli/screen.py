@@ -163,22 +163,34 @@ def _screen(
             say(f"The criteria are changed. They were: {printable(criteria, 500)}")
         screening.configure(mode=given["mode"], criteria=query, reasons=given["reasons"] or None)
         for source in given["remove"]:
-            say(str(screening.remove_source(source)))
+            say(str(removed := screening.remove_source(source)))
+            references = [reference for reference in references if reference.source.id != removed.source.id]
         if references:
             say(str(screening.merge(references)))
         screening.know(include=given["include"], exclude=given["exclude"])
         if given["export"]:
             screening.check_export(given["export"])
 
-        if given["web"]:
-            from esir.web import serve
-
-            page = {name: given[name] for name in ("host", "port", "open_browser", "reviewer")}
-            serve(index, review=given["name"], **page, **asdict(rule))
-        elif not (given["status"] or given["listing"]):
-            Sitting(screening, rule, given["stage"]).run()
-            say(f"\nSaved in {index.location}. Run the same command to go on.")
+        try:
+            _sit(screening, rule, given)
+        except (SystemExit, OSError):
+            # The process was told to end, or its terminal is gone. The files that were asked for are still written.
+            _write_files(screening, rule, given)
+            raise
+        for written in _write_files(screening, rule, given):
+            say(f"Wrote {written}.")
         _report(screening, rule, given)
+
+
+def _sit(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
+    if given["web"]:
+        from esir.web import serve
+
+        page = {name: given[name] for name in ("host", "port", "open_browser", "reviewer")}
+        serve(screening.index, review=given["name"], **page, **asdict(rule))
+    elif not (given["status"] or given["listing"]):
+        Sitting(screening, rule, given["stage"]).run()
+        say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
 
 
 def _check_name(index: Index, name: str, *, insisted: bool, has_start: bool) -> None:
@@ -197,17 +209,22 @@ def _check_name(index: Index, name: str, *, insisted: bool, has_start: bool) -> 
     say(f"Starting a new review named {name!r} in {index.location}, beside {saved}.")
 
 
-def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
+def _write_files(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> list[str]:
+    written = []
     if given["export"]:
         rows = screening.export(given["export"], only=given["only"], duplicates=given["duplicates"])
-        say(f"Wrote {rows:,} to {given['export']}.")
+        written.append(f"{rows:,} to {given['export']}")
     for option, draw in (("plot", screening.plot), ("diagram", screening.diagram)):
         if given[option]:
-            say(f"Wrote {draw(given[option])}.")
+            written.append(str(draw(given[option])))
     if given["methods"]:
         with atomic_write(given["methods"]) as file:
             file.write(f"{screening.methods(**asdict(rule))}\n")
-        say(f"Wrote {given['methods']}.")
+        written.append(str(given["methods"]))
+    return written
+
+
+def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
     if given["listing"]:
         listed = LISTS[given["listing"]](screening)
         if given["as_json"]:

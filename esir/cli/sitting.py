@@ -15,6 +15,7 @@ from esir.formats.decisions import ABSTRACT, DECISIONS, FULL_TEXT
 from esir.formats.files import expand_home
 from esir.records import Document
 from esir.records.table import counted, printable
+from esir.review.marking import Outcome
 from esir.review.stopping import Advice, StoppingRule
 from esir.screening import Screening
 from esir.screening.curves import text_chart
@@ -65,6 +66,7 @@ class Sitting:
         self._disputed: set[str] = set()
         self._opened: set[str] = set()
         self._served: str | None = None
+        self._was: str | None = None
         self._told: Advice | None = None
 
     def run(self) -> None:
@@ -81,7 +83,8 @@ class Sitting:
                 pass
         except KeyboardInterrupt:
             say("")
-        self._screening.review.end_lease()
+        finally:
+            self._screening.review.end_lease()
 
     def _show_next(self) -> Document | None:
         self._revisit = self._screening.review.corpus().existing(self._revisit)
@@ -94,6 +97,7 @@ class Sitting:
         if document is None:
             say(f"\nNo record is left for you to screen.{self._still_open()}")
             return None
+        self._was = self._own(document.id).verdict
         say(click.style(f"\n── {self._heading(document)} ──", dim=True))
         say(record_text(self._screening, document, self._stage))
         if self._stage == FULL_TEXT:
@@ -155,6 +159,8 @@ class Sitting:
                 say(str(screening.add(_path(rest))))
                 self._told = None
                 return document is None
+            case _ if document and document.id not in screening.index:
+                say("Someone has merged or removed this record meanwhile.")
             case _ if document:
                 return self._act_on(document.id, verb, rest)
             case _:
@@ -212,14 +218,20 @@ class Sitting:
 
     def _decide(self, id: str, decision: str, reason: str, note: str) -> None:
         screening, stage = self._screening, self._stage
-        # Only another adjudication can change one.
-        final = id in self._disputed or screening.standing(id, stage).ruling is not None
-        opened = id in self._opened
-        screening.decide(id, decision, stage=stage, reason=reason, note=note or None, final=final, opened=opened)
-        if screening.protocol.mode == "shared" and screening.standing(id, stage).status == "conflict":
+        change = partial(screening.change, stage=stage, final=self._adjudicates(id), opened=id in self._opened)
+        if change(id, decision, was=self._was, reason=reason, note=note or None, note_was=self._own(id).note).conflict:
+            say(f"Someone decided otherwise meanwhile, and that stands. To decide again, type open {printable(id)}")
+        elif screening.protocol.mode == "shared" and screening.standing(id, stage).status == "conflict":
             say("A colleague decided otherwise, so this record is in conflict. Type conflicts to settle it.")
         self._disputed.discard(id)
         del self._revisit[:1]
+
+    def _adjudicates(self, id: str) -> bool:
+        """Only another adjudication can change one."""
+        return id in self._disputed or self._screening.standing(id, self._stage).ruling is not None
+
+    def _own(self, id: str) -> Outcome:
+        return self._screening.review.standing(id, stage=self._stage, final=self._adjudicates(id))
 
     def _go_through(self, which: str) -> bool:
         screening, stage = self._screening, self._stage

@@ -2,8 +2,10 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from esir.errors import InputError
@@ -28,6 +30,7 @@ _SPELLINGS = {
 }
 _VERDICTS = {"": "", **{word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}}
 _NOTES = ("n1", "notes", "note", "annote")
+_OWN_COLUMN = re.compile(r"(esir[ _][\w ]+?)( ?\(.+\))?", re.IGNORECASE)
 _BY_REVIEWER = re.compile(r"(esir_decision|esir_full_text) \((.+)\)")
 _RAYYAN_PART = re.compile(r"(RAYYAN-[A-Z-]+|USER-NOTES): *(.*?)(?= \| (?:RAYYAN-[A-Z-]+|USER-NOTES):|$)", re.MULTILINE)
 _RAYYAN_PAIR = re.compile(r'"([^"]+)"\s*(?:=>|:)\s*(?:"([^"]*)"|\[((?:"(?:[^"\\]|\\.)*"[, ]*)*)\])')
@@ -67,6 +70,18 @@ class Vote(NamedTuple):
     """The outcome of the row's other votes, unless someone has changed the cell."""
 
 
+def with_own_columns(document: Document) -> Document:
+    """The document with the columns of esir's export under their own names, though a header says "Esir Decision"."""
+
+    def spelled(name: str) -> str:
+        match = _OWN_COLUMN.fullmatch(unicodedata.normalize("NFKC", name)) if name[:4].lower() == "esir" else None
+        if match is None:
+            return name
+        return f"{match[1].lower().replace(' ', '_')} {(match[2] or '').strip()}".strip()
+
+    return replace(document, metadata={spelled(name): value for name, value in document.metadata.items()})
+
+
 def decision_column(documents: Sequence[Document], name: str) -> str | None:
     """The field of this name, in any letter case, if any document has it."""
     return columns.find(_fields(documents), [name])
@@ -101,7 +116,7 @@ def read_votes(fields: Mapping[str, Any], place: str, column: str | None = None)
 
 def verdict_of(text: str) -> str | None:
     """The verdict that a word or number stands for, "" for none, and None if it is no decision."""
-    if (word := "_".join(text.casefold().split())) in _VERDICTS:
+    if (word := "_".join(unicodedata.normalize("NFKC", text).casefold().removesuffix(".").split())) in _VERDICTS:
         return _VERDICTS[word]
     try:
         return {1.0: "relevant", 0.0: "nonrelevant"}.get(float(word.replace(",", ".")))

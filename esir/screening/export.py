@@ -10,7 +10,16 @@ from esir.errors import InputError
 from esir.formats import read_references, write_references
 from esir.formats.bibliography import CITATION
 from esir.formats.cells import as_text
-from esir.formats.decisions import ABSTRACT, COLUMNS, DECISIONS, FULL_TEXT, NOTE_COLUMN, STAGES, UNNAMED
+from esir.formats.decisions import (
+    ABSTRACT,
+    COLUMNS,
+    DECISIONS,
+    FULL_TEXT,
+    NOTE_COLUMN,
+    STAGES,
+    UNNAMED,
+    with_own_columns,
+)
 from esir.formats.files import FilePath, expand_home
 from esir.records import Document
 from esir.records.table import counted
@@ -64,7 +73,9 @@ def export(
     for record in records:
         first, second = (_stage(stage, standings[stage].get(record.id, Standing()), people) for stage in STAGES)
         written = notes.get(record.id, {})
-        note = " | ".join(f"{name}: {text}" if name and people else text for name, text in written.items())
+        note = " | ".join(
+            f"{name}: {text}" if name and (people or len(written) > 1) else text for name, text in written.items()
+        )
         decision = COLUMNS[ABSTRACT].decision
         own = {decision: None, NOTE_COLUMN: note, "esir_order": order.get(record.id), RECORD_COLUMN: record.id}
         own |= first | (second if standings[FULL_TEXT] else {})
@@ -81,10 +92,10 @@ def check_target(rules: Rules, reviewer: str, path: FilePath) -> None:
     if any(source.name == target.name for source in rules.board().census.sources):
         raise InputError(f"{path} has the name of one of the files being screened. Write to another name.")
     try:
-        documents = list(read_references(target))
+        documents = list(map(with_own_columns, read_references(target)))
     except InputError:
         documents = []
-        if CHECK_COLUMN.encode() in target.read_bytes():
+        if RECORD_COLUMN.encode() in target.read_bytes():
             raise
     if not any(RECORD_COLUMN in document.metadata for document in documents):
         return

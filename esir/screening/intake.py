@@ -24,11 +24,13 @@ class Difference:
     file: str
     theirs: str
     ours: str
-    conflict: bool
-    """Both decisions are kept, and wait for adjudication. Otherwise the review's stands."""
+    kept: bool
+    """Both decisions are kept, as two people's. Otherwise the review's stands."""
 
     def __str__(self) -> str:
-        outcome = "in conflict" if self.conflict else f"stays {self.ours}"
+        outcome = f"stays {self.ours}"
+        if self.kept:
+            outcome = f"beside a colleague's {self.ours}" if "maybe" in (self.ours, self.theirs) else "in conflict"
         return f"{printable(self.title, 70)} ({self.id}): {self.theirs} in {printable(self.file)}, {outcome}"
 
 
@@ -101,34 +103,33 @@ class Intake:
         if anonymous and own and own.from_file and own.source != source and (rival or as_file in marks):
             slot, own = as_file, marks.get(as_file)
         rulings = [held.verdict for other, held in marks.items() if other.final]
-        verdicts = rulings or [held.verdict for held in marks.values() if held.verdict != "maybe"]
+        verdicts = rulings or sorted((held.verdict for held in marks.values()), key="maybe".__eq__)
         if vote.summary or (anonymous and not name and marks and not own and slot != as_file):
             # It speaks for the record as a whole, and is nobody's reading.
-            standing = verdicts + [held.verdict for held in marks.values() if not rulings]
-            if standing and vote.verdict not in standing:
-                self._differs(id, reference, vote, standing[0], conflict=False)
+            if verdicts and vote.verdict not in verdicts:
+                self._differs(id, reference, vote, verdicts[0], kept=False)
             return
         if own and own.verdict == vote.verdict:
             return
         if own and own.source == source:
             # Copies of one paper in one file. An inclusion must not be lost to an exclusion.
             cautious, other = sorted((own.verdict, vote.verdict), key=_CAUTION.index, reverse=True)
-            self._differs(id, reference, vote._replace(verdict=other), cautious, conflict=False)
+            self._differs(id, reference, vote._replace(verdict=other), cautious, kept=False)
             if cautious == own.verdict:
                 return
         elif own:
-            self._differs(id, reference, vote, own.verdict, conflict=False)
+            self._differs(id, reference, vote, own.verdict, kept=False)
             return
-        elif (others := [it for it in verdicts if vote.verdict not in (it, "maybe")]) and (rulings or not vote.final):
-            self._differs(id, reference, vote, others[0], conflict=not rulings)
+        elif (others := [it for it in verdicts if it != vote.verdict]) and (rulings or not vote.final):
+            self._differs(id, reference, vote, others[0], kept=not rulings)
             if vote.final:
                 return
         reason = self._reasons.get(vote.reason.casefold(), vote.reason) if vote.verdict == "nonrelevant" else ""
         marks[slot] = self.votes[slot] = _Held(vote.verdict, reason, True, source)
 
-    def _differs(self, id: str, reference: Reference, vote: Vote, ours: str, conflict: bool) -> None:
+    def _differs(self, id: str, reference: Reference, vote: Vote, ours: str, kept: bool) -> None:
         title, file = reference.document.title, reference.source.name
-        self.differences.append(Difference(id, title, file, DECISIONS[vote.verdict], DECISIONS[ours], conflict))
+        self.differences.append(Difference(id, title, file, DECISIONS[vote.verdict], DECISIONS[ours], kept))
 
     def _note(self, id: str, text: str) -> None:
         """A file's note is added to the review's, unless the review has its words already."""

@@ -55,7 +55,7 @@ def read_files(
     references: list[Reference] = []
     labelled, day = False, checked_date(date)
     for resolved, path in {existing(path).resolve(): path for path in paths}.items():
-        documents = list(read_references(path, **columns))
+        documents = list(map(decisions.with_own_columns, read_references(path, **columns)))
         column = decisions.decision_column(documents, labels) if labels else None
         labelled |= bool(column)
         copies = list(map(_without_own_columns, documents))

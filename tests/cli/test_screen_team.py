@@ -1,4 +1,7 @@
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,7 +55,7 @@ def test_doubtful_pairs_are_shown_side_by_side_joined_and_split_again(screen, ru
 def test_sources_are_named_listed_and_removed(screen):
     screen("refs.csv", "--database", "Scopus", "--date", "2024-03-31", "--status")
     assert screen("refs.csv.esir", "twins.csv", "--status")["databases"] == {"Scopus": 3, "twins.csv": 2}
-    (source,) = screen("refs.csv.esir", "--remove", "twins.csv", "--list", "sources")
+    (source,) = screen("refs.csv", "twins.csv", "--remove", "twins.csv", "--list", "sources")
     assert (source["name"], source["date"]) == ("refs.csv", "2024-03-31")
 
 
@@ -81,3 +84,29 @@ def test_a_review_can_start_empty_and_change_its_criteria(screen, run_cli):
     assert not screen("--new", "--query", "ivy", "--status")["advice"]["stop"]
     shown = run_cli("screen", "screening.esir", "refs.csv", "--query", "oak", input="find fer\n").err
     assert "They were: ivy" in shown and shown.index("Oak") < shown.index("unscreened  Fern")
+
+
+@pytest.fixture
+def sitting():
+    """A real process that has shown its first record, and waits for an answer."""
+    command = [sys.executable, "-m", "esir", "screen", "refs.csv", "--query", "ivy", "--export", "dec.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        assert any("Record 1" in line for line in child.stderr)
+        yield child
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_signal_loses_no_decision_and_still_writes_the_export(sitting, number):
+    print("i", file=sitting.stdin, flush=True)
+    assert any("Record 2" in line for line in sitting.stderr)
+    sitting.send_signal(number)
+    assert sitting.wait() == 128 + number
+    assert "Ivy,,included" in Path("dec.csv").read_text()
+    assert sorted(path.name for path in Path().iterdir()) == ["dec.csv", "refs.csv", "refs.csv.esir", "twins.csv"]
+
+
+def test_a_decision_that_was_made_meanwhile_is_not_replaced_unseen(sitting):
+    with esir.Screening.open("refs.csv.esir") as other:
+        other.decide(id := other.find("Ivy"), "included")
+        assert "decided otherwise meanwhile" in sitting.communicate("e\n")[1]
+        assert other.standing(id).status == "included"

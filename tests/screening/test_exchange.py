@@ -129,3 +129,8 @@ def test_a_fresh_review_does_not_overwrite_the_decisions_of_a_lost_one(sheet, tm
         again.add(tmp_path / "a.csv")
         with pytest.raises(InputError, match="review lacks"):
             again.export(sheet("esir_note", None))
+
+
+def test_an_export_is_read_whatever_became_of_its_header(screening, file):
+    screening.add(file("a.csv", {"Title": "Moss", "Esir Decision": "Included.", "ESIR_REVIEWER": "ann"}))
+    assert [(mark.reviewer, mark.verdict) for mark in screening.review.all_marks()] == [("ann", "relevant")]
