@@ -16,7 +16,6 @@ Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 # `python -m benchmarks.judge` measures these. One set serves every collection and judge.
 _SHARPNESS = 2.0
 _LEAST_WEIGHT = 0.2
-_MATCH_WEIGHT = 0.75
 _UNJUDGED = -1.0
 _UNANIMOUS = 3.0
 _RANK_OFFSET = 3
@@ -69,8 +68,10 @@ def is_informative(scores: Mapping[str, float]) -> bool:
 
 def fused(ranking: Sequence[str], scores: Mapping[str, float], matches: Mapping[str, float]) -> dict[str, float]:
     """Final scores, from the strategy's ranking, the judge's scores, and how well the judged match the query itself."""
-    own = _z_scores({id: matches.get(id, 0.0) for id in scores})
-    evidence = dict(zip(scores, (_verdicts(scores) + _MATCH_WEIGHT * own).tolist(), strict=True))
+    verdicts, own = _verdicts(scores), _z_scores({id: matches.get(id, 0.0) for id in scores})
+    # When the judge rejects the best matches, the query's words are misleading, and the match counts for less.
+    trust = np.clip(1 + 2 * np.mean(verdicts * own), 0, 1)
+    evidence = dict(zip(scores, (verdicts + trust * own).tolist(), strict=True))
     ranks = dict.fromkeys(scores, len(ranking)) | {id: rank for rank, id in enumerate(ranking)}
     return {id: evidence.get(id, _UNJUDGED) - math.log(rank + _RANK_OFFSET) for id, rank in ranks.items()}
 

@@ -14,7 +14,7 @@ from esir.errors import InputError
 from esir.journal import History, ReviewLog
 from esir.journal.pages import Leases, StoredPage
 from esir.journal.reviews import rename
-from esir.records import Document, Hits, Query, Scope, Where
+from esir.records import Document, Hits, Judgments, Query, Scope, Where
 from esir.records.labelled import LabelledDocuments
 from esir.review.feedback import Feedback, View
 from esir.review.judge import Judge, ask, fused, is_informative, with_scores
@@ -23,6 +23,7 @@ from esir.review.origins import held_by_documents
 from esir.review.profile import UserProfile
 from esir.review.progress import Progress
 from esir.strategies import Strategy, name_of
+from esir.strategies.auto import Auto
 
 # Others may take records while this seat's are being ranked.
 _SPARE_RECORDS = 4
@@ -251,12 +252,11 @@ class Review(Feedback):
 
 
 def _matches(corpus: Corpus, view: View, ids: Collection[str]) -> dict[str, float]:
-    """Some documents' scores for the query without feedback, under BM25 if it was typed."""
+    """Some documents' scores for the query without feedback: by its own DSL, or by BM25 over its words' forms."""
     query = view.query
-    if query.text and query.dsl is None and not query.is_expanded:
-        query = replace(query, terms=corpus.query(query.text, "bm25").terms, scheme="bm25")
-    among = corpus.within(corpus.where & Scope(among=frozenset(ids)))
-    hits = among.search(query.steered(view.judgments.steering), min(len(ids), limits.K))
+    if query.dsl is None:
+        query = Auto().expand(corpus, query, Judgments(steering=view.judgments.steering))
+    hits = corpus.within(corpus.where & Scope(among=frozenset(ids))).search(query, min(len(ids), limits.K))
     return dict(zip(hits.ids, hits.scores, strict=True))
 
 

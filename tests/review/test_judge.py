@@ -8,6 +8,7 @@ import pytest
 import esir
 from esir import Document
 from esir.review import JudgeError
+from tests.foreign import Foreign
 
 # Only the first three hold the query's word. The others can be reached only by learning from those.
 WANTED = {f"w{n}": f"{'roof' if n < 3 else 'sedum'} membrane leak drainage w{n}" for n in range(6)}
@@ -42,6 +43,18 @@ def test_it_finds_what_the_first_search_cannot(make_index, strategy):
     hits = index.review("roof", strategy=strategy).run(judge, budget=12, k=6)
     assert {hit.id for hit in hits} == WANTED.keys() > WANTED.keys() & set(index.search("roof", k=50).ids)
     assert len(set(judge.seen)) == len(judge.seen) == 12 and len(judge.batches) == 3
+
+
+@pytest.mark.parametrize("query", ["roof", {"match": {"body": "roof"}}])
+def test_it_runs_on_an_attached_index(connection, index_name, query):
+    index = Foreign(connection, index_name).of_texts(WANTED | OTHERS).attach()
+    found = set(index.review(query).run(Counting(), budget=12, k=6).ids)
+    # A query in DSL decides what matches.
+    assert found == WANTED.keys() if query == "roof" else found > {"w0", "w1", "w2"}
+
+
+def test_it_runs_with_a_strategy_that_trains_a_classifier(index):
+    assert set(index.review("roof", strategy="cal").run(Counting(), budget=18, k=6).ids) == WANTED.keys()
 
 
 def test_the_scale_of_the_scores_does_not_matter(index):
