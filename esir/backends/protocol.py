@@ -104,6 +104,10 @@ class EngineScored(Protocol):
         """The quick way to similar documents, where the index's fields allow it."""
 
     @property
+    def most_hits(self) -> int:
+        """How many hits one search can give."""
+
+    @property
     def query_encoder(self) -> QueryEncoder | None:
         """What the user gave to turn typed words into a vector."""
 
@@ -119,10 +123,6 @@ class EngineScored(Protocol):
 
 class ExampleFinder(Protocol):
     """Finds what is like some examples in two requests, where exact counts would take a dozen."""
-
-    @property
-    def largest_pool(self) -> int:
-        """The most hits that one search can give."""
 
     def counted(self, examples: Sequence[str | Document]) -> Counted:
         """One row an id or pasted document, empty for an unknown id. It may read a document that is out of sight."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from esir.backends.protocol import ExampleFinder
-from esir.corpus.blending import blended
+from esir.corpus.own_queries import blended
 from esir.corpus.view import Corpus
 from esir.errors import UnknownDocumentError
 from esir.records import Document, Hits, Query
@@ -49,10 +49,6 @@ class ExampleReader:
         """The documents of hits."""
         return self.corpus.documents(ids)
 
-    def deepest(self, k: int) -> int:
-        """k, or as many hits as one search can give."""
-        return k
-
     def _counted_without_unknown(self, examples: Sequence[Example]) -> tuple[Counted, set[str]]:
         try:
             return self._counted(examples), set()
@@ -89,7 +85,7 @@ class _AttachedReader(ExampleReader):
     def search(self, terms: Mapping[str, float], query: Query, word_weight: float, k: int) -> Hits:
         corpus, dsl = self.corpus, self._finder.words_dsl(terms, "" if query.dsl else query.text, word_weight)
         if query.dsl:
-            dsl = blended(corpus.engine, query.dsl, dsl, corpus.where) if terms else dict(query.dsl)
+            dsl = blended(corpus, query.dsl, dsl) if terms else dict(query.dsl)
         elif corpus.scope.among is not None:
             dsl = {"bool": {"must": {"match_all": {"boost": 0}}, "should": dsl}}
         self._hits, self._documents = self._finder.run_beside(dsl, k, corpus.scope, self._examples, corpus.visible)
@@ -106,9 +102,6 @@ class _AttachedReader(ExampleReader):
         self._documents |= {hit.id: hit.document for hit in brought}
         self._documents |= self.corpus.documents(sorted(wanted.difference(self._documents)))
         return self._documents
-
-    def deepest(self, k: int) -> int:
-        return min(k, self._finder.largest_pool)
 
 
 def example_reader(corpus: Corpus) -> ExampleReader:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from esir.backends.protocol import (
     EngineSnapshot,
     Estimating,
     ExampleFinder,
-    QueryEncoder,
     Snapshot,
-    VectorSnapshot,
 )
-from esir.corpus import blending, hybrid
+from esir.corpus import hybrid, own_queries
+from esir.corpus.dense_space import DenseSpace
 from esir.corpus.memo import Memo
-from esir.errors import InputError, UnknownDocumentError, UnsupportedError
+from esir.errors import UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
-from esir.records.document import checked_vector
 from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, is_dsl, sought_words
 from esir.records.scope import EVERYTHING
 from esir.text.display import surface_words, typed_numbers
@@ -32,10 +30,6 @@ if TYPE_CHECKING:
     from esir.dense import Encoder
 
 T = TypeVar("T")
-_DSL_CLAUSES = 500  # the engine allows 1,024, and the query that this one goes into needs its share
-_CLAUSES_BESIDE_A_BASE = 200
-_NO_VECTORS = "this index has no dense vectors. Add them with `esir index --dense`, or attach with vector_field."
-_NO_ENCODER = "this index has your own vectors and no model for words. Give the Query a vector, or attach an encoder."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -132,8 +126,8 @@ class Corpus:
         terms = weighting.typed_weights(
             scheme, self.analyzer.terms(text), lambda typed: weighting.idf(scheme, self.snapshot.df(typed), len(self))
         )
-        vector = tuple(self._encoded(text).tolist()) if mode in ("dense", "hybrid") else None
-        words = {} if self._engine_scored else typed_numbers(self.analyzer, text)
+        vector = tuple(self.space.of_text(text).tolist()) if mode in ("dense", "hybrid") else None
+        words = {} if self.engine_scored else typed_numbers(self.analyzer, text)
         return Query(terms, scheme, text=text, words=words, mode=mode, vector=vector)
 
     def worded(self, query: Query, *, ids: Sequence[str] = (), texts: Sequence[str] = ()) -> Query:
@@ -146,29 +140,21 @@ class Corpus:
 
     def search(self, query: Query, k: int) -> Hits:
         """The top k in the query's own mode and scheme."""
-        if query.mode != "terms":
-            corpus = self.matching(query.dsl)
-            return (
-                corpus.nearest(self.query_vector(query), k) if query.mode == "dense" else hybrid.top(corpus, query, k)
-            )
+        if query.mode == "hybrid":
+            return hybrid.top(self.matching(query.dsl), query, k)
+        if query.mode == "dense":
+            return self.matching(query.dsl).nearest(self.query_vector(query), k)
         if query.dsl is not None:
-            return self._seen(self.engine.run(self._with_feedback(query, query.dsl), k, self.scope))
-        if attached := self._engine_scored:
-            return self._seen(attached.search(query, k, self._scope_for(query)))
-        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self._scope_for(query)))
+            return self._seen(self.engine.run(own_queries.with_feedback(self, query, query.dsl), k, self.scope))
+        if attached := self.engine_scored:
+            return self._seen(attached.search(query, k, self.scope_for(query)))
+        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self.scope_for(query)))
 
-    def to_dsl(self, query: Query, base: Dsl | None = None, weight: float = blending.WEIGHT) -> dict[str, Any]:
-        """The query for the engine. A `base`, or its own DSL, decides what matches and what is highlighted."""
-        if query.dsl is not None and base is None and not query.is_expanded:
-            return self.engine.within(query.dsl, self.scope)
-        if (base := base or query.dsl) is None:
-            return self._terms_dsl(query, self._scope_for(query), _DSL_CLAUSES)
-        # An index that esir made is searched through feature fields, which no highlighter reads.
-        by_id = self._engine_scored is not None
-        base, feedback = self.engine.native(base), self._terms_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE)
-        return self.engine.within(
-            blending.blended(self.engine, base, feedback, self.where, weight, by_id=by_id), self.scope
-        )
+    def scope_for(self, query: Query) -> Scope:
+        """The scope, in which a history's terms alone make no hit."""
+        if not query.personal:
+            return self.scope
+        return self.scope & Scope(any_of=frozenset(query.terms.keys() - query.personal))
 
     def hybrid_parts_of(self, query: Query, ids: Sequence[str]) -> Floats:
         """Two rows that add up to the documents' hybrid scores: by words, and by meaning."""
@@ -248,9 +234,20 @@ class Corpus:
         return cast(EngineSnapshot, self.snapshot)
 
     @property
+    def engine_scored(self) -> EngineScored | None:
+        """The snapshot, if its terms and scores are the engine's own."""
+        # `isinstance` with a protocol would take a tenth of an embedded search's time.
+        return cast(EngineScored, self.snapshot) if hasattr(self.snapshot, "engine_weights") else None
+
+    @property
+    def most_hits(self) -> int:
+        """How many hits one search can give."""
+        return attached.most_hits if (attached := self.engine_scored) else limits.K
+
+    @property
     def example_finder(self) -> ExampleFinder | None:
         """An attached index's quick way to similar documents."""
-        return getattr(self.snapshot, "example_finder", None)
+        return attached.example_finder if (attached := self.engine_scored) else None
 
     @property
     def has_dense(self) -> bool:
@@ -258,93 +255,26 @@ class Corpus:
         return self.snapshot.dense_model is not None
 
     @property
-    def dimensions(self) -> int:
-        """The width of the dense vectors."""
-        if self.snapshot.dense_model is None:
-            raise UnsupportedError(_NO_VECTORS)
-        return self.snapshot.dense_model.dimensions
+    def space(self) -> DenseSpace:
+        """Where texts lie among the dense vectors."""
+        return DenseSpace.of(self.snapshot)
 
     @property
     def encoder(self) -> "Encoder":
         """The index's embedding model."""
-        from esir.dense import load_encoder
-
-        if (model := self.snapshot.dense_model) is None or not model.name:
-            raise UnsupportedError(_NO_ENCODER if model else _NO_VECTORS)
-        return load_encoder(model.name)
+        return self.space.encoder
 
     def query_vector(self, query: Query) -> Floats:
-        """The query's unit vector. With no model, that of a search by terms is zero, and so is near to nothing."""
-        if query.vector is not None:
-            return self._fitting(query.vector, "the query's vector")
-        if query.mode == "terms" and not self._can_encode:
-            return np.zeros(self.dimensions, np.float32)
-        return self._encoded(query.text or " ".join(map(query.word, query.terms)))
-
-    def document_vector(self, document: Document) -> Floats:
-        """The unit vector of a document that is not in the index: its own, or the model's, or else zero."""
-        if document.vector is not None:
-            return weighting.unit(self._fitting(document.vector, f"the vector of {document.id!r}"))
-        if self._can_encode and self._own_encoder is None:
-            return self._fitting(self.encoder.encode([document.content])[0], "the model's vector")
-        return self.query_vector(Query({}, text=document.content))
+        """The query's unit vector in the dense space."""
+        return self.space.of_query(query)
 
     def embeddings(self, ids: Sequence[str]) -> Floats:
         """The documents' dense unit vectors."""
-        return self._dense.vectors(self._in_sight(ids))
+        return self.space.snapshot.vectors(self._in_sight(ids))
 
     def nearest(self, vector: Floats, k: int) -> Hits:
         """The k documents nearest to a unit vector. An empty query has the zero vector, which finds nothing."""
-        return self._seen(self._dense.nearest(vector, k, self.scope)) if vector.any() else Hits()
-
-    @property
-    def _dense(self) -> VectorSnapshot:
-        if not self.has_dense:
-            raise UnsupportedError(_NO_VECTORS)
-        return cast(VectorSnapshot, self.snapshot)
-
-    def _scope_for(self, query: Query) -> Scope:
-        if not query.personal:
-            return self.scope
-        return self.scope & Scope(any_of=frozenset(query.terms.keys() - query.personal))
-
-    def _with_feedback(self, query: Query, base: Dsl) -> Dsl:
-        if not query.is_expanded:
-            return base
-        return blending.blended(self.engine, base, self._terms_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE), self.where)
-
-    def _terms_dsl(self, query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
-        if attached := self._engine_scored:
-            return attached.query_dsl(query, scope, clauses)
-        terms = query.terms
-        if len(terms) > clauses:
-            terms = dict(query.with_terms({term: terms[term] for term in self.held(terms)}).strongest(clauses))
-        return self.engine.to_dsl(terms, query.scheme, scope)
-
-    @property
-    def _engine_scored(self) -> EngineScored | None:
-        # `isinstance` with a protocol would take a tenth of an embedded search's time.
-        return cast(EngineScored, self.snapshot) if hasattr(self.snapshot, "engine_weights") else None
-
-    @property
-    def _own_encoder(self) -> QueryEncoder | None:
-        return getattr(self.snapshot, "query_encoder", None)
-
-    @property
-    def _can_encode(self) -> bool:
-        return bool(self._own_encoder or (self.snapshot.dense_model and self.snapshot.dense_model.name))
-
-    def _encoded(self, text: str) -> Floats:
-        if (encode := self._own_encoder) is None:
-            return self._fitting(self.encoder.encode_query(text), "the model's vector")
-        if not text.strip():
-            return np.zeros(self.dimensions, np.float32)
-        return weighting.unit(self._fitting(checked_vector(encode(text), "the encoder"), "the encoder's vector"))
-
-    def _fitting(self, vector: Sequence[float] | Floats, what: str) -> Floats:
-        if len(vector) != self.dimensions:
-            raise InputError(f"{what} has {len(vector)} dimensions, the index's {self.dimensions}.")
-        return np.array(vector, np.float32)
+        return self._seen(self.space.snapshot.nearest(vector, k, self.scope)) if vector.any() else Hits()
 
     def _seen(self, hits: Hits) -> Hits:
         if self.visible:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from esir import limits
 from esir.backends.protocol import Backend, DenseModel
 from esir.backends.writing import Progress, Writable
-from esir.corpus import Corpus, Explanation, LiveCorpus, explain
+from esir.corpus import Corpus, Explanation, LiveCorpus, explain, own_queries
 from esir.errors import InputError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
 from esir.records.dsl import Dsl, checked_dsl
@@ -252,8 +252,8 @@ class Index:
         made = _as_query(corpus, query, scheme)
         if weight is not None and base is None and made.dsl is None:
             raise InputError("weight says how much feedback counts beside a base, so it goes with base=.")
-        options = {} if weight is None else {"weight": checked_weight(weight, "feedback")}
-        return corpus.to_dsl(made, None if base is None else checked_dsl(base), **options)
+        weight = own_queries.WEIGHT if weight is None else checked_weight(weight, "feedback")
+        return own_queries.to_dsl(corpus, made, None if base is None else checked_dsl(base), weight)
 
     def review(
         self,

@@ -7,7 +7,7 @@ from typing import Any
 from esir.backends.cluster.attached import Choice, queries
 from esir.backends.cluster.attached.layout import Layout
 from esir.corpus import Corpus
-from esir.corpus.blending import lifting
+from esir.corpus.own_queries import lifting
 from esir.errors import UnknownDocumentError
 from esir.proxy.callers import Attached
 from esir.proxy.clause import Clause, Item

@@ -66,7 +66,7 @@ class Similar:
         }
         given.update(self.pasted.items())
         size = _POOL_WITH_UNLIKE if min(given.values(), default=0) < 0 else _POOL
-        size = reader.deepest(max(size, min(len(corpus.scope.among or ()), _POOL_AMONG)))
+        size = min(max(size, min(len(corpus.scope.among or ()), _POOL_AMONG)), corpus.most_hits)
         while True:
             examples = {example: weight for example, weight in given.items() if example not in reader.missing}
             _require_some(given, examples, reader.missing)
@@ -118,10 +118,10 @@ class Similar:
     def _vectors(self, corpus: Corpus, examples: Sequence[Example]) -> Floats:
         ids = [example for example in examples if isinstance(example, str)]
         stored = dict(zip(ids, corpus.embeddings(ids), strict=True))
-        rows = [stored[it] if isinstance(it, str) else corpus.document_vector(it) for it in examples]
+        rows = [stored[it] if isinstance(it, str) else corpus.space.of_document(it) for it in examples]
         if self.mode == "dense" and rows and not np.any(rows):
             raise UnsupportedError("the examples have no vectors. Give a pasted document its vector, or an encoder.")
-        return np.array(rows, np.float32).reshape(len(examples), corpus.dimensions)
+        return np.array(rows, np.float32).reshape(len(examples), corpus.space.model.dimensions)
 
     def _lifts(
         self,

@@ -76,11 +76,6 @@ class ExampleFinder:
             self._sampled_at = self._most_documents
         return sketcher.counted(documents)
 
-    @property
-    def largest_pool(self) -> int:
-        """The most hits that one search can give."""
-        return self._layout.window
-
     def _documents(self, hits: Sequence[Any]) -> dict[str, Document]:
         return {hit["_id"]: self._layout.document(hit) for hit in hits}
 

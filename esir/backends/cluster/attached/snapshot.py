@@ -55,6 +55,11 @@ class AttachedSnapshot:
         """N and the average length."""
         return Statistics(self.size, average_length(self.target, self.layout, self.analyzer, self.size))
 
+    @property
+    def most_hits(self) -> int:
+        """The index's `max_result_window`."""
+        return self.layout.window
+
     def df(self, terms: Sequence[str]) -> Ints:
         """How many live documents hold each term."""
         return self.frequencies.df(terms)
