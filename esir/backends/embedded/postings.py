@@ -50,12 +50,12 @@ class Postings:
                 first, gathered = last, 0
         return sums
 
-    def weighed(self, impact: Impact) -> Floats:
-        """The impact of every posting."""
+    def weighed(self, weights: Floats, impact: Impact) -> Floats:
+        """For every posting, its column's weight · impact."""
         rows, tf = self._file["posting_rows"], self._file["posting_tf"]
-        values = np.empty(len(rows))
+        values = weights.repeat(np.diff(self.starts))
         for first in range(0, len(values), AT_ONCE):
             span = slice(first, first + AT_ONCE)
-            values[span] = impact(tf[span], rows[span])
+            values[span] *= impact(tf[span], rows[span])
         self._checked[:] = b"\1" * len(self._checked)
         return values

@@ -12,7 +12,7 @@ from esir.backends.embedded.segment import Segment
 from esir.records.counts import Floats, Ints
 from esir.threads import lazy
 
-_TRACE = 1e-100  # a term of weight 0 still makes a hit; this leaves a trace that rounds to 0
+_TRACE = 1e-100  # a term with a weight or an idf of 0 still makes a hit; this leaves a trace that rounds to 0
 # Costs, in the postings that could be read in the same time.
 _SEARCH_COST = 20_000
 _LONG_QUERY = 20_000  # below this, a call into scipy costs more than it saves
@@ -29,49 +29,58 @@ class Scorer:
 
     def __init__(self, segment: Segment, scheme: str, df: Ints, statistics: weighting.Statistics) -> None:
         self._segment, self._postings = segment, segment.postings
-        self._idf = weighting.idf(scheme, df, statistics.documents).data.cast("B").cast("d")
+        self._idf = weighting.idf(scheme, df, statistics.documents) + _TRACE
         self._norms = None if scheme == "bm25" else live_norms(segment, df, statistics.documents)
         self._average_length = statistics.average_length
         self._spent = self._spent_on_long_queries = 0
 
     def scores(self, weights: Mapping[str, float], k: int) -> tuple[Floats, Ints | slice]:
         """Every row's score, which is 0 if it holds no term, and some rows among which to look for the best k."""
-        postings, idf = self._postings, self._idf
         if len(weights) > _FEW_WORDS and "_matrix" in vars(self):
-            columns = self._segment.columns(weights)
-            factors = np.fromiter(weights.values(), float, len(weights)) * np.asarray(idf)[columns] + _TRACE
-            return self._matrix[:, columns[columns >= 0]] @ factors[columns >= 0], _EVERY_16TH
-        found = zip(self._segment.find(weights), weights.values(), strict=True)
-        boosts = {column: weight * idf[column] + _TRACE for column, weight in found if column >= 0}
+            return self._product(weights), _EVERY_16TH
+        postings = self._postings
+        boosts = dict(zip(self._segment.find(weights), weights.values(), strict=True))
+        boosts.pop(-1, None)
         spans = postings.spans(boosts)
         sizes = [span.stop - span.start for span in spans]
         size = sum(sizes)
         self._spent += size + _SEARCH_COST
         if self._spent < len(postings.rows):
-            scores = postings.accumulate(spans, np.array(list(boosts.values())), self._impact)
+            factors = (np.array(list(boosts.values())) + _TRACE) * self._idf[list(boosts)]
+            scores = postings.accumulate(spans, factors, self._impact)
         elif size >= _LONG_QUERY and self._worth_scipy(size):
-            scores = self._matrix[:, np.array(list(boosts))] @ np.array(list(boosts.values()))
+            scores = self._product(weights)
         else:
-            scores, impacts = np.zeros(len(self._segment)), self._impacts
+            scores, ready = np.zeros(len(self._segment)), self._weights
             for span, boost in zip(spans, boosts.values(), strict=True):
-                np.add.at(scores, postings.rows[span].astype(np.intp), impacts[span] * boost)
+                np.add.at(
+                    scores,
+                    postings.rows[span].astype(np.intp),
+                    ready[span] if boost == 1 else ready[span] * (boost + _TRACE),
+                )
         # Most of the best documents for a few words hold the rarest of them.
         rarest = min([size for size in sizes if size >= k], default=None) if len(sizes) <= _FEW_WORDS else None
         return scores, _EVERY_16TH if rarest is None else postings.rows[spans[sizes.index(rarest)]].astype(np.intp)
+
+    def _product(self, weights: Mapping[str, float]) -> Floats:
+        columns, boosts = self._segment.columns(weights), np.fromiter(weights.values(), float, len(weights))
+        scores: Floats = self._matrix[:, columns[columns >= 0]] @ (boosts[columns >= 0] + _TRACE)
+        return scores
 
     def _worth_scipy(self, size: int) -> bool:
         self._spent_on_long_queries += size
         return self._spent_on_long_queries >= _IMPORT_COST or "scipy.sparse" in sys.modules
 
     @lazy
-    def _impacts(self) -> Floats:
-        return self._postings.weighed(self._impact)
+    def _weights(self) -> Floats:
+        """The weight of every posting, idf included."""
+        return self._postings.weighed(self._idf, self._impact)
 
     @lazy
     def _matrix(self) -> Any:
         from scipy.sparse import csc_array
 
-        arrays = self._impacts, self._postings.rows, self._postings.starts.astype(np.int32)
+        arrays = self._weights, self._postings.rows, self._postings.starts.astype(np.int32)
         return csc_array(arrays, shape=(len(self._segment), len(self._idf)))
 
     def _impact(self, tf: Ints, rows: Ints) -> Floats:
