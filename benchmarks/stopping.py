@@ -9,8 +9,7 @@ import numpy as np
 from benchmarks.harness import markdown
 from esir.review.stopping import StoppingRule
 
-INCLUDED = (10, 19, 20, 39, 59, 100, 199, 500)
-RECORDS = (1_000, 5_000)
+REVIEWS = [*((1_000, included) for included in (10, 19, 20, 39, 59, 100, 199, 500)), (5_000, 10), (5_000, 59)]
 
 
 def chance_of_stopping_short(rule, records, included, lead=0):
@@ -25,16 +24,15 @@ def chance_of_stopping_short(rule, records, included, lead=0):
             no_find = np.cumprod([1, *(1 - missing / np.arange(left, left - run, -1))])
             later[read + 1 : read + 1 + run] += chance * -np.diff(no_find)
             short += chance * no_find[-1]
-        going = {read: chance for read, chance in enumerate(later) if chance > 1e-12}
+        going = {read: chance for read, chance in enumerate(later) if chance > 1e-9}
     return short
 
 
 def main():
     rows = [
-        [f"{records:,}", *(f"{chance_of_stopping_short(StoppingRule(), records, it):.1%}" for it in INCLUDED)]
-        for records in RECORDS
+        [f"{n:,}", included, f"{chance_of_stopping_short(StoppingRule(), n, included):.1%}"] for n, included in REVIEWS
     ]
-    print(markdown(["Records", *(f"{included} included" for included in INCLUDED)], rows))
+    print(markdown(["Records", "Included", "Chance of stopping short of 95% recall"], rows))
 
 
 if __name__ == "__main__":
