@@ -1,8 +1,11 @@
 """`esir review`."""
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +25,7 @@ from esir.records import Document
 from esir.records.dsl import Dsl
 from esir.records.table import printable, text_table
 from esir.review import Review
-from esir.strategies import STRATEGIES
-from esir.strategies.rocchio import Rocchio
+from esir.strategies import STRATEGIES, name_of
 
 _HEADER = ("id", "verdict", "round", "title", "note")
 
@@ -55,7 +57,7 @@ def command(
     """Search INDEX, mark each page of results, and get a better page. Prints the marks at the end."""
     if export:
         export = expand_home(export)
-        check_target(export, (".csv", ".tsv", ".xlsx"))  # now, and not when the marks of a review with no name are lost
+        check_target(export, (".csv", ".tsv", ".xlsx"))  # A refusal at the end would come too late.
     if export and export.exists() and not settings["name"]:
         raise click.BadParameter(f"{export} exists, and may be the only copy of earlier marks.", param_hint="--export")
     text = options.query_of(words, query_dsl) if words or query_dsl else None
@@ -67,8 +69,8 @@ def command(
             with suppress(KeyboardInterrupt):
                 rounds = rounds or ask_number("How many rounds", 3, limits.K)
                 k = k or ask_number("How many top results a round", 10, limits.K)
-                if index.kind == "attached" and not isinstance(review.strategy, Rocchio):
-                    say("Reading candidates from the cluster takes seconds at first. --strategy rocchio is quicker.")
+                if index.kind == "attached" and name_of(review.strategy) in ("cal", "fastread"):
+                    say("This strategy first reads every document from the cluster. --strategy auto is quicker.")
                 Dialogue(review, k).run(rounds)
         finally:
             _finish(partial(_hand_over, review, export, as_json))
@@ -111,12 +113,22 @@ def _hand_over(review: Review, export: Path | None, as_json: bool) -> None:
     rows = [(it.id, it.verdict, it.round, found[it.id].title if it.id in found else "", it.note) for it in marks]
     try:
         if export and (rows or not export.exists()):
-            write_table(export, _HEADER, rows)
-            say(f"Wrote {export}.")
-    finally:  # either may fail, and the other must still be done
+            _export(review, export, rows)
+    finally:  # Either may fail, and the other must still be done.
         if as_json:
             print_json([dict(zip(_HEADER, row, strict=True)) for row in rows])
         elif rows:
             click.echo(
                 text_table(_HEADER[:4], [(id, it, str(at), printable(title, 70)) for id, it, at, title, _ in rows])
             )
+
+
+def _export(review: Review, path: Path, rows: Sequence[Sequence[object]]) -> None:
+    """Write the marks. A file that is not as this review wrote it may hold someone's work, so it is kept."""
+    written, kept = review.settings().get("exports", []), None
+    if path.exists() and sha256(path.read_bytes()).hexdigest() not in written:
+        kept = next(it for n in count(1) if not (it := path.with_stem(f"{path.stem}.{n}")).exists())
+        shutil.copy2(path, kept)
+    write_table(path, _HEADER, rows)
+    review.configure(exports=[*written, sha256(path.read_bytes()).hexdigest()])
+    say(f"Wrote {path}." + (f" What it held before is in {kept.name}." if kept else ""))

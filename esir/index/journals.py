@@ -95,21 +95,26 @@ class Journals:
         review = Review(
             location, chosen, self._live, log, self.history, reviewer=reviewer, profile=profile, prior=prior
         )
-        self._follow_analyzer(review, log, saved.query)
+        self._follow_analyzer(review, log)
         return review
 
     @property
     def _analyzer(self) -> str:
         return str(getattr(self._backend.analyzer, "fingerprint", ""))
 
-    def _follow_analyzer(self, review: Review, log: ReviewLog, query: Query) -> None:
-        """Analyse a typed query again if the index has moved to an analyzer that gives it other terms."""
-        typed = query.text and query.dsl is None and not query.is_expanded and log.column("held") == "[]"
-        if not typed or log.column("analyzer") == self._analyzer:
+    def _follow_analyzer(self, review: Review, log: ReviewLog) -> None:
+        """Analyse the typed query and the steered words again if the index's analyzer gives them other terms."""
+        if log.column("analyzer") == self._analyzer:
             return
-        if set(self._backend.analyzer.terms(query.text)) != query.terms.keys():
+        state, corpus = log.state(), review.corpus()
+        query, steering, analyse = state.query, dict(state.steering), corpus.analyzer.terms
+        typed = query.text and query.dsl is None and not query.is_expanded and log.column("held") == "[]"
+        if typed and not query.terms.keys() <= set(analyse(query.text)):
             review.revise(query.text)
-            log.update(analyzer=self._analyzer)
+        for term, (word, weight) in steering.items():
+            if (terms := analyse(word)) and term not in terms and (word != term or not corpus.held([term])):
+                log.steer({term: word}, None, (), released=True)
+                log.steer(dict.fromkeys(terms, word), weight, corpus.held(terms), released=False)
 
     def _in_memory(self) -> Reviews:
         journal = Journal(None)

@@ -123,3 +123,14 @@ def test_a_signal_does_not_lose_an_unnamed_review(folder, tmp_path, ending, expo
         assert (saved, (tmp_path / "marks.csv").read_text(encoding="utf-8").count("relevant")) == ([], 2)
     else:
         assert saved == [(2, 1)]
+
+
+def test_an_export_that_was_edited_is_kept(folder, tmp_path, run_cli):
+    def export():
+        run_cli("review", folder, "--name", "tea", "--export", tmp_path / "marks.csv", input="1\n1\nquit\n")
+        return sorted(path.name for path in tmp_path.glob("marks*"))
+
+    assert export() == export() == ["marks.csv"]
+    (tmp_path / "marks.csv").write_text("my own notes", encoding="utf-8")
+    assert export() == ["marks.1.csv", "marks.csv"]
+    assert (tmp_path / "marks.1.csv").read_text(encoding="utf-8") == "my own notes"

@@ -1,4 +1,4 @@
-"""`journal-1` was written by the first release. Never change it."""
+"""The `journal-1` folders were written by the first release. Never change them."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -41,3 +41,11 @@ def test_handles_that_migrate_at_once_double_nothing(folder):
     with ThreadPoolExecutor(4) as pool:
         listed = list(pool.map(lambda _: [(it.name, it.judged) for it in esir.open(folder).reviews()], range(4)))
     assert listed == [[("theirs", 1), ("tea", 3)]] * 4
+
+
+def test_a_typed_query_follows_the_index_to_a_new_analyzer_and_an_edited_one_stays(tmp_path):
+    index = esir.open(shutil.copytree(Path(__file__).parent / "journal-1-numbers", tmp_path / "index"))
+    assert {"a", "b"} <= set(index.review(name="year").ranking().ids)
+    index.upgrade()
+    assert index.review(name="year").ranking().ids == ["a"]
+    assert index.review(name="edited").query.terms == {"wall": 2}
