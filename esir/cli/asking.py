@@ -41,6 +41,6 @@ def ask_until(question: str, act: Callable[[str, str], bool]) -> bool:
                 return True
         except (InputError, StorageError) as error:
             if isinstance(error, StorageError) and not sys.stdin.isatty():
-                raise  # a person can try again, but the next piped answer is meant for the next question
+                raise  # A person can try again, but the next piped answer is meant for the next question.
             say(printable(str(error)))
     return False
