@@ -38,6 +38,5 @@ def marks(state: State, review: str, count: Annotated[int, Query(ge=1)], verdict
 def mark(state: State, asked: Marking) -> Json:
     """Set or clear one verdict."""
     review = state.review(asked.review, asked.start, asked.user).by(user=asked.user)
-    change = asked.model_dump(include={"id", "verdict", "was", "note", "note_was", "key"})
-    outcome = review.standing(asked.id) if asked.delivered else review.change(**change)
+    outcome = asked.apply(review, review.change)
     return {**asdict(outcome), "review": described(review), "sent_to": asked.review}

@@ -1,5 +1,6 @@
 """What several routes take from the page."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 from esir.index import Index
 from esir.records import Query, Scope
 from esir.review import Review
+from esir.review.marking import Outcome
 from esir.web.syntax import TypedQuery
 
 REQUEST_BYTES = 2_000_000  # any request but an upload
@@ -63,3 +65,13 @@ class Change(Fields):
     """The same in every copy of one request."""
     delivered: bool = False
     """Another tab has delivered this request, and the sender only wants the answer."""
+    only_note: bool = False
+
+    def apply(self, review: Review, change: Callable[..., Outcome], **slot: Any) -> Outcome:
+        """Carry this out through `change`, which is the review's or a screening's. `slot` holds stage and final."""
+        if not self.delivered and not self.only_note:
+            return change(self.id, self.verdict, **self.model_dump(include={"was", "note", "note_was", "key"}), **slot)
+        if not self.delivered:
+            # Clearing only what is clear already leaves every verdict alone, and the note is merged all the same.
+            review.change(self.id, None, was=None, note=self.note, note_was=self.note_was, **slot)
+        return review.standing(self.id, **slot)

@@ -1,6 +1,7 @@
 """The routes by which people screen: the next record, decisions, undo, and the lists of what was decided."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -104,7 +105,7 @@ def undo(state: State, asked: Undoing) -> Json:
         seen = last is not None and (last.id, last.verdict) == (asked.id, asked.was)
         if seen:
             screening.undo()
-    return {"conflict": False, "undone": seen, **_view(screening, asked.stage, prefer=asked.id)}
+    return {"undone": seen, **_view(screening, asked.stage, prefer=asked.id)}
 
 
 @router.get("/status")
@@ -163,10 +164,8 @@ def configure(state: State, change: ProtocolChange) -> Json:
 
 
 def _apply(screening: Screening, decision: Decision, opened: bool = False) -> Json:
-    if decision.delivered:
-        return asdict(screening.review.standing(decision.id, stage=decision.stage, final=decision.final))
-    fields = decision.model_dump(include={"was", "note", "note_was", "key", "stage", "reason", "final"})
-    return asdict(screening.change(decision.id, decision.verdict, **fields, opened=opened))
+    change = partial(screening.change, reason=decision.reason, opened=opened)
+    return asdict(decision.apply(screening.review, change, stage=decision.stage, final=decision.final))
 
 
 def _view(screening: Screening, stage: str, prefer: str | None = None) -> Json:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from esir import limits
 from esir.corpus import Corpus, explain
-from esir.errors import UnknownDocumentError
+from esir.errors import EsirError, UnknownDocumentError
 from esir.index import Index
 from esir.records import SCHEMES, Hits, Judgments, Query
 from esir.review import Review
@@ -117,14 +117,13 @@ class Ranking:
 def describe(state: State) -> Json:
     """What the index can do, so that the page hides or explains the rest."""
     kind, corpus = state.index.kind, state.index.corpus()
-    remedy = "Attach it with --vector-field." if kind == "attached" else "Index it with --dense to add them."
     return {
         "identity": state.identity,
         "name": state.index.location.replace("\\", "/").rstrip("/").rpartition("/")[2],
         "backend": kind,
         "documents": len(corpus),
         "schemes": SCHEMES,
-        "no_dense": None if corpus.has_dense else f"Meaning needs dense vectors, which this index lacks. {remedy}",
+        "no_dense": _why_no_meaning(corpus, kind),
         "engine_json": kind != "embedded",
         "writable": kind != "attached",
         "recall": state.rule.recall,
@@ -193,6 +192,18 @@ def engine_json(state: State, asked: Search) -> Json:
     """A search as the engine takes it."""
     ranking = Ranking.of(state.index, asked)
     return cards.engine_json(state.index, ranking.query, ranking.corpus.scope)
+
+
+def _why_no_meaning(corpus: Corpus, kind: str) -> str | None:
+    """Why typed words cannot be matched by meaning, if they cannot. Vectors are of no use without their model."""
+    if not corpus.has_dense:
+        remedy = "Attach it with --vector-field." if kind == "attached" else "Index it with --dense to add them."
+        return f"Meaning needs dense vectors, which this index lacks. {remedy}"
+    try:
+        corpus.query("meaning", mode="dense")
+    except EsirError as error:
+        return f"Meaning is off: {error}"
+    return None
 
 
 def _review_if_any(state: ServerState, key: str | None) -> Review | None:

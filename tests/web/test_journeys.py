@@ -67,6 +67,15 @@ def test_on_an_index_with_vectors(page, serve, with_vectors):
     journey(page, serve(with_vectors), with_vectors)
 
 
+def test_vectors_without_a_model_leave_a_search_by_words(page, serve, tmp_path):
+    with esir.create(tmp_path / "own") as index:
+        index.add([esir.Document("a", "salt marsh", vector=[1, 0]), esir.Document("b", "sea salt", vector=[0, 1])])
+        page.goto(serve(index).url)
+        expect(page.get_by_text("Meaning is off")).to_be_visible()
+        search(page, "marsh")
+        expect(page.locator(".result").first).to_have_attribute("data-id", "a")
+
+
 def test_meaning_finds_what_words_miss_and_every_score_adds_up(page, serve, with_vectors):
     page.goto(serve(with_vectors).url)
     expect(page.get_by_label("Both")).to_be_checked()

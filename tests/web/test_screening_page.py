@@ -166,9 +166,19 @@ def test_a_note_that_meets_a_conflict_is_saved(screen, review):
     note.fill("second thoughts")
     review.judge(first, False)
     note.press("Enter")
-    expect(screen.get_by_role("dialog").locator(".toast")).to_contain_text("Your note is saved")
     expect(button(screen.locator(".decision"), "Excluded")).to_have_attribute("aria-pressed", "true")
     assert [(mark.verdict, mark.note) for mark in review.marks()] == [("nonrelevant", "second thoughts")]
+    note.fill("typed, then closed")
+    with screen.expect_response("**/api/screening/correct*"):
+        close_dialog(screen)
+    assert review.notes() == {first: "typed, then closed"}
+
+    second = shown(screen)
+    screen.get_by_label("Note", exact=True).fill("mine")
+    review.judge(second, False)
+    screen.get_by_role("button", name="Include", exact=True).click()
+    expect(screen.locator(".toast")).to_contain_text("Your note is saved")
+    assert (review.notes()[second], review.judgments().labels[second]) == ("mine", False)
 
 
 def test_arrows_in_all_decisions_change_nothing_and_a_correction_keeps_its_place(screen, review):

@@ -31,7 +31,7 @@ export function decisionRow(item, { route, who, names, changed, verdicts = VERDI
 
   function save(change) {
     const answered = (answer) => {
-      Object.assign(item, { standing: answer.standing, reason: answer.reason });
+      item.standing = answer.standing;
       show();
       changed();
     };
@@ -42,7 +42,7 @@ export function decisionRow(item, { route, who, names, changed, verdicts = VERDI
   const toggle = (verdict) => () => save({ verdict: item.verdict === verdict ? null : verdict });
   const buttons = verdicts.map((verdict) => [verdict, onPress(html("button", { class: `choice ${verdict}` }, names[verdict]), toggle(verdict))]);
   const exclude = (reason) => onPress(html("button", { class: "choice" }, reason), () => save({ verdict: "nonrelevant", reason }));
-  const saveNote = () => save({ verdict: item.verdict, reason: item.reason, note: (note.defaultValue = note.value) });
+  const saveNote = () => save({ verdict: item.verdict, note: (note.defaultValue = note.value), only_note: true });
   const note = html("input", { placeholder: "No note", dir: "auto", "aria-label": `Note on ${item.name}`, change: saveNote });
   show();
   return html(

@@ -46,7 +46,7 @@ export async function screening(main, params, signal) {
   review = state.review.id;
   setAddress(link("screening", { review, stage }));
   const refs = mount(main, "screening");
-  const draft = () => `note.${review}.${reviewer}.${state.record?.id}`;
+  const draft = () => `note.${review}.${state.record?.id}`;
   const focusRecord = () => signal.aborted || refs.record.focus({ preventScroll: true });
   const session = { who, protocol: () => state.protocol, changed: reload, closed: focusRecord };
   let busy = false;
@@ -66,7 +66,7 @@ export async function screening(main, params, signal) {
       refs.record,
       html("h2", { dir: "auto" }, highlighted(record.title)),
       documentBody(record),
-      record.doi && html("a", { href: `https://doi.org/${encodeURI(record.doi)}`, target: "_blank", rel: "noreferrer" }, `Open doi:${record.doi}`),
+      record.doi && html("a", { href: `https://doi.org/${encodeURIComponent(record.doi)}`, target: "_blank", rel: "noreferrer" }, `Open doi:${record.doi}`),
       copiesOf(record, session),
       index.writable && mergeForm(record, session),
       stage === "abstract" && html("details", { toggle: ask }, html("summary", {}, "Why this record"), why),
