@@ -66,7 +66,7 @@ def _may_spell(text: str) -> bool:
 @cache  # compiling it takes milliseconds, which most queries need not spend
 def _spelled_pattern() -> re.Pattern[str]:
     unit, teen, ten, ordinal = (f"(?:{'|'.join(words)})" for words in (_UNITS, _TEENS, _TENS, _ORDINALS))
-    gap, end = r"(?:-|\s+)", r"""(?![^-\s".,;:!?)\]*_/”–—])"""
+    gap, end = r"(?:-|\s++)", r"""(?![^-\s".,;:!?)\]*_/”–—])"""
     small = f"(?>(?:{ten}{gap}{unit}|{teen}|{ten}|{unit}){end})"
     # In "one hundred and two hundred", the two starts another number.
     hundreds = rf"{small}{gap}hundred(?:{gap}(?:and{gap})?{small}(?!{gap}hundred))?"

@@ -13,6 +13,7 @@ from num2words import num2words
 from esir import limits
 from esir.errors import FormatVersionError, InputError
 from esir.text import analyzers, get_analyzer, languages
+from esir.text.rules import English
 
 NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
 OLD = get_analyzer("english", 1)
@@ -228,3 +229,12 @@ def test_an_index_from_a_newer_analyzer_is_refused():
     assert get_analyzer("english", 1).version == 1
     with pytest.raises(FormatVersionError, match="english"):
         get_analyzer("english", 3)
+
+
+def test_a_character_that_folds_to_several_words_is_analysed_once_however_often_it_repeats(monkeypatch):
+    analyzer = analyzers.RuleAnalyzer("fresh", rules := English())
+    text, words, term = "\ufdfa" * 5_000, [], rules.term
+    monkeypatch.setattr(rules, "term", lambda word: words.append(word) or term(word))
+    terms = analyzer.terms(text)
+    assert len(words) < 10
+    assert terms == [token.term for token in analyzer.tokens(text)] == unicodedata.normalize("NFKC", text).split()

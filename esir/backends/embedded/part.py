@@ -19,6 +19,7 @@ from esir.threads import lazy
 
 Mask = NDArray[np.bool_]
 _ROWS_AT_ONCE = 2_000
+_BYTES_AT_ONCE = 8_000_000
 _SCOPES_KEPT = 32
 
 
@@ -79,9 +80,13 @@ class Part:
 
     def batches(self, analyzer: Analyzer | None = None) -> Iterator[Batch]:
         """The live rows, as they would be added again: with their stored counts, or with this analyzer's."""
-        live, segment = np.flatnonzero(self.live), self.segment
-        for first in range(0, len(live), _ROWS_AT_ONCE):
-            rows = live[first : first + _ROWS_AT_ONCE].tolist()
+        from more_itertools import constrained_batches  # a process that only searches is spared the import
+
+        live, segment = np.flatnonzero(self.live).tolist(), self.segment
+        sizes = np.diff(segment.file["text_bounds"][::2]).tolist()
+        for rows in map(
+            list, constrained_batches(live, _BYTES_AT_ONCE, _ROWS_AT_ONCE, sizes.__getitem__, strict=False)
+        ):
             documents = list(map(segment.document, rows))
             counts = analyzer.count([it.content for it in documents]) if analyzer else segment.counts.take(rows)
             vectors = None if self.vectors is None else self.vectors[rows]
