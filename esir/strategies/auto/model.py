@@ -32,14 +32,13 @@ class Model:
     deep_terms: int = 300
     # The signals.
     subject: float = 0.3
-    all_words: float = 0.3
+    all_words: float = 0.5
     title: float = 0.3
-    meaning: float = 2.0
+    meaning: float = 1.5
     relevant: float = 5.0
     nonrelevant: float = 0.6
     other_sense: float = 5.0
     """Joins `nonrelevant` as far as the query is ambiguous. Rejections of a long query are mostly near misses."""
-    leaders: float = 1.5
     variety: float = 1.0
     # How alike two documents are, and the graph that follows from it.
     dense_share: float = 0.3

@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from esir import weighting
 from esir.corpus import Corpus
 from esir.records import Query
 from esir.records.counts import Floats
 from esir.strategies.auto.evidence import Evidence, Teller
 from esir.strategies.diversity import marginal_picks
 from esir.strategies.searching import among, search_deep
-
-_SHARPNESS = 8  # the last candidate counts e⁸ times less as a leader than the first
-_OWN_LIKENESS = 0.3  # a leader is wholly like itself, which says less than being like another
 
 
 class Signal(NamedTuple):
@@ -66,12 +64,15 @@ def _all_words(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
 
 
 def _title(corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
-    """The share of the title's words that were typed."""
+    """The share of the title's words that were typed, by idf."""
+    pool, values = evidence.pool, np.zeros(len(evidence.pool))
     titles = {id: document.title for id, document in evidence.documents(evidence.found.ids).items() if document.title}
-    counts, values = corpus.analyzer.count(list(titles.values())), np.zeros(len(evidence.pool))
-    typed = {form for group in evidence.need.words.groups for form in group}
-    matches = counts.row_sums(np.array([term in typed for term in counts.terms], bool)[counts.columns])
-    values[[evidence.pool.row_of[id] for id in titles]] = matches / (np.diff(counts.indptr) + 1)
+    counts = corpus.analyzer.count(list(titles.values()))
+    idf = np.append(weighting.idf("bm25", pool.bm25.df, len(corpus)), 0)[pool.counts.find(counts.terms)]
+    forms = {form for group in evidence.need.words.groups for form in group}
+    typed = idf * np.array([term in forms for term in counts.terms], bool)
+    shares = counts.row_sums(typed[counts.columns]) / (counts.row_sums(idf[counts.columns]) + 1)
+    values[[pool.row_of[id] for id in titles]] = shares
     return evidence.need.model.title * values
 
 
@@ -79,18 +80,6 @@ def _meaning(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
     """The cosine of the document's dense vector with the query's."""
     cosines: Floats = np.einsum("ij,j->i", evidence.pool.embeddings, evidence.need.vector, dtype=np.float64)
     return evidence.need.model.meaning * cosines
-
-
-def _leaders(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
-    """Likeness to the best candidates. After one typed word those are as likely to be about the wrong thing."""
-    rows, need = evidence.candidates, evidence.need
-    spread = float(np.ptp(scores[rows]))
-    belief = np.exp(_SHARPNESS * (scores[rows] - scores[rows].max()) / (spread or 1.0))
-    likeness = belief @ evidence.pool.likeness.rows(rows)
-    likeness[rows] -= (1 - _OWN_LIKENESS) * belief
-    trust = 1 - 1 / len(need.words.groups) if need.words.groups else 1
-    values: Floats = need.model.leaders * trust * spread * likeness / belief.sum()
-    return values
 
 
 def _neighbours(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
@@ -166,7 +155,6 @@ SIGNALS = (
         lambda _corpus, it, _scores: it.resemblance.clip(max=0).sum(axis=0),
         lambda teller, _: teller.resemblance(relevant=False),
     ),
-    Signal("leaders", lambda it: it.is_blind, _leaders, lambda *_: "is like the best results"),
     Signal("neighbours", lambda it: len(it.candidates), _neighbours, _tell_neighbours),
     Signal("variety", lambda it: it.is_blind and it.need.ambiguity, _variety, lambda *_: "is like a result above it"),
 )
