@@ -50,7 +50,7 @@ def personalise(corpus: Corpus, query: Query, history: Sequence[HistoryEntry]) -
     tilted = corpus.worded(tilted, texts=[text for text, _ in texts])
     words = {tilted.word(term): weight for term, weight in added.items()}
     if query.mode != "terms":
-        vector = unit(corpus.query_vector(query) + strength * corpus.encoder.encode_query(" ".join(words)))
+        vector = unit(corpus.query_vector(query) + strength * corpus.space.of_text(" ".join(words)))
         tilted = replace(tilted, vector=tuple(vector.tolist()))
     return tilted, words
 

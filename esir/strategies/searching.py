@@ -3,22 +3,21 @@
 from collections.abc import Collection
 
 from esir.corpus import Corpus
-from esir.errors import LimitError
 from esir.records import Hits, Query, Scope
 
 
 def search_deep(corpus: Corpus, query: Query, k: int) -> Hits:
     """The k best, in several searches where an attached index allows fewer results in one."""
-    try:
+    if k <= corpus.most_hits:
         return corpus.search(query, k)
-    except LimitError:
-        if k == 1:
-            raise
-    first = search_deep(corpus, query, half := k // 2)
-    if len(first) < half:
-        return first
-    rest = search_deep(corpus.without({*corpus.excluded, *first.ids}), query, k - half)
-    return Hits.deferred(first.ids + rest.ids, first.scores + rest.scores, corpus.documents)
+    found: dict[str, float] = {}
+    while len(found) < k:
+        size = min(k - len(found), corpus.most_hits)
+        hits = corpus.without({*corpus.excluded, *found}).search(query, size)
+        found.update(zip(hits.ids, hits.scores, strict=True))
+        if len(hits) < size:
+            break
+    return Hits.deferred(found, found.values(), corpus.documents)
 
 
 def among(corpus: Corpus, ids: Collection[str]) -> Corpus:

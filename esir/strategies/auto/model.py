@@ -22,7 +22,7 @@ class Model:
 
     # The query.
     other_forms: float = 0.5
-    feedback: float = 1.5
+    feedback: float = 1.0
     """The length of the added words after one relevant mark. It grows with the root of their number."""
     rejected: float = 0.25
     """Rocchio's γ, beside a β of 1."""
@@ -34,7 +34,7 @@ class Model:
     subject: float = 0.3
     all_words: float = 0.5
     title: float = 0.3
-    meaning: float = 1.5
+    meaning: float = 2.0
     relevant: float = 5.0
     nonrelevant: float = 0.6
     other_sense: float = 5.0
@@ -43,9 +43,13 @@ class Model:
     # How alike two documents are, and the graph that follows from it.
     dense_share: float = 0.3
     neighbours: int = 15
-    stages: tuple[Stage, ...] = (Stage(50, 20, 0.4, 1), Stage(400, 100, 0.6, 3), Stage(3000, 3000, 0.9, 8))
+    stages: tuple[Stage, ...] = (Stage(50, 20, 0.4, 1), Stage(400, 100, 0.6, 3), Stage(3000, 3000, 0.97, 12))
 
-    def stages_for(self, pool: int) -> list[Stage]:
-        """The stages up to a pool of this size. The last one places all of its candidates."""
-        smaller = [stage for stage in self.stages[:-1] if stage.pool < pool]
+    def stages_for(self, pool: int, *, dense: bool) -> list[Stage]:
+        """The stages up to a pool of this size. The last one places all of its candidates.
+
+        With vectors, the earlier ones take as many candidates again by meaning.
+        """
+        earlier = [stage._replace(pool=stage.pool * (1 + dense)) for stage in self.stages[:-1]]
+        smaller = [stage for stage in earlier if stage.pool < pool]
         return [*smaller, self.stages[len(smaller)]._replace(pool=pool, depth=pool)]

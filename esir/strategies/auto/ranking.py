@@ -63,9 +63,10 @@ class Ranking:
     def __init__(
         self, corpus: Corpus, query: Query, judgments: Judgments, model: Model, pool: int, dense: bool
     ) -> None:
-        self._excluded, self._judgments, self._stages = corpus.excluded, judgments, model.stages_for(pool)
+        self._excluded, self._judgments = corpus.excluded, judgments
         self._corpus = corpus.without(judgments.labels)
         self._need = need = Need.of(corpus.estimated(), query, judgments, model, dense=dense)
+        self._stages = model.stages_for(pool, dense=need.vector is not None)
         said = (tuple(it.items()) for it in (judgments.labels, judgments.steering, judgments.weights))
         self._built = _recent(corpus, "auto's rankings", (query, need.words, pool, *said))
 
