@@ -87,7 +87,7 @@ def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[
     # A translated title has nothing in common with the original.
     one_article = fields["PMID"] or (fields["first page"] and (one.long or other.long))
     translated = title is _Title.OTHER and fields["abstract"] and _same_abstract(one, other)
-    subtitled = title is _Title.EXTENDED and not (one.in_supplement or other.in_supplement)
+    subtitled = _subtitled(one, other) and not (one.in_supplement or other.in_supplement)
     return _SAME if one_article or translated or subtitled else _doubt(shared, ["title"])
 
 
@@ -112,7 +112,8 @@ def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fie
     same_pages = one.page != "1" and one.last_page == other.last_page
     if one_article and same_pages and not distinguishing(extra):
         return _SAME
-    if fields["authors"] and title is _Title.EXTENDED and one.title and other.title and not distinguishing(extra):
+    extended = _subtitled(one, other) or (title is _Title.EXTENDED and one_article)
+    if fields["authors"] and extended and not distinguishing(extra):
         return _SAME
     return _doubt(shared, ["title"]) if one_article or title is not _Title.OTHER else _UNRELATED
 
@@ -221,6 +222,11 @@ def _compare_titles(one: Traits, other: Traits) -> tuple[_Title, set[str]]:
         return _Title.EXTENDED, extra
     similar = max(fuzz.ratio(one.title, other.title), fuzz.token_set_ratio(" ".join(one.words), " ".join(other.words)))
     return _Title.SIMILAR if similar >= _SIMILAR_TITLE else _Title.OTHER, extra
+
+
+def _subtitled(one: Traits, other: Traits) -> bool:
+    """Whether one title is the other with a subtitle, and not with a few more words, as in "X in children"."""
+    return bool(one.title and other.title) and (one.title in other.parts or other.title in one.parts)
 
 
 def _differences(one: list[str], other: list[str]) -> list[tuple[list[str], list[str]]]:

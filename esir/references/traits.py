@@ -37,6 +37,7 @@ _REMARK = re.compile(
     r"|\(review\)|\(author'?s'? transl\))[\s.]*"
 )
 _NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|abstract (not |un)available|n/?a)\W*", re.IGNORECASE)
+_BREAK, _MOST_BREAKS = re.compile(r"[:.?!(\[–—]| -"), 8
 _NUMBER = re.compile(r"\d+")
 _FIRST_PAGE = re.compile(r"\s*([a-z]{0,2})\.?0*(\d{1,12})[a-z]?\b(?:\s*-+\s*[a-z]{0,2}(\d{1,12}))?")
 _SPELLINGS = re.compile(r"(?<=[aou])e|(?<=[kzt])h|(.)(?=\1)")
@@ -110,6 +111,12 @@ class Traits:
     def authors(self) -> list[Author]:
         """All authors that have a name."""
         return list(filter(None, map(_author, self._fields.get("authors", ()))))
+
+    @lazy
+    def parts(self) -> set[str]:
+        """The title up to each of its colons, stops and dashes, and from there on."""
+        pieces = ["".join(words(piece)) for piece in _BREAK.split(self._document.title, _MOST_BREAKS)]
+        return {"".join(half) for at in range(1, len(pieces)) for half in (pieces[:at], pieces[at:])}
 
     @lazy
     def venue(self) -> tuple[str, ...]:

@@ -173,6 +173,8 @@ def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple
     held: defaultdict[Source, list[Copy]] = defaultdict(list)
     for copy in copies.values():
         held[copy.source].append(copy)
+    if file.database and any(_in_another_database(source, file) for source in held):
+        file = replace(file, id=digest(file.id, file.database.casefold()))
     for source in sorted(held, key=lambda it: (it.id != file.id, it.id)):
         if source.id == file.id:
             return source, held[source]
@@ -183,6 +185,12 @@ def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple
             if (ours & theirs).total() >= _SAME_FILE * min(ours.total(), theirs.total()):
                 return source, held[source]
     return file, []
+
+
+def _in_another_database(source: Source, file: Source) -> bool:
+    """Two searches may find just the same, and only the names of their databases tell."""
+    named_apart = source.database.casefold() not in ("", file.database.casefold())
+    return source.id == file.id and source.place != file.place and named_apart
 
 
 def _gist(document: Document) -> str:

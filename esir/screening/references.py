@@ -16,9 +16,7 @@ from esir.formats.decisions import Vote
 from esir.formats.files import FilePath
 from esir.formats.sources import existing
 from esir.records import Document
-from esir.references.record import KEY as KEY
-from esir.references.record import Source, row_of
-from esir.references.record import digest as digest
+from esir.references.record import KEY, Source, digest, row_of
 from esir.references.traits import abstract_of
 
 Files = FilePath | Iterable[FilePath]

@@ -1,4 +1,3 @@
-import json
 import signal
 import subprocess
 import sys
@@ -7,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import esir
+from tests.cli.test_screen import screen as screen
 
 MOSS = "Moss growth on wet stone walls"
 
@@ -16,16 +16,6 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("refs.csv").write_text("title\nIvy\nFern\nOak\n")
     Path("twins.csv").write_text(f"title,year\n{MOSS},2019\n{MOSS},2020\n")
-
-
-@pytest.fixture
-def screen(run_cli):
-    def run(*arguments, input=None):
-        ran = run_cli("screen", *arguments, "--json", input=input)
-        assert ran.code == 0, ran.err
-        return json.loads(ran.out)
-
-    return run
 
 
 def test_two_reviewers_go_from_abstracts_to_the_diagram(screen, run_cli):
@@ -110,3 +100,11 @@ def test_a_decision_that_was_made_meanwhile_is_not_replaced_unseen(sitting):
         other.decide(id := other.find("Ivy"), "included")
         assert "decided otherwise meanwhile" in sitting.communicate("e\n")[1]
         assert other.standing(id).status == "included"
+
+
+def test_the_page_starts_an_empty_review_when_no_file_is_named():
+    command = [sys.executable, "-m", "esir", "screen", "--web", "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        assert any("http://127.0.0.1" in line for line in child.stderr)
+        child.terminate()
+    assert [review.name for review in esir.open("screening.esir").reviews()] == ["screening"]

@@ -23,6 +23,7 @@ def ref(title=TITLE, text="", **fields):
 SAME = {
     "a DOI as a link": (ref("Moss", doi="10.5555/A1"), ref("MOSS.", doi="https://doi.org/10.5555/a1")),
     "a translated title on the same pages": (ref(**ASH, **PLACE), ref("La mousse des murs humides", **ASH, **PLACE)),
+    "a subtitle": (ref(doi="10.5555/a1"), ref(f"{TITLE}: a survey", doi="10.5555/a1")),
     "case and punctuation": (ref(), ref("[MOSS growth on wet stone-walls].")),
     "accents and markup": (ref("Café <i>Bryum</i> growth &amp; decay"), ref("Cafe Bryum growth and decay")),
     "a database's remarks": (ref(), ref(f"{TITLE}. [Review] [45 refs]")),
@@ -50,6 +51,7 @@ DOUBTFUL = {
     "a second part under one DOI": (ref(**SUPPLEMENT), ref(f"{TITLE} 2", **SUPPLEMENT)),
     "trials under one DOI": (ref("Aspirin after a stroke", **SUPPLEMENT), ref("Heparin after a stroke", **SUPPLEMENT)),
     "a subgroup under one DOI": (ref(**SUPPLEMENT), ref(f"{TITLE}: shaded walls", **SUPPLEMENT)),
+    "a longer title under one DOI": (ref(doi="10.5555/s1"), ref(f"{TITLE} in shade", doi="10.5555/s1")),
     "an erratum with its article's DOI": (ref(**SUPPLEMENT), ref(f"Erratum: {TITLE}", **SUPPLEMENT)),
     "abstracts on one page": (
         ref(f"{TITLE} in men", **ASH, **PLACE | {"pages": "S12"}),

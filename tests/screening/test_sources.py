@@ -122,3 +122,10 @@ def test_a_forgotten_paper_stays_out_in_any_order_and_keeps_no_other_out(locatio
         assert screening.add(file("d.csv", *namesakes)).new == 4
     with esir.open(location) as index:
         assert len(index) == 4
+
+
+def test_two_databases_that_found_the_same_are_two_sources(screening, file):
+    for _ in range(2):
+        screening.add(file("a.csv", MOSS), database="Scopus")
+        screening.add(file("b.csv", MOSS), database="Embase")
+    assert screening.prisma().databases == {"Embase": 1, "Scopus": 1}
