@@ -1,6 +1,5 @@
 """What the server holds between requests: the index, and handles on the reviews that people have open."""
 
-from contextlib import suppress
 from hashlib import sha256
 from itertools import count
 from typing import Annotated
@@ -42,34 +41,43 @@ class ServerState:
         A browser makes up a key for a review that it has yet to start. With `start`, that key begins one.
         """
         with self._lock:
-            id = self._started.get(key, key)
-            if (held := self._reviews.get(id)) is not None:
-                with suppress(InputError):
-                    held.revision  # noqa: B018 - raises once the review is deleted
-                    return held
-            saved = self.index.reviews()
-            if found := [it.id for it in saved if it.id == id] or [it.id for it in saved if it.name == key]:
-                id = found[0]
-            elif start is None or key in self._started:
-                raise ReviewGoneError(f"there is no review with the name or id {key!r}. It may have been deleted.")
-            else:
-                name = _free_name(start.text, {it.name for it in saved})
-                id = self._started[key] = start.begin(self.index, name, user).id
-            review = self._reviews[id] = self.index.review(id=id)
-            return review
+            held = self._reviews.get(self._started.get(key, key))
+            if held is None or _is_deleted(held):
+                held = self._open(key, start, user)
+                self._reviews[held.id] = held
+            return held
 
     def screening(self, key: str) -> Screening:
-        """The same review as a screening."""
-        id = self.review(key).id
+        """The same as a screening. It has a handle of its own, since it sets rules for what the review shows."""
         with self._lock:
-            if id not in self._screenings:
-                self._screenings[id] = Screening(self.index, self.index.review(id=id))
-            return self._screenings[id]
+            held = self._screenings.get(key)
+            if held is None or _is_deleted(held.review):
+                review = self._open(key)
+                held = self._screenings.get(review.id) or Screening(self.index, review)
+                self._screenings[review.id] = held
+            return held
 
     def use_strategy(self, id: str, strategy: str) -> None:
         """Let a review go on with this strategy."""
         with self._lock:
             self._reviews[id] = self.index.review(id=id, strategy=strategy)
+
+    def _open(self, key: str, start: Start | None = None, user: str | None = None) -> Review:
+        saved, id = self.index.reviews(), self._started.get(key, key)
+        if found := [it for it in saved if it.id == id] or [it for it in saved if it.name == key]:
+            return self.index.review(id=found[0].id)
+        if start is None or key in self._started:
+            raise ReviewGoneError(f"there is no review with the name or id {key!r}. It may have been deleted.")
+        review = start.begin(self.index, _free_name(start.text, {it.name for it in saved}), user)
+        self._started[key] = review.id
+        return review.by()
+
+
+def _is_deleted(review: Review) -> bool:
+    try:
+        return review.name is None
+    except InputError:
+        return True
 
 
 def _free_name(text: str, taken: set[str]) -> str:
