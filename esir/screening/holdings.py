@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from heapq import nlargest
 
 from esir.corpus import Corpus
@@ -101,12 +102,13 @@ class Holdings:
 
     def _unpacked(self, documents: Iterable[Document]) -> Iterator[tuple[str, Record | None]]:
         """Each document's record, or None for another review's."""
-        live, own = self._live_reviews(), self.review.id
+        # Listing the reviews tallies all their marks, and most records can be placed without it.
+        live, own = cache(self._live_reviews), self.review.id
         for record in map(Record.of, documents):
             if record.reviews is not None:
-                ours = own in record.reviews or any(self._is_ours(*it, live) for it in record.reviews.items())
+                ours = own in record.reviews or any(self._is_ours(*it, live()) for it in record.reviews.items())
                 yield record.id, record if ours else None
-            elif others := [copy for copy in record.copies if copy.review in live]:
+            elif others := [copy for copy in record.copies if copy.review not in ("", own) and copy.review in live()]:
                 yield record.id, replace(record, copies=[it for it in record.copies if it not in others], others=others)
             else:
                 yield record.id, record
