@@ -5,7 +5,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -101,7 +101,9 @@ def load_sources(
                     on_read()
 
     roots = {_whole(str(reading.root)) for reading in readings}
-    return _Load(backend, roots, on_clash, sync).run(sourced(), restore, progress)
+    # Two loads at once would each compare with an index that lacks the other's documents.
+    with backend.exclusive() if on_clash != "replace" or sync else nullcontext():
+        return _Load(backend, roots, on_clash, sync).run(sourced(), restore, progress)
 
 
 def encoding(model: str, progress: Callable[[int], object] | None = None) -> Encode:

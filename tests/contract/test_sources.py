@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -46,6 +47,13 @@ def test_a_clash_is_refused_and_then_both_are_kept_for_good(location, tmp_path, 
 
     index.forget(documents="b.csv:1")
     assert index.load(second, on_clash="replace").forgotten == ("b.csv:1",) and index.get("1").text == "apple pie"
+
+
+def test_of_two_clashing_loads_at_once_one_is_refused(make_index, tmp_path):
+    location, files = make_index().location, [table(tmp_path / name, {"1": name}) for name in ("a.csv", "b.csv")]
+    with ThreadPoolExecutor(2) as threads:
+        loads = [threads.submit(esir.open(location).load, file) for file in files]
+    assert {type(load.exception()) for load in loads} == {type(None), ClashError}
 
 
 def test_add_replaces_by_id_and_says_what(make_index, tmp_path, caplog):
