@@ -143,11 +143,10 @@ def main() -> None:
     parser.add_argument("--budgets", default="10,15,30,100", type=lambda text: list(map(int, text.split(","))))
     parser.add_argument("--judges", default="model,noisy")
     parser.add_argument("--adaptive", action="store_true")
-    parser.add_argument("--engine", default="opensearch", choices=["opensearch", "elasticsearch"])
     options = parser.parse_args()
     names = options.collections.split(",")
     results: dict[tuple, dict[str, list[list[float]]]] = {}
-    with harness.server(options.engine) as url:
+    with harness.server() as url:
         for name in names:
             for system, values in measured(name, url, options):
                 results.setdefault(system, {}).setdefault(name, []).append(values)
