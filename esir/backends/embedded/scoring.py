@@ -45,19 +45,16 @@ class Scorer:
         sizes = [span.stop - span.start for span in spans]
         size = sum(sizes)
         self._spent += size + _SEARCH_COST
-        if self._spent < len(postings.rows):
+        if self._spent < len(postings.rows) or not size:
             factors = (np.array(list(boosts.values())) + _TRACE) * self._idf[list(boosts)]
             scores = postings.accumulate(spans, factors, self._impact)
         elif size >= _LONG_QUERY and self._worth_scipy(size):
             scores = self._product(weights)
         else:
-            scores, ready = np.zeros(len(self._segment)), self._weights
-            for span, boost in zip(spans, boosts.values(), strict=True):
-                np.add.at(
-                    scores,
-                    postings.rows[span].astype(np.intp),
-                    ready[span] if boost == 1 else ready[span] * (boost + _TRACE),
-                )
+            ready, pairs = self._weights, zip(spans, boosts.values(), strict=True)
+            values = [ready[span] if boost == 1 else ready[span] * (boost + _TRACE) for span, boost in pairs]
+            rows = np.concatenate([postings.rows[span] for span in spans], dtype=np.intp)
+            scores = np.bincount(rows, np.concatenate(values), len(self._segment))
         # Most of the best documents for a few words hold the rarest of them.
         rarest = min([size for size in sizes if size >= k], default=None) if len(sizes) <= _FEW_WORDS else None
         return scores, _EVERY_16TH if rarest is None else postings.rows[spans[sizes.index(rarest)]].astype(np.intp)

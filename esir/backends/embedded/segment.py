@@ -18,6 +18,7 @@ from esir.records.counts import Floats, Ints, Numbering, TermCounts
 from esir.threads import lazy
 
 _FEW_TERMS = 100
+_RUN = 16  # rows whose documents are checked for damage together
 _ROWS_AT_ONCE = 2_000
 
 
@@ -38,7 +39,7 @@ class Segment:
         self.postings = Postings(file, len(self))
         self._facets: dict[str, Facet] = {}
         self._terms_asked = 0
-        self._checked_rows = bytearray(len(self))
+        self._checked_runs = bytearray(len(self) // _RUN + 1)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -111,15 +112,20 @@ class Segment:
         texts, text_bounds, metadata, metadata_bounds = self._stored
         start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
         first, last = metadata_bounds[row], metadata_bounds[row + 1]
-        if not self._checked_rows[row]:
-            self.file.check("head", start, end)
-            self.file.check("metadata", first, last)
-            self._checked_rows[row] = 1
+        if not self._checked_runs[row // _RUN]:
+            self._check_run(row // _RUN)
         try:
             title, text = texts[start:middle].decode(), texts[middle:end].decode()
             return Document.stored(self.ids[row], text, title, orjson.loads(metadata[first : last - 1]))
         except ValueError as error:
             raise unreadable(self.file.path, error) from error
+
+    def _check_run(self, run: int) -> None:
+        _, text_bounds, _, metadata_bounds = self._stored
+        first, end = run * _RUN, min((run + 1) * _RUN, len(self))
+        self.file.check("head", text_bounds[2 * first], text_bounds[2 * end])
+        self.file.check("metadata", metadata_bounds[first], metadata_bounds[end])
+        self._checked_runs[run] = 1
 
     @lazy
     def _stored(self) -> tuple[mmap, memoryview, memoryview, memoryview]:
