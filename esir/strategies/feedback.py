@@ -7,7 +7,7 @@ import numpy as np
 from esir import limits
 from esir.corpus import Vectors
 from esir.records import Judgments
-from esir.records.counts import Floats, TermCounts
+from esir.records.counts import Floats, Ints, TermCounts
 from esir.weighting import best, contenders, settle
 
 _OWN_TERM_FLOOR = 0.01
@@ -50,13 +50,16 @@ def beyond_chance(vectors: Vectors, pull: Floats, documents: int, times: float) 
     return weights
 
 
-def leading_terms(counts: TermCounts, weights: Floats, count: int) -> dict[str, float]:
-    """The `count` heaviest of the documents' terms that weigh more than nothing, heaviest first."""
-    if count <= 0:
-        return {}
-    columns = contenders(weights, count, above=_NOISE)
+def leading_columns(weights: Floats, count: int) -> Ints:
+    """Where the `count` heaviest terms are that weigh more than nothing, heaviest first."""
+    columns = contenders(weights, max(count, 1), above=_NOISE)
     # The terms are sorted, so a tie at the cut falls the same way on every back end.
-    columns = columns[np.argsort(-settle(weights[columns]), kind="stable")[:count]]
+    return columns[np.argsort(-settle(weights[columns]), kind="stable")[:count]]
+
+
+def leading_terms(counts: TermCounts, weights: Floats, count: int) -> dict[str, float]:
+    """The terms of the `leading_columns`, with their weights."""
+    columns = leading_columns(weights, count)
     return dict(zip(map(counts.terms.__getitem__, columns.tolist()), weights[columns].tolist(), strict=True))
 
 

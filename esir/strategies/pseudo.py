@@ -8,7 +8,7 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.records import Judgments, Query
 from esir.strategies.auto import Auto
-from esir.strategies.feedback import beyond_chance, leading_terms, rocchio
+from esir.strategies.feedback import beyond_chance, leading_columns, rocchio
 from esir.weighting import unit
 
 _DEPTH = 20
@@ -35,7 +35,7 @@ def expand_blindly(corpus: Corpus, query: Query, depth: int | None = None) -> Qu
 
     documents = corpus.vectors(ids, "bm25")
     feedback = beyond_chance(documents, pull, len(corpus), _CHANCE)
-    feedback *= _FEEDBACK / (np.linalg.norm([*leading_terms(documents.counts, feedback, _TERMS).values()]) or 1.0)
+    feedback *= _FEEDBACK / (np.linalg.norm(feedback[leading_columns(feedback, _TERMS)]) or 1.0)
     own = auto.expand(corpus, replace(query, mode="terms", dsl=None), Judgments()).terms
     length = float(np.linalg.norm([own[term] for term in query.terms])) or 1.0
     own = {term: weight / length for term, weight in own.items()}

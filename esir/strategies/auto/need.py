@@ -1,8 +1,10 @@
 """What a person is after, as `auto` reads it from the query, the judgments and the steering."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, compress
 
 import numpy as np
 
@@ -39,6 +41,10 @@ class Bans:
         pairs = zip(listed, stems(corpus, listed), strict=True)
         return [term not in self.terms and stem not in self.stems for term, stem in pairs]
 
+    def applied_to(self, corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
+        """The weights without the banned terms."""
+        return dict(compress(weights.items(), self.allow(corpus, weights)))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Words:
@@ -51,26 +57,23 @@ class Words:
     @classmethod
     def of(cls, corpus: Corpus, query: Query, bans: Bans, other_forms: float) -> "Words":
         """The words to match. There are none in the dense mode, or where the user's own DSL does the matching."""
-        given = {} if query.mode == "dense" or query.dsl is not None else _as_bm25(corpus, query)
-        given = {term: given[term] for term, ok in zip(given, bans.allow(corpus, given), strict=True) if ok}
+        given = (
+            {} if query.mode == "dense" or query.dsl is not None else bans.applied_to(corpus, _as_bm25(corpus, query))
+        )
         groups = forms(corpus, [term for term in given if term in query.asked and given[term] > 0])
-        terms = list(dict.fromkeys([*given, *(form for group in groups for form in group)]))
+        terms = list(dict.fromkeys([*given, *chain.from_iterable(groups)]))
         df = dict(zip(terms, corpus.df(terms).tolist(), strict=True))
         idf = dict(zip(terms, _idf(corpus, df.values()).tolist(), strict=True))
-        groups = [held for group in groups if (held := [form for form in group if df[form]])] if terms else []
+        groups = [group for group in groups if any(map(df.__getitem__, group))]
         group_idf = _idf(corpus, (sum(map(df.__getitem__, group)) for group in groups))
 
-        weights, lengths = dict(given), {term: weight * idf[term] for term, weight in given.items()}
-        typed: Counter[str] = Counter()
-        for stem, weight in zip(stems(corpus, given), given.values(), strict=True):
-            typed[stem] += weight  # type: ignore[assignment]
-        for group, stem, shared in zip(
-            groups, stems(corpus, (it[0] for it in groups)), group_idf.tolist(), strict=True
-        ):
+        weights, parts = dict(given), {term: weight * idf[term] for term, weight in given.items()}
+        for group, shared in zip(groups, group_idf.tolist(), strict=True):
+            typed = sum(given.get(form, 0.0) for form in group)
             # All forms of a word score by one idf, so that a rare form has no advantage.
-            weights |= {form: given.get(form, other_forms * typed[stem]) * shared / idf[form] for form in group}
-            lengths |= dict.fromkeys(group, 0.0) | {group[0]: typed[stem] * shared}
-        length = float(np.linalg.norm(list(lengths.values()))) or 1.0
+            weights |= {form: given.get(form, other_forms * typed) * shared / idf[form] for form in group if df[form]}
+            parts |= dict.fromkeys(group, 0.0) | {group[0]: typed * shared}
+        length = math.hypot(*parts.values()) or 1.0
         others = strongest({term: weights[term] for term in weights.keys() - given}, limits.QUERY_TERMS - len(given))
         return cls({term: weights[term] / length for term in (*given, *others)}, groups, group_idf)
 
@@ -143,9 +146,7 @@ def _as_bm25(corpus: Corpus, query: Query) -> dict[str, float]:
 
 
 def _without_banned_words(corpus: Corpus, query: Query, bans: Bans) -> Query:
-    allowed = {
-        term: query.terms[term] for term, ok in zip(query.terms, bans.allow(corpus, query.terms), strict=True) if ok
-    }
+    allowed = bans.applied_to(corpus, query.terms)
     if len(allowed) == len(query.terms):
         return query
     letters = list(query.text)

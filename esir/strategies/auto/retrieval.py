@@ -12,7 +12,7 @@ from esir.records import Hits, Query
 from esir.records.counts import Floats
 from esir.strategies.auto.need import Need
 from esir.strategies.auto.pool import tf_idf
-from esir.strategies.feedback import beyond_chance, leading_terms, pulls, rocchio
+from esir.strategies.feedback import beyond_chance, leading_columns, pulls, rocchio
 from esir.strategies.searching import search_deep
 from esir.weighting import idf, unit
 
@@ -38,7 +38,7 @@ class Expansion:
             # A word that no other document holds can find nothing.
             feedback *= documents.df > np.bincount(documents.counts.columns, minlength=len(feedback))
             # The length is that of the terms that stay, with the idf that BM25 will give them.
-            kept = documents.counts.find(leading_terms(documents.counts, feedback, count))
+            kept = leading_columns(feedback, count)
             length = float(np.linalg.norm(feedback[kept] * idf("bm25", documents.df[kept], len(corpus)))) or 1.0
             terms = rocchio(terms, 1.0, documents.counts, feedback * (model.feedback * trust / length), count)
             if vector is not None:
