@@ -1,6 +1,7 @@
 """A nearest-neighbour graph of documents, along which evidence of relevance spreads. Arrays only, no I/O."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esir.records.counts import Floats, Ints
 from esir.strategies.auto.likeness import Likeness
@@ -43,7 +44,7 @@ class Graph:
         return np.unique(self._links[self._rows == row])
 
 
-def _greatest(values: Floats, count: int) -> tuple[Ints, Floats]:
+def _greatest(values: Floats, count: int) -> tuple[Ints, NDArray[np.bool_]]:
     """Where each row's `count` greatest are, greatest last, and whether they are above 0. It uses up `values`."""
     width = values.shape[1]
     # A float32 from 0 up sorts as its bits do. With the column in the low bits, a plain partition does the work of

@@ -5,6 +5,7 @@ import numpy as np
 from esir.records.counts import Floats, Ints, TermCounts
 
 _FEW = 160  # up to so many documents, all cosines come from one dense product
+_TERMS_A_DOCUMENT = 500
 _COMMON = 25  # among more, a term is common when one document in this many holds it
 
 
@@ -13,7 +14,8 @@ class Likeness:
 
     def __init__(self, counts: TermCounts, cells: Floats, embeddings: Floats | None, dense_share: float) -> None:
         self.size = size = len(counts)
-        df = np.bincount(counts.columns, minlength=len(counts.terms))
+        cells = _strongest_cells(counts, cells)
+        df = np.bincount(counts.columns, cells > 0, len(counts.terms))
         if embeddings is not None:
             cells, embeddings = cells * np.sqrt(1 - dense_share), embeddings * np.float32(np.sqrt(dense_share))
         # A sparse product costs df² a term, so the commonest terms go through a dense one.
@@ -42,3 +44,12 @@ class Likeness:
             cosines += dense_product(self._rare[rows], self._rare_by_term)
         cosines[np.arange(len(rows)), rows] = 1
         return np.maximum(cosines, 0, out=cosines)
+
+
+def _strongest_cells(counts: TermCounts, cells: Floats) -> Floats:
+    """The cells with all but each document's heaviest at 0, which bounds the cost of long documents."""
+    kept = cells.copy()
+    for row in np.flatnonzero(np.diff(counts.indptr) > _TERMS_A_DOCUMENT).tolist():
+        weights = kept[counts.indptr[row] : counts.indptr[row + 1]]
+        weights[np.argsort(weights, kind="stable")[:-_TERMS_A_DOCUMENT]] = 0
+    return kept

@@ -1,7 +1,7 @@
 """The signals of relevance that `auto` adds up, in their order. Each has one value for each row of the pool."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from esir.records.counts import Floats
 from esir.strategies.auto.evidence import Evidence, Teller
 from esir.strategies.diversity import marginal_picks
 from esir.strategies.searching import among, search_deep
+
+# Where a marked document stands among its neighbours, from 0 for the last candidate to 1 for the first.
+_RELEVANT_SEED, _NONRELEVANT_SEED = 1.3, 0.1
 
 
 class Signal(NamedTuple):
@@ -34,9 +37,8 @@ def _words(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
     need, pool, terms = evidence.need, evidence.pool, _own_terms(evidence)
     cells, which = pool.cells_of(list(terms))
     typed = np.array([0 if term in need.examples.steering else need.words.weights[term] for term in terms], float)
-    repeats = np.log(
-        (np.bincount(which, pool.counts.tf[cells], len(terms)) + 2) / (np.bincount(which, None, len(terms)) + 2)
-    )
+    occurrences, holders = (np.bincount(which, counts, len(terms)) for counts in (pool.counts.tf[cells], None))
+    repeats = np.log((occurrences + 2) / (holders + 2))  # the 2 keeps one document from deciding
     shares = typed * np.bincount(which, pool.bm25.weights[cells], len(terms))
     moved = need.model.subject * typed * (repeats - repeats @ shares / (shares.sum() or 1.0))
     weights = np.fromiter(terms.values(), float) + moved
@@ -78,7 +80,8 @@ def _title(corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
 
 def _meaning(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
     """The cosine of the document's dense vector with the query's."""
-    cosines: Floats = np.einsum("ij,j->i", evidence.pool.embeddings, evidence.need.vector, dtype=np.float64)
+    embeddings, vector = cast(Floats, evidence.pool.embeddings), cast(Floats, evidence.need.vector)
+    cosines: Floats = np.einsum("ij,j->i", embeddings, vector).astype(np.float64)
     return evidence.need.model.meaning * cosines
 
 
@@ -87,7 +90,7 @@ def _neighbours(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
     lowest, spread = scores[evidence.candidates].min(), np.ptp(scores[evidence.candidates])
     seeds, stage = scores.copy(), evidence.stage
     strengths = np.fromiter(evidence.need.examples.weights.values(), float)
-    marked = lowest + spread * np.where(evidence.labels, 1.3, 0.1)
+    marked = lowest + spread * np.where(evidence.labels, _RELEVANT_SEED, _NONRELEVANT_SEED)
     seeds[evidence.examples] = strengths * marked + (1 - strengths) * (lowest + spread / 2)
     return evidence.pool.graph.spread(seeds, stage.spread * (1 - evidence.need.ambiguity), stage.steps) - seeds
 

@@ -34,3 +34,8 @@ def test_a_score_spreads_within_its_cluster_and_no_further():
     spread = graph.spread(scores, 0.5, 4)
     assert spread[0] > spread[1] > spread[2] > spread[3] == 0
     assert graph.spread(np.ones(5), 0.9, 8) == pytest.approx(1)
+
+
+def test_a_long_document_is_compared_by_its_heaviest_terms():
+    terms = unit(np.array([np.arange(1.0, 601), np.arange(600) < 100, np.arange(600) >= 500]))
+    assert likeness_of(terms).rows(np.array([0]))[0] == pytest.approx([1, 0, terms[0] @ terms[2]], abs=1e-6)

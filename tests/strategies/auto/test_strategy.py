@@ -187,10 +187,10 @@ def test_reasons_are_in_the_documents_own_words(embedded, analyzer):
         Document("d", "brick wall"),
     ]
     review = embedded(documents, analyzer=analyzer).review("charged")
+    assert dict(review.why("c"))["has “charging” in its title"] > 0
     review.judge_many({"a": True, "b": False})
     reasons = dict(review.why("c"))
     assert reasons["has “charging” from your query"] > 0
-    assert reasons["has “charging” in its title"] > 0
     assert reasons["shares “acid”, “leaking” with “Flat cells”, which you marked relevant"] > 0
     assert reasons["shares “salvage”, “yard” with “Scrap”, which you marked not relevant"] < 0
     assert list(reasons.values()) == sorted(reasons.values(), reverse=True)
