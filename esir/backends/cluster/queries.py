@@ -1,12 +1,13 @@
 """The query DSL that esir sends. Its scopes come from `Scopes.native`, and so hold no ranges."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 
 from more_itertools import chunked
 
 from esir.backends.cluster import fields
 from esir.backends.cluster.fields import Json
 from esir.records import Scope
+from esir.records.counts import Floats
 
 DOCUMENTS: Json = {"exists": {"field": fields.ID}}
 """Leaves out tombstones, esir's two marker records, and whatever another program has put into the index."""
@@ -45,17 +46,18 @@ def within(query: Json, restriction: Json) -> Json:
     return {"bool": {"must": query, "filter": restriction}}
 
 
-def weighted(engine: str, scheme: str, boosts: Mapping[str, float], scope: Scope) -> Json:
+def weighted(engine: str, scheme: str, terms: Sequence[str], boosts: Floats, scope: Scope) -> Json:
     """Scores a document by the sum of boost × stored weight over the terms that it holds."""
-    if not boosts:
+    if not terms:
         return {"match_none": {}}
     prefix = "esir.bm25" if scheme == "bm25" else "esir.ltc"
-    scaled = [(fields.feature(term), boost / fields.WEIGHT_SCALE) for term, boost in boosts.items()]
+    scaled = zip(map(fields.feature, terms), (boosts / fields.WEIGHT_SCALE).tolist(), strict=True)
     should: list[Json]
     if engine == "elasticsearch":
         should = [{"term": {prefix: {"value": name, "boost": boost}}} for name, boost in scaled]
     else:
-        should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": {}, "boost": b}} for name, b in scaled]
+        linear: Json = {}
+        should = [{"rank_feature": {"field": f"{prefix}.{name}", "linear": linear, "boost": b}} for name, b in scaled]
     # Beside a filter, `should` clauses would only add to the score.
     required = {"minimum_should_match": 1} if scope else {}
     return {"bool": {"should": should, **required, **_restrictions(scope)}}

@@ -61,9 +61,8 @@ class Ranker:
             return self._rows.scores(self._rows.block(rows), scheme, numbers, boosts)
 
         scale = float(boosts.max()) or 1.0
-        sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0).tolist()
-        by_term = dict(zip(terms, sent, strict=True))
-        query = queries.weighted(self._remote.layout.engine, scheme, by_term, scope.without(()))
+        sent = np.where(boosts > 0, np.maximum(boosts / scale, _LEAST_BOOST), 0)
+        query = queries.weighted(self._remote.layout.engine, scheme, terms, sent, scope.without(()))
         ask: Ask = partial(self._remote.hits, **queries.leaving_out(scope.excluded))
         drift = Drift()
         for page, more, by_id in self._pages(partial(ask, query), scheme, k):

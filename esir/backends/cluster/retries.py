@@ -1,10 +1,11 @@
 """When to send a request, or a part of one, again."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from time import sleep
 from typing import Any, TypeVar
 
-from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random
+from more_itertools import repeatfunc
 
 from esir.backends.cluster.responses import describe_error
 
@@ -19,6 +20,10 @@ _BUSY = ("rejected_execution_exception", "circuit_breaking_exception", "no_shard
 
 def retried(attempt: Callable[[], T], again: Callable[[T], bool], asked_pause: Callable[[T], float] = lambda _: 0) -> T:
     """The first outcome that needs no other try, or else the last. Pauses grow, and are spread between clients."""
+    if not again(first := attempt()):
+        return first
+    # Most processes never get here, and tenacity takes longer to import than a search takes.
+    from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random
 
     def outcome(state: Any) -> T:
         result: T = state.outcome.result()
@@ -28,8 +33,9 @@ def retried(attempt: Callable[[], T], again: Callable[[T], bool], asked_pause: C
         seconds = RETRY_SECONDS[min(state.attempt_number, len(RETRY_SECONDS)) - 1]
         return max(wait_random(0.75 * seconds, seconds)(state), min(asked_pause(outcome(state)), _LONGEST_PAUSE))
 
+    outcomes = chain([first], repeatfunc(attempt))
     stop = stop_after_attempt(len(RETRY_SECONDS) + 1)
-    return Retrying(sleep, stop, pause, retry_if_result(again), retry_error_callback=outcome)(attempt)
+    return Retrying(sleep, stop, pause, retry_if_result(again), retry_error_callback=outcome)(lambda: next(outcomes))
 
 
 def is_busy(status: int | None, kind: str) -> bool:

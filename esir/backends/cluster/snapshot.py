@@ -100,8 +100,7 @@ class ClusterSnapshot:
 
     def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
         terms, _, boosts = self._ranker.boosts(weights, scheme)
-        by_term = dict(zip(terms, boosts.tolist(), strict=True))
-        return queries.weighted(self.remote.layout.engine, scheme, by_term, self._scopes.native(scope))
+        return queries.weighted(self.remote.layout.engine, scheme, terms, boosts, self._scopes.native(scope))
 
     def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
         hits = self.remote.hits(queries.within(self.native(dsl), self._passing(scope)), k)
