@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from esir.records import Judgments as Judgments
     from esir.records import Query as Query
     from esir.records import Topic as Topic
-    from esir.review import Judge as Judge
     from esir.review import JudgeError as JudgeError
     from esir.review import Review as Review
     from esir.screening import Screening as Screening
@@ -67,7 +66,7 @@ _NAMES = {
     "index.sources": ("ClashError",),
     "opening": ("attach", "create", "open"),
     "records": ("Document", "Hit", "Hits", "Judgments", "Query", "Topic"),
-    "review": ("Judge", "JudgeError", "Review"),
+    "review": ("JudgeError", "Review"),
     "screening": ("Screening",),
     "strategies": ("Strategy",),
     "strategies.auto": ("Auto",),

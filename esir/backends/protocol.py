@@ -124,8 +124,11 @@ class EngineScored(Protocol):
 class ExampleFinder(Protocol):
     """Finds what is like some examples in two requests, where exact counts would take a dozen."""
 
-    def counted(self, examples: Sequence[str | Document]) -> Counted:
-        """One row an id or pasted document, empty for an unknown id. It may read a document that is out of sight."""
+    def counted(self, examples: Sequence[str | Document], *, guess: bool) -> tuple[Counted, set[str]]:
+        """One row an id or pasted document, and the ids that were not found.
+
+        It may read a document that is out of sight. To `guess` saves a request, and may overlook a document.
+        """
 
     def words_dsl(self, terms: Mapping[str, float], text: str, weight: float) -> dict[str, Any]:
         """A query for some terms, and for typed words that each have this weight."""

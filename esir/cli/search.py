@@ -35,12 +35,10 @@ def command(
 ) -> None:
     """Search INDEX for the words of QUERY."""
     text = options.query_of(words, query_dsl)
-    if explain and query_dsl:
-        raise click.UsageError("--explain takes esir's own scores apart. For query DSL, use the engine's _explain.")
     hits = index.search(text, **settings)
     if hits.personal:
         say(f"Added from your history: {printable(', '.join(hits.personal))}")
-    explanations = {id: index.explain(hits.query or text, id) for id in hits.ids if explain}
+    explanations = {id: index.explain(hits.query or " ".join(words), id) for id in hits.ids if explain}
     if as_json:
         print_json([hit_json(hit) | ({"explain": explanations[hit.id].matched} if explain else {}) for hit in hits])
     elif hits:

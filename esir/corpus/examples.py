@@ -22,6 +22,10 @@ class ExampleReader:
         self.corpus = corpus
         self.missing: set[str] = set()
         """The examples that are known by now not to be in sight. A search can add to them."""
+        self.misread = False
+        """Whether the last search showed that the examples must be counted again."""
+        self._hits = Hits()
+        self._documents: dict[str, Document] = {}
 
     def counted(self, examples: Sequence[Example]) -> Counted:
         """One row an example, in the index's terms. A missing one has an empty row."""
@@ -33,7 +37,7 @@ class ExampleReader:
         """The top k for the terms and the query's text, or among the matches of the query's DSL."""
         typed = {} if query.dsl else self.corpus.query(query.text, "bm25").terms
         weights = {term: terms.get(term, 0.0) + word_weight * typed.get(term, 0.0) for term in (*typed, *terms)}
-        hits = self.corpus.search(Query(weights, "bm25", asked={}, dsl=query.dsl), k)
+        hits = self._hits = self.corpus.search(Query(weights, "bm25", asked={}, dsl=query.dsl), k)
         if self.corpus.scope.among is None or query.dsl or len(hits) == k:
             return hits
         # The caller's own candidates all come back, also those that share no term.
@@ -46,8 +50,12 @@ class ExampleReader:
         return self._counted_without_unknown(documents)[0]
 
     def documents(self, ids: Sequence[str]) -> Mapping[str, Document]:
-        """The documents of hits."""
-        return self.corpus.documents(ids)
+        """The documents of hits. Those that came with the last search cost no request."""
+        wanted = set(ids).difference(self._documents)
+        brought = self._hits.take([at for at, id in enumerate(self._hits.ids) if id in wanted])
+        self._documents |= {hit.id: hit.document for hit in brought}
+        self._documents |= self.corpus.documents(sorted(wanted.difference(self._documents)))
+        return self._documents
 
     def _counted_without_unknown(self, examples: Sequence[Example]) -> tuple[Counted, set[str]]:
         try:
@@ -75,33 +83,31 @@ class _AttachedReader(ExampleReader):
         super().__init__(corpus)
         self._finder = finder
         self._examples: list[str] = []
-        self._documents: dict[str, Document] = {}
-        self._hits = Hits()
+        self._unread: set[str] = set()
+        self._guessing = True
 
     def counted(self, examples: Sequence[Example]) -> Counted:
         self._examples = _ids(examples)
-        return self._finder.counted(examples)
+        counted, self._unread = self._finder.counted(examples, guess=self._guessing)
+        return counted
 
     def search(self, terms: Mapping[str, float], query: Query, word_weight: float, k: int) -> Hits:
         corpus, dsl = self.corpus, self._finder.words_dsl(terms, "" if query.dsl else query.text, word_weight)
         if query.dsl:
-            dsl = blended(corpus, query.dsl, dsl) if terms else dict(query.dsl)
+            dsl = blended(corpus, query.dsl, dsl) if terms else dict(corpus.permitted(query.dsl))
         elif corpus.scope.among is not None:
             dsl = {"bool": {"must": {"match_all": {"boost": 0}}, "should": dsl}}
         self._hits, self._documents = self._finder.run_beside(dsl, k, corpus.scope, self._examples, corpus.visible)
-        self.missing.update(set(self._examples).difference(self._documents))
+        absent = set(self._examples).difference(self._documents)
+        overlooked = self._guessing and bool(self._unread - absent)
+        self.misread, self._guessing = overlooked or bool(absent - self._unread), self._guessing and not overlooked
+        self.missing |= absent
+        corpus.known.update(self._hits.ids, self._documents)
         return self._hits
 
     def comparable(self, documents: Sequence[Example]) -> Counted:
         found = self.documents(_ids(documents))
         return self._finder.sketches([found.get(it) or Document(it) if isinstance(it, str) else it for it in documents])
-
-    def documents(self, ids: Sequence[str]) -> Mapping[str, Document]:
-        wanted = set(ids).difference(self._documents)
-        brought = self._hits.take([at for at, id in enumerate(self._hits.ids) if id in wanted])
-        self._documents |= {hit.id: hit.document for hit in brought}
-        self._documents |= self.corpus.documents(sorted(wanted.difference(self._documents)))
-        return self._documents
 
 
 def example_reader(corpus: Corpus) -> ExampleReader:

@@ -26,7 +26,7 @@ _SHARED_CLAUSES = 40
 def to_dsl(corpus: "Corpus", query: Query, base: Dsl | None, weight: float) -> dict[str, Any]:
     """The query for the user's own client. A `base`, or its own DSL, decides what matches and what is highlighted."""
     if query.dsl is not None and base is None and not query.is_expanded:
-        return corpus.engine.within(query.dsl, corpus.scope)
+        return corpus.engine.within(corpus.permitted(query.dsl), corpus.scope)
     if (base := base or query.dsl) is None:
         return _terms_dsl(corpus, query, corpus.scope_for(query), _CLAUSES)
     feedback = _terms_dsl(corpus, query, Scope(), _CLAUSES_BESIDE_A_BASE)
@@ -38,7 +38,7 @@ def to_dsl(corpus: "Corpus", query: Query, base: Dsl | None, weight: float) -> d
 def with_feedback(corpus: "Corpus", query: Query, base: Dsl) -> Dsl:
     """What esir itself searches for a query that has DSL of its own."""
     if not query.is_expanded:
-        return base
+        return corpus.permitted(base)
     return blended(corpus, base, _terms_dsl(corpus, query, Scope(), _CLAUSES_BESIDE_A_BASE))
 
 
@@ -50,7 +50,7 @@ def blended(
     With `by_id` it names the best documents in place of feedback's words, which the engine would highlight.
     """
     probed, listed = (min(size, corpus.most_hits) for size in (_PROBED, _LISTED))
-    own = corpus.engine.run(base, probed, corpus.where).scores
+    own = corpus.engine.run(corpus.permitted(base), probed, corpus.where).scores
     added = corpus.engine.run(feedback, listed if by_id else probed, corpus.where & Scope.matching(base))
     unmatched = [0.0] if len(added) < len(own) else []
     boost = weight * _spread(own) / _spread([*added.scores[:_PROBED], *unmatched])

@@ -18,10 +18,10 @@ from esir.backends.protocol import (
 from esir.corpus import hybrid, own_queries
 from esir.corpus.dense_space import DenseSpace
 from esir.corpus.memo import Memo
-from esir.errors import UnknownDocumentError, UnsupportedError
+from esir.errors import InputError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
-from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, is_dsl, sought_words
+from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, example_ids, is_dsl, sought_words
 from esir.records.scope import EVERYTHING
 from esir.text.display import surface_words, typed_numbers
 from esir.text.protocol import Analyzer
@@ -93,7 +93,11 @@ class Corpus:
 
     def matching(self, dsl: Dsl | None) -> "Corpus":
         """The same corpus, narrowed to what a query of the engine's matches."""
-        return self if dsl is None else self.within(self.where & Scope.matching(dsl)).without(self.excluded)
+        return (
+            self
+            if dsl is None
+            else self.within(self.where & Scope.matching(self.permitted(dsl))).without(self.excluded)
+        )
 
     def confined(self, visible: Scope) -> "Corpus":
         """The corpus in which nothing else exists."""
@@ -119,8 +123,10 @@ class Corpus:
     def query(self, text: str | Dsl, scheme: str | None = None, mode: str = "terms") -> Query:
         """Analyse and weight what a person typed, or the words that their own query DSL looks for."""
         if is_dsl(text):
-            dsl = self.engine.native(checked_dsl(text))
-            return replace(self.query(sought_words(dsl), scheme or "bm25", mode), dsl=dsl)
+            if scheme not in (None, "bm25"):
+                raise InputError(f"the engine scores query DSL, so it cannot have the scheme {scheme}.")
+            dsl = self.engine.native(self.permitted(checked_dsl(text)))
+            return replace(self.query(sought_words(dsl), "bm25", mode), dsl=dsl)
         text = limits.checked_query_text(text)
         scheme = scheme or self.default_scheme
         terms = weighting.typed_weights(
@@ -149,6 +155,12 @@ class Corpus:
         if attached := self.engine_scored:
             return self._seen(attached.search(query, k, self.scope_for(query)))
         return self._seen(self.snapshot.top(query.terms, query.scheme, k, self.scope_for(query)))
+
+    def permitted(self, dsl: Dsl) -> Dsl:
+        """The query, unless it would have the engine take an example that is out of sight."""
+        if self.visible:
+            self.require(list(example_ids(dsl)))
+        return dsl
 
     def scope_for(self, query: Query) -> Scope:
         """The scope, in which a history's terms alone make no hit."""

@@ -92,7 +92,7 @@ def evaluate(
         against = "nDCG@10" if plan.protocol == "similar" else "AP" if length >= depth else f"AP@{length}"
         names.append(BASELINE)
     hidden = [*_ALWAYS, *([] if qrels is None else ["Judged@10"]), *filter(None, [against])]
-    scorer = StepScorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, len(corpus))
+    scorer = StepScorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, corpus.total())
 
     def start(name: str, topic: Topic) -> Review:
         itself = Scope().without([truth.own[topic.id]]) if topic.id in truth.own else None
@@ -116,7 +116,7 @@ def evaluate(
 
     return Report(
         index=index.location,
-        documents=len(corpus),
+        documents=corpus.total(),
         plan=plan,
         scheme=scheme,
         mode=mode,

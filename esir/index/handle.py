@@ -229,10 +229,12 @@ class Index:
         # Finding the words costs more than the expansion, and lemmas can be read as they are.
         return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
 
-    def explain(self, query: str | Query | Dsl, id: str, *, scheme: str | None = None) -> Explanation:
+    def explain(self, query: str | Query, id: str, *, scheme: str | None = None) -> Explanation:
         """Each query term's tf, df, idf, weight and share in a document's score by terms."""
         corpus = self.corpus()
-        return explain(corpus, _as_query(corpus, query, scheme), *as_ids([id]))
+        if (made := _as_query(corpus, query, scheme)).dsl is not None:
+            raise UnsupportedError("the engine scores query DSL, so only its own _explain can take that apart.")
+        return explain(corpus, made, *as_ids([id]))
 
     def to_dsl(
         self,

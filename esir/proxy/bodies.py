@@ -50,12 +50,14 @@ def of_search(data: bytes, index: str | None, rewriter: Rewriter) -> Body:
 def of_searches(data: bytes, index: str | None, rewriter: Rewriter) -> Body:
     """An `_msearch`, in which one search can fail by itself."""
     lines, errors = data.split(b"\n"), {}
-    for at in range(1, len(lines), 2):
+    # OpenSearch passes over an empty first line, where Elasticsearch takes it for a header.
+    first = 2 if not lines[0].strip() and len(lines) % 2 == 0 else 1
+    for at in range(first, len(lines), 2):
         try:
             named = _index_in(lines[at - 1])
             lines[at] = of_search(lines[at], named or index, rewriter).data
         except EsirError as error:
-            lines[at], errors[at // 2] = orjson.dumps(_NOTHING), error_body(error)
+            lines[at], errors[(at - first) // 2] = orjson.dumps(_NOTHING), error_body(error)
     return Body(b"\n".join(lines), errors)
 
 
@@ -78,7 +80,7 @@ def error_body(error: EsirError) -> dict[str, Any]:
         status, kind = 404, "index_not_found_exception"
     elif isinstance(error, InputError):
         status, kind = 400, "illegal_argument_exception"
-    cause = {"type": kind, "reason": re.sub(r" at https?://\S+?(?=\.?( |$))", "", reason)}
+    cause = {"type": kind, "reason": re.sub(r"https?://[^\s:/]+(:\d+)?", "the engine", reason)}
     return {"error": {"root_cause": [cause], **cause}, "status": status}
 
 

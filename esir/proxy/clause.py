@@ -10,7 +10,7 @@ from esir import limits
 from esir.errors import InputError, LimitError, UnsupportedError
 from esir.records.query import checked_weight
 
-_ITEM_KEYS = {"_id", "_index", "doc", "fields", "routing", "version", "version_type", "weight"}
+_ITEM_KEYS = {"_id", "_index", "doc", "fields", "routing", "weight"}
 _WHOLE = ("max_query_terms", "min_term_freq", "min_doc_freq", "max_doc_freq", "min_word_length", "max_word_length")
 _FLAGS = {"true": True, "false": False}
 
@@ -61,6 +61,13 @@ class Clause:
             raise InputError("[like] must hold an example: free text, or a document as {'_id': ...}.")
         if len(given["like"]) + len(given.get("unlike", ())) > limits.EXAMPLES:
             raise LimitError(f"a clause can have {limits.EXAMPLES:,} examples.")
+        liked = {(item.index, item.id) for item in given["like"] if item.id}
+        for item in given.get("unlike", ()):
+            if (item.index, item.id) in liked:
+                raise InputError(f"{item.id!r} is in both [like] and [unlike].")
+        if given.get("minimum_should_match", 1) not in (0, 1):
+            # A term that no document holds would count towards the share that must match.
+            given["min_doc_freq"] = max(given.get("min_doc_freq", 0), 1)
         return cls(**given)
 
     @property
@@ -108,6 +115,8 @@ def _item(item: object, sign: int) -> Item:
         return Item(sign, text=str(item))
     if not isinstance(item, Mapping) or ("_id" in item) == ("doc" in item) or not isinstance(item.get("doc", {}), dict):
         raise InputError(f"an example is free text, or an object with either [_id] or [doc], not {item!r:.80}.")
+    if item.get("_id") == "":
+        raise InputError("an example's [_id] is empty.")
     for name in item.keys() - _ITEM_KEYS:
         raise UnsupportedError(f"an example cannot have [{name}].")
     return Item(

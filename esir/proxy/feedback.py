@@ -47,8 +47,8 @@ def rewritten(clause: Clause, index: str, filters: Sequence[Dsl], attach: Attach
         raise UnknownDocumentError(f"there is no document with the id {elsewhere[0]!r}.")
     ids = {id: weight for id, weight in weights.items() if isinstance(id, str)}
     judgments = Judgments({id: weight > 0 for id, weight in ids.items()}, weights={id: abs(ids[id]) for id in ids})
-    liked = {item.id for item in clause.like if item.id and _is_here(item, attached.backend.layout)}
-    left_out = sorted(() if clause.include else liked)
+    unwanted = (*clause.unlike, *(() if clause.include else clause.like))
+    left_out = sorted({item.id for item in unwanted if item.id and _is_here(item, attached.backend.layout)})
 
     def find(corpus: Corpus) -> Found:
         places = attached.backend.layout.places

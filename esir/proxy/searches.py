@@ -38,7 +38,7 @@ class Rewriter:
         """The body of a search, with plain DSL in place of each clause."""
         if not isinstance(body, dict):
             return body
-        return self._node(body, _Context(index or (None if "pit" in body else "_all"), _sorts_by_score(body)))
+        return self._node(body, _Context(index or (None if "pit" in body else "_all"), _may_rank_anew(body)))
 
     def _node(self, node: Any, context: _Context) -> Any:
         if isinstance(node, list):
@@ -99,7 +99,9 @@ def _within(context: _Context, name: str, value: Any) -> _Context:
     return _Context(context.index, context.scored and name not in _UNSCORED, filters, inside)
 
 
-def _sorts_by_score(body: dict[str, Any]) -> bool:
+def _may_rank_anew(body: dict[str, Any]) -> bool:
+    if "min_score" in body:  # it was chosen for the scale of the engine's scores
+        return False
     sort = body.get("sort") or "_score"
     first = sort[0] if isinstance(sort, list) else sort
     return first == "_score" or (isinstance(first, dict) and "_score" in first)

@@ -102,7 +102,8 @@ class Proxy:
         if not any(name in plain for name in self._names):
             return await self._forward(request, headers, data)
         caller = {name.lower(): ", ".join(headers.getall(name)) for name in headers}
-        rewriter = Rewriter(partial(self._callers.attached, caller), self._replace_mlt)
+        by_score = request.query.get("sort", "_score").startswith("_score")
+        rewriter = Rewriter(partial(self._callers.attached, caller), self._replace_mlt and by_score)
         rewrite = bodies.of_searches if endpoint == "msearch" else bodies.of_search
         try:
             body = await asyncio.get_running_loop().run_in_executor(self._threads, rewrite, plain, index, rewriter)

@@ -1,8 +1,8 @@
 """Term counts of several documents, as a sparse matrix that needs only numpy."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count, repeat
 from typing import Any, NamedTuple
 
@@ -59,7 +59,8 @@ class TermCounts:
 
     def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
         """These rows, with only the terms that they hold. The terms keep their order."""
-        return self.take_with_columns(rows)[0]
+        taken = self.take_with_columns(rows)[0]
+        return replace(taken, terms=list(taken.terms))
 
     def take_with_columns(self, rows: Ints | Sequence[int]) -> tuple["TermCounts", Ints]:
         """`take`, and the column here of each term that it keeps."""
@@ -74,11 +75,13 @@ class TermCounts:
             columns = place[columns]
         else:
             used, columns = np.unique(columns, return_inverse=True)
-        return TermCounts(list(map(self.terms.__getitem__, used.tolist())), indptr, columns, self.tf[cells]), used
+        return TermCounts(_SomeTerms(self.terms, used), indptr, columns, self.tf[cells]), used
 
     def find(self, terms: Iterable[str]) -> list[int]:
         """Each term's column, or -1. The terms of these counts must be sorted."""
         held = self.terms
+        if isinstance(held, _SomeTerms):
+            return held.find(terms)
         return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
 
     def row(self, at: int) -> dict[str, int]:
@@ -115,6 +118,32 @@ class Counted(NamedTuple):
     counts: TermCounts
     df: Ints
     documents: int
+
+
+class _SomeTerms(Sequence[str]):
+    """Some of a long sorted list of terms. Feedback reads few of them, and copying all is a quarter of its time."""
+
+    def __init__(self, terms: Sequence[str], places: Ints) -> None:
+        self._term, self._places = terms.__getitem__, places.tolist()
+
+    def find(self, terms: Iterable[str]) -> list[int]:
+        places, term_at, last = self._places, self._term, len(self._places) - 1
+        found = ((bisect_left(places, term, key=term_at), term) for term in terms)
+        return [at if at <= last and term_at(places[at]) == term else -1 for at, term in found]
+
+    def __getitem__(self, at: Any) -> Any:
+        return list(map(self._term, self._places[at])) if isinstance(at, slice) else self._term(self._places[at])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._term, self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    __hash__ = None  # type: ignore[assignment]
 
 
 class Numbering:

@@ -42,6 +42,25 @@ def sought_words(dsl: Dsl) -> str:
     return " ".join(dict.fromkeys(_texts(dsl)))
 
 
+def example_ids(dsl: object) -> Iterator[str]:
+    """The documents that the query's `more_like_this` clauses read by id."""
+    if isinstance(dsl, list):
+        for item in dsl:
+            yield from example_ids(item)
+    elif isinstance(dsl, Mapping):
+        for name, body in dsl.items():
+            if name in ("like", "unlike"):
+                items = body if isinstance(body, list) else [body]
+                yield from (str(item["_id"]) for item in items if isinstance(item, Mapping) and "_id" in item)
+            else:
+                yield from example_ids(body)
+
+
+def metadata_key(field: str) -> str:
+    """The key that a query's field stands for, in an index that esir made."""
+    return field.removeprefix("metadata.").removesuffix(".keyword")
+
+
 def _texts(node: object) -> Iterator[str]:
     if isinstance(node, list):
         for item in node:

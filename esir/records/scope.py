@@ -10,7 +10,7 @@ from datetime import date, time
 from typing import Any
 
 from esir.errors import InputError, UnsupportedError
-from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl
+from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, metadata_key
 
 Where = Mapping[str, Any]
 """As users write it: for each metadata key a value, a list of values, or a mapping of gt, gte, lt, lte and not."""
@@ -119,7 +119,8 @@ class Scope:
             ((key, wanted),) = body.items()
             if kind == "term" and isinstance(wanted, Mapping):
                 wanted = wanted["value"] if wanted.keys() - {"boost"} == {"value"} else wanted
-            return cls.of({key: wanted})
+            if key.partition(".")[0] not in ("title", "text", "terms", "esir", "_id", "_index"):
+                return cls.of({metadata_key(key): wanted})
         if kind == "bool" and body.keys() <= {"filter", "must", "must_not"}:
             scope = cls()
             for occur, clauses in body.items():

@@ -1,7 +1,7 @@
 """Search by example: one search with the examples' strongest terms, and a re-ranking of the best that it finds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -67,20 +67,24 @@ class Similar:
         given.update(self.pasted.items())
         size = _POOL_WITH_UNLIKE if min(given.values(), default=0) < 0 else _POOL
         size = min(max(size, min(len(corpus.scope.among or ()), _POOL_AMONG)), corpus.most_hits)
+        typed = Query({}, "bm25", text="" if query.terms else query.text, dsl=query.dsl)
         while True:
-            examples = {example: weight for example, weight in given.items() if example not in reader.missing}
-            _require_some(given, examples, reader.missing)
-            pulls = _pulls(examples)
-            terms = self._terms(list(examples), reader.counted(list(examples)), pulls, query)
-            typed = Query({}, "bm25", text="" if query.terms else query.text, dsl=query.dsl)
-            first = reader.search(terms, typed, _TYPED / np.sqrt(len(typed.text.split()) or 1), max(k, size))
-            if reader.missing.isdisjoint(examples):
+            examples = _left(given, reader.missing)
+            counted = reader.counted(list(examples))
+            weights = np.fromiter(examples.values(), float) * (np.diff(counted.counts.indptr) > 0)
+            terms = self._terms(list(examples), counted, _pulls(weights), query)
+            first = reader.search(terms, typed, _TYPED / (len(typed.text.split()) or 1) ** 0.5, max(k, size))
+            if not reader.misread:
                 break
 
+        examples = _left(given, reader.missing)
+        pulls = _pulls(np.fromiter(examples.values(), float))
         vectors = None if self.mode == "terms" else self._vectors(corpus, list(examples))
-        nearest = Hits() if vectors is None else _nearest(corpus, query, pulls.clip(min=0) @ vectors, max(k, size))
-        if self.mode == "dense":
-            first = nearest
+        nearest = Hits()
+        if vectors is not None and self.mode == "dense":
+            first = nearest = _nearest(corpus, replace(query, mode="dense"), pulls.clip(min=0) @ vectors, max(k, size))
+        elif vectors is not None:
+            nearest = _nearest(corpus, query, pulls.clip(min=0) @ vectors, size)
         best = max(first.scores, default=0.0) or 1.0
         scores = {id: score / abs(best) for id, score in zip(first.ids, first.scores, strict=True)}
         pool = {id: scores[id] for id in first.ids[:size]}
@@ -88,8 +92,10 @@ class Similar:
         pool = dict.fromkeys(nearest.ids[:size], min(pool.values()) if len(pool) == size else 0.0) | pool
         lifts = self._lifts(reader, list(examples), pulls, vectors, pool)
         scores |= {id: score + lifts.get(id, 0.0) for id, score in pool.items()}
-        ranked = weighting.best(list(scores), np.fromiter(scores.values(), float), k)
-        hits = Hits.deferred(*ranked, reader.documents, exact=first.exact and nearest.exact)
+        # Ties keep the first search's order, which is the same at any depth.
+        settled = dict(zip(scores, weighting.settle(np.fromiter(scores.values(), float)).tolist(), strict=True))
+        ids = sorted(settled, key=lambda id: (-settled[id], id not in pool))[:k]
+        hits = Hits.deferred(ids, map(settled.__getitem__, ids), reader.documents, exact=first.exact and nearest.exact)
         hits.query, hits.missing = Query(terms, "bm25", asked={}), tuple(sorted(reader.missing))
         return Found(hits, terms, {id: lift * best for id, lift in lifts.items()})
 
@@ -154,19 +160,19 @@ class Similar:
         return dict(zip(ids, lifts.tolist(), strict=True))
 
 
-def _require_some(given: Mapping[Example, float], left: Mapping[Example, float], missing: set[str]) -> None:
-    """Refuse to go on when no example is left, or none of those that were to be found."""
-    wanted = max(given.values(), default=0) > 0
-    if given and (not left or (wanted and max(left.values()) <= 0)):
+def _left(given: Mapping[Example, float], missing: set[str]) -> dict[Example, float]:
+    """The examples that are not missing. There must be some, and some that are wanted if any were."""
+    left = {example: weight for example, weight in given.items() if example not in missing}
+    if given and (not left or max(left.values()) <= 0 < max(given.values())):
         named = ", ".join(map(repr, sorted(missing)[:5]))
         raise UnknownDocumentError(
             f"the index has no document with the id {named}. One that was just written is found after a refresh."
         )
+    return left
 
 
-def _pulls(examples: Mapping[Example, float]) -> Floats:
-    """Each example's part in mean(wanted) − mean(unwanted), the second weighed down where there is a first."""
-    weights = np.fromiter(examples.values(), float)
+def _pulls(weights: Floats) -> Floats:
+    """Each example's part in mean(wanted) − mean(unwanted), the second weighed down."""
     wanted, unwanted = weights.clip(min=0), -weights.clip(max=0)
     pulls: Floats = wanted / (wanted.sum() or 1) - _UNLIKE * unwanted / (unwanted.sum() or 1)
     return pulls

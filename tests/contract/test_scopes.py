@@ -50,7 +50,9 @@ def test_a_malformed_condition_is_named(news, wanted):
         news.search("space", where={"year": wanted})
 
 
-@pytest.mark.parametrize("filter", [{"term": {"tenant": "t1"}}, {"tenant": "t1"}], ids=["dsl", "where"])
+@pytest.mark.parametrize(
+    "filter", [{"term": {"metadata.tenant.keyword": "t1"}}, {"tenant": "t1"}], ids=["dsl", "where"]
+)
 def test_a_scoped_index_sees_nothing_else(make_index, filter):
     index = make_index(ROOFS)
     assert index.get("d") and index.similar("d")

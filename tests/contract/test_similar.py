@@ -81,6 +81,12 @@ def test_unlike_a_query_and_my_own_candidates(make):
     assert index.similar("other").ids == index.similar("os0", among=[]).ids == []
 
 
+def test_pages_of_equal_documents_never_repeat_or_skip(make):
+    index = make([Document(f"d{number}", "tea pot") for number in range(90)])
+    pages = [index.similar("d1", offset=offset).ids for offset in range(0, 90, 10)]
+    assert len({id for page in pages for id in page}) == 89
+
+
 def test_vectors_of_my_own_find_what_shares_no_word(make_index):
     vectors = {"cat": [1, 0, 0], "kitten": [0.9, 0.1, 0], "car": [0, 1, 0], "bus": [0, 0.9, 0.1]}
     index = make_index([Document(word, word, vector=vector) for word, vector in vectors.items()])

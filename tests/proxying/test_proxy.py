@@ -79,6 +79,7 @@ def test_each_parameter_means_what_it_does_in_more_like_this(foreign, search):
         {"stop_words": ["tea", "leaf", "oolong"]},
         {"minimum_should_match": "75%"},
         {"like": ["a brick"]},
+        {"like": ["tea pot unseen"], "minimum_should_match": "100%"},
         {"like": ["Brick"], "analyzer": "whitespace"},
         {"like": [{"doc": {"body": "pot"}}]},
         {"like": [{"_index": other.name, "_id": "9"}, {"_index": foreign.name, "_id": "3"}]},
@@ -93,6 +94,7 @@ def test_each_parameter_means_what_it_does_in_more_like_this(foreign, search):
 
     assert best(boost=3)["_score"] == pytest.approx(3 * best()["_score"], rel=1e-4)
     assert best(boost_terms=2)["_score"] == pytest.approx(2 * best(boost_terms=1)["_score"], rel=1e-4)
+    assert "4" not in ids(search(clause(unlike={"_id": "4"})))
     assert best(_name="mine")["matched_queries"] == ["mine"]
     assert best(like=["oolong pot"], unlike=["harvest leaf oolong"])["_id"] == "3"
     assert best(like=[{"_id": "3", "weight": 0.01}, {"doc": {"body": "brick"}}])["_id"] == "5"
@@ -115,6 +117,7 @@ def test_more_like_this_is_left_to_the_engine_where_esir_would_break_it(foreign,
     connection.request("PUT", f"/{foreign.name}/_doc/late", body={"body": "brick"})
     loose = {"min_term_freq": 1, "min_doc_freq": 1}
     mlt = clause(name="more_like_this")
+    assert ids(search(mlt, min_score=0)) == []
     assert ids(search(mlt)) and not foreign.scores(mlt)
     assert ids(search({"bool": {"filter": mlt}})) == ids(search(mlt, sort=["_doc"])) == []
     assert ids(search(clause("late", "more_like_this", **loose))) == ["5"]
@@ -128,6 +131,7 @@ def test_errors_have_the_engines_shape(foreign, front, search):
     for answer, status, cause in [
         (search(clause(min_doc_frq=1)), 400, "Did you mean [min_doc_freq]?"),
         (search(clause(max_query_terms=0)), 400, "[max_query_terms] must be"),
+        (search(clause(unlike={"_id": "1"})), 400, "both [like] and [unlike]"),
         (search(clause([])), 400, "[like] must hold"),
         (search(clause([{"id": "1"}])), 400, "either [_id] or [doc]"),
         (search(clause("gone")), 400, "'gone'"),

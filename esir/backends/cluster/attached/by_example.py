@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
+import orjson
 
-from esir import weighting
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.layout import Layout
 from esir.backends.cluster.attached.lookup import Lookup
@@ -19,6 +20,7 @@ from esir.records.counts import Counted, TermCounts
 from esir.records.dsl import Dsl
 
 _MOST_GUESSES = 64
+_LONGEST_TAG = 256
 _WITH_DOCUMENTS = 200  # up to this k, documents come with the hits
 # Copies of a shard hold different deleted documents, so always ask the same one.
 _STATISTICS = BARE | {"term_statistics": True, "field_statistics": True, "preference": "esir"}
@@ -29,23 +31,25 @@ class ExampleFinder:
 
     def __init__(self, target: Target, layout: Layout) -> None:
         self._target, self._layout = target, layout
-        self._prefixes = {text.field.name: group.prefix for group in layout.groups for text in group.fields}
+        self._routed = layout.needs_routing
         self._sketcher: Sketcher | None = None
         self._most_documents = self._sampled_at = 0
 
-    def counted(self, examples: Sequence[str | Document]) -> Counted:
-        """One row an example, empty if it is not found. As in `more_like_this`, the statistics are of its shard."""
+    def counted(self, examples: Sequence[str | Document], *, guess: bool) -> tuple[Counted, set[str]]:
+        """One row an example, and the ids that were not found. As in `more_like_this`, statistics are a shard's.
+
+        To `guess` saves the search that tells where each is, and overlooks a document that has routing of its own.
+        """
         layout, ids = self._layout, [example for example in examples if isinstance(example, str)]
+        self._routed |= not guess
         lookup = Lookup(self._target, layout)
+        found: Mapping[str, str | Place | Document] = dict(zip(ids, ids, strict=True))
         if not all(text.has_vectors for text in layout.fields):
-            return self._read(_swapped(examples, lookup.documents(ids)))
-        if not layout.needs_routing and len(ids) * len(layout.indexes) <= _MOST_GUESSES:
-            counted = self._read(examples)
-            sizes = np.diff(counted.counts.indptr)
-            # Otherwise one may have routing of its own, which only a search can tell.
-            if all(size or isinstance(example, Document) for example, size in zip(examples, sizes, strict=True)):
-                return counted
-        return self._read(_swapped(examples, {hit["_id"]: Place.of(hit) for hit in lookup.by_id(ids, {})}))
+            found = lookup.documents(ids)
+        elif self._routed or len(ids) * len(layout.indexes) > _MOST_GUESSES:
+            found = {hit["_id"]: Place.of(hit) for hit in lookup.by_id(ids, {})}
+        counted, read = self._read([found.get(it) if isinstance(it, str) else it for it in examples])
+        return counted, set(ids).difference(examples[row] for row in read)
 
     def words_dsl(self, terms: Mapping[str, float], text: str, weight: float) -> Json:
         """A query for some terms, and for typed words that each have this weight."""
@@ -61,10 +65,11 @@ class ExampleFinder:
         options = lookup.with_source | ({} if k <= _WITH_DOCUMENTS else {"_source": False})
         search = {"query": lookup.within(dsl, scope), "size": k, "track_total_hits": False, **options}
         bodies = [search, *lookup.searches_by_id(ids, lookup.with_source, visible)]
-        answers = self._target.searches(bodies, search_type=WHOLE_STATISTICS)
+        # Each copy of a shard breaks ties in its own way, so the pages of one query all go to the same copy.
+        answers = self._target.searches(bodies, search_type=WHOLE_STATISTICS, preference=str(crc32(orjson.dumps(dsl))))
         hits, *others = (list(lookup.noted(answer["hits"]["hits"])) for answer in answers)
         brought = self._documents(hits)
-        ranked = weighting.best([hit["_id"] for hit in hits], np.array([hit["_score"] for hit in hits]), k)
+        ranked = [hit["_id"] for hit in hits], [hit["_score"] for hit in hits]
         load = (lambda _: brought) if k <= _WITH_DOCUMENTS else lookup.documents
         return Hits.deferred(*ranked, load, exact=False), self._documents([hit for some in others for hit in some])
 
@@ -79,22 +84,25 @@ class ExampleFinder:
     def _documents(self, hits: Sequence[Any]) -> dict[str, Document]:
         return {hit["_id"]: self._layout.document(hit) for hit in hits}
 
-    def _read(self, examples: Sequence[str | Place | Document | None]) -> Counted:
+    def _read(self, examples: Sequence[str | Place | Document | None]) -> tuple[Counted, set[int]]:
+        """The counts, and the rows that the engine had a document for."""
         parts = [(row, part) for row, example in enumerate(examples) for part in self._parts(example)]
-        asked, fields = [part for _, part in parts], list(self._prefixes)
-        answers = self._target.term_vectors(asked[0]["_index"], asked, fields=fields, **_STATISTICS) if asked else []
+        asked, fields = [part for _, part in parts], list(self._layout.prefixes)
+        answers = self._target.found_vectors(asked[0]["_index"], asked, fields=fields, **_STATISTICS) if asked else []
         rows: list[Counter[str]] = [Counter() for _ in examples]
         df: dict[str, int] = {}
         documents = 1
-        for (row, _), vectors in zip(parts, answers, strict=True):
-            for name in vectors.keys() & self._prefixes.keys():
+        found = [(row, vectors) for (row, _), vectors in zip(parts, answers, strict=True) if vectors is not None]
+        for row, vectors in found:
+            for name in vectors.keys() & self._layout.prefixes.keys():
                 documents = max(documents, vectors[name].get("field_statistics", {}).get("doc_count", 0))
-                terms = {self._prefixes[name] + token: about for token, about in vectors[name]["terms"].items()}
+                terms = {self._layout.prefixes[name] + token: about for token, about in vectors[name]["terms"].items()}
                 rows[row].update({term: about["term_freq"] for term, about in terms.items()})
                 df |= {term: max(about.get("doc_freq", 0), df.get(term, 0)) for term, about in terms.items()}
         self._most_documents = max(self._most_documents, documents)
         counts = TermCounts.from_rows(rows)
-        return Counted(counts, np.fromiter(map(df.__getitem__, counts.terms), np.int64, len(df)), documents)
+        frequencies = np.fromiter(map(df.__getitem__, counts.terms), np.int64, len(df))
+        return Counted(counts, frequencies, documents), {row for row, _ in found}
 
     def _parts(self, example: str | Place | Document | None) -> list[Json]:
         """What to ask `_mtermvectors`. An id alone is looked for in every index."""
@@ -105,19 +113,13 @@ class ExampleFinder:
             return [{"_index": layout.address(index), "_id": example} for index in layout.indexes]
         if isinstance(example, Place):
             return [{"_index": layout.address(example.home), "_id": example.id, **layout.routed(example.routing)}]
-        index = layout.fields[-1].index
+        index, as_tag = layout.fields[-1].index, example.content if len(example.content) <= _LONGEST_TAG else []
         source = {
-            text.field.source: example.metadata.get(text.field.source, []) if text.is_tag else example.content
+            text.field.source: example.metadata.get(text.field.source, as_tag) if text.is_tag else example.content
             for text in layout.fields
             if layout.maps(index, text)
         }
         part = {"_index": layout.address(index), **layout.made_up_document(index, source, "0")}
         if layout.pasted_analyzer:
-            part["per_field_analyzer"] = dict.fromkeys(self._prefixes, layout.pasted_analyzer)
+            part["per_field_analyzer"] = dict.fromkeys(self._layout.prefixes, layout.pasted_analyzer)
         return [part]
-
-
-def _swapped(
-    examples: Sequence[str | Document], found: Mapping[str, Place | Document]
-) -> list[Place | Document | None]:
-    return [found.get(example) if isinstance(example, str) else example for example in examples]

@@ -86,6 +86,7 @@ class Layout:
             raise self._no_field(", ".join(choice.text_fields), "Its text fields", self._text_names())
         self.fields = list({text.field.name: text for text in chosen}.values())
         self.groups = _grouped(self.fields)
+        self.prefixes = {text.field.name: group.prefix for group in self.groups for text in group.fields}
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
         self.title = self._title(choice.title_field)
         self._tags = {path for text in self.fields if text.is_tag for path in text.sources}

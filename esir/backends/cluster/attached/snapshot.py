@@ -175,10 +175,9 @@ class AttachedSnapshot:
         return Hits.deferred(*weighting.best([hit["_id"] for hit in hits], cosines, k), self.documents, exact=False)
 
     def vectors(self, ids: Sequence[str]) -> Floats:
-        """One unit vector an id."""
+        """One unit vector an id. A document that was deleted meanwhile gets zeros."""
         field = self.layout.vector_field
         found: dict[str, Any] = {hit["_id"]: hit for hit in self.lookup.by_id(ids, dense.fetching(field))}
-        self.lookup.places([id for id in ids if id not in found])  # raises for one that was never here
         return dense.unit_vectors(field, [found.get(id, {}) for id in ids])
 
     def _clauses(self, query: Query, room: int = queries.CLAUSES) -> list[queries.Clause]:

@@ -61,16 +61,21 @@ class Target:
 
     def term_vectors(self, index: str, documents: Sequence[Json], **params: Any) -> list[Any]:
         """Each document's term vectors by field."""
+        return [vectors or {} for vectors in self.found_vectors(index, documents, **params)]
+
+    def found_vectors(self, index: str, documents: Sequence[Json], **params: Any) -> list[Any]:
+        """`term_vectors`, with None for a document that is not there."""
         path = f"/{quote(index)}/_mtermvectors"
         answers = retries.all_answered(
             documents, lambda some: self.connection.request("POST", path, params=params, body={"docs": some})["docs"]
         )
         try:
-            return [self.connection.checked_part(path, answer).get("term_vectors", {}) for answer in answers]
+            checked = [self.connection.checked_part(path, answer) for answer in answers]
         except ResponseError as error:
             if retries.is_busy(error.status, error.kind):
                 raise
             raise RefusedPartError(str(error)) from None
+        return [answer.get("term_vectors", {}) if answer.get("found") else None for answer in checked]
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

@@ -38,7 +38,6 @@ class TermVectors:
 
     def __init__(self, target: Target, layout: Layout, analyzer: ServerAnalyzer) -> None:
         self._target, self._layout, self._analyzer = target, layout, analyzer
-        self._prefixes = {text.field.name: group.prefix for group in layout.groups for text in group.fields}
         self._held: FIFOCache[Place, dict[str, int]] = FIFOCache(
             _HELD_CELLS, lambda row: min(len(row) + 1, _HELD_CELLS)
         )
@@ -87,7 +86,7 @@ class TermVectors:
                 self._add(by_id[id], text.field.name, counts, counts.values())
 
     def _add(self, row: dict[str, int], field: str, tokens: Iterable[str], counts: Iterable[int]) -> None:
-        prefix = self._prefixes[field]
+        prefix = self._layout.prefixes[field]
         added = dict(zip(map(intern, map(prefix.__add__, tokens) if prefix else tokens), counts, strict=True))
         added.update({term: row[term] + added[term] for term in row.keys() & added.keys()})
         row.update(added)

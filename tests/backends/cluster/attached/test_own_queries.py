@@ -46,6 +46,9 @@ def test_my_query_decides_what_matches_and_feedback_orders(foreign, roofs):
     for bad in ({"matsh": {field: "x"}}, {"match": {field: {"quary": "x"}}}, {"query": phrase, "size": 1}):
         with pytest.raises(InputError):
             index.search(bad)
+    for call in (lambda: index.search(phrase, scheme="ltc.ltc"), lambda: index.explain(expanded, "1")):
+        with pytest.raises(InputError, match="the engine scores query DSL"):
+            call()
 
 
 def test_with_a_base_totals_and_highlights_stay_its_own_at_any_scale(foreign, roofs):
@@ -139,6 +142,7 @@ def test_similar_takes_two_requests_once_warm(foreign, proxy):
     index.similar(list(ROOFS)[2:4])
     for call, best in [
         (lambda: index.similar("5"), "3"),
+        (lambda: index.similar(["5", "gone"]), "3"),
         (lambda: index.similar(esir.Document("x", "paint"), unlike="4", query="green"), "2"),
         (lambda: index.scoped({"term": {"shop": "ours"}}).similar("5"), "1"),
     ]:
@@ -158,6 +162,10 @@ def test_another_tenant_or_an_unrefreshed_document_is_no_example(foreign, connec
         assert "moss" not in hits.query.terms and "5" not in index.similar("3").ids
         with pytest.raises(UnknownDocumentError):
             index.similar("5")
+    shop, theirs = whole.attach().scoped(filter), {"more_like_this": {"like": [{"_id": "5"}], "min_doc_freq": 1}}
+    for call in (shop.search, lambda dsl: shop.similar("2", query=dsl), lambda dsl: shop.to_dsl("x", base=dsl)):
+        with pytest.raises(UnknownDocumentError, match="'5'"):
+            call({"bool": {"should": [theirs]}})
 
 
 def test_similar_follows_routing_several_indexes_and_a_moved_alias(foreign, connection):
@@ -181,6 +189,7 @@ def test_tags_and_other_kinds_of_text_field(foreign, connection):
     tags = foreign.attach("tags")
     assert tags.similar("1").ids == tags.search(tags.expand("x", relevant="1"), where={"tags": "birds"}).ids == ["3"]
     assert sorted(tags.similar(esir.Document("x", metadata={"tags": ["Wild Life"]})).ids) == ["1", "3"]
+    assert tags.similar(esir.Document("x", "pets")).ids == ["2"]
     for kind in kinds:
         index = foreign.attach(kind)
         assert index.similar("1").ids == ["2"]
