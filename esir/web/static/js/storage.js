@@ -20,6 +20,16 @@ const shelf = (storage) => ({
 export const browser = shelf(localStorage);
 export const tab = shelf(sessionStorage);
 
+/** The first release kept a review's draft notes and its choice of recall under the review's name, not its id. */
+export function moveToId({ id, name }, recall) {
+  function move(shelf, from, to) {
+    if (shelf.get(from) !== null) shelf.set(to, shelf.get(from));
+    shelf.remove(from);
+  }
+  move(browser, `recall.${recall}.${name}`, `recall.${recall}.${id}`);
+  for (const key of tab.keys(`note.${name}.`)) move(tab, key, `note.${id}${key.slice(`note.${name}`.length)}`);
+}
+
 /** Read at each request, so that a new link opened in one tab lets the others in again. */
 export const token = () => localStorage.getItem("esir.token") ?? "";
 export const keepToken = (value) => localStorage.setItem("esir.token", value.trim());

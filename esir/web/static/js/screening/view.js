@@ -9,7 +9,7 @@ import { onPress, shortcuts, TYPING } from "../keys.js";
 import { complain, dialogIsOpen, toast } from "../notices.js";
 import { settled, submit } from "../outbox.js";
 import { documentBody } from "../reader.js";
-import { browser, randomKey, tab } from "../storage.js";
+import { browser, moveToId, randomKey, tab } from "../storage.js";
 import { explain } from "../why.js";
 import { SCREENING } from "../wording.js";
 import { copiesOf, mergeForm, openDuplicates } from "./duplicates.js";
@@ -44,6 +44,7 @@ export async function screening(main, params, signal) {
   let state = await get("screening", who());
   if (signal.aborted) return;
   review = state.review.id;
+  moveToId(state.review, index.recall);
   setAddress(link("screening", { review, stage }));
   const refs = mount(main, "screening");
   const draft = () => `note.${review}.${state.record?.id}`;
