@@ -20,7 +20,7 @@ from benchmarks.quality import COLLECTIONS, Bench, reviewed
 from esir.strategies.auto.model import Model
 
 SIGNALS = ("other_forms", "feedback", "subject", "all_words", "title", "relevant", "nonrelevant", "other_sense")
-SIGNALS += ("spread", "variety")
+SIGNALS += ("leaders", "spread", "variety")
 DENSE_SIGNALS = ("meaning", "dense_share")
 GAIN = 0.001  # a change must gain this much on the mean to be made
 

@@ -1,6 +1,7 @@
 """Rocchio's arithmetic, which all feedback by terms shares. A pull is a document's weight in a sum of documents."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from esir import limits
 from esir.corpus import Vectors
 from esir.records import Judgments
 from esir.records.counts import Floats, Ints, TermCounts
-from esir.weighting import best, contenders, settle
+from esir.weighting import best, contenders, idf, settle
 
 _OWN_TERM_FLOOR = 0.01
 _UNSEEN_DOCUMENTS = 100  # in a tiny index, even a word that one document holds would look common
@@ -22,6 +23,12 @@ def pulls(judgments: Judgments, towards: float, away: float) -> dict[str, float]
         total = sum(map(judgments.weight, ids)) or 1.0
         found.update({id: pull * judgments.weight(id) / total for id in ids})
     return dict(sorted(found.items()))
+
+
+def tf_idf(vectors: Vectors, documents: int) -> Vectors:
+    """The same documents weighted by (1 + ln tf) · idf, which sets their subject apart better than BM25 does."""
+    counts, rarity = vectors.counts, idf("bm25", vectors.df, documents)
+    return replace(vectors, weights=(1 + np.log(counts.tf, dtype=np.float64)) * rarity[counts.columns])
 
 
 def unit_cells(vectors: Vectors) -> Floats:

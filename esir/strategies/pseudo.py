@@ -8,13 +8,12 @@ from esir import limits
 from esir.corpus import Corpus
 from esir.records import Judgments, Query
 from esir.strategies.auto import Auto
-from esir.strategies.feedback import beyond_chance, leading_columns, rocchio
+from esir.strategies.feedback import beyond_chance, leading_columns, rocchio, tf_idf
 from esir.weighting import unit
 
-_DEPTH = 20
-_TERMS = 100
-_CHANCE = 1.5
-_FEEDBACK = 1.5  # the added terms' length, beside a query of length 1
+_DEPTH = 15
+_TERMS = 200
+_FEEDBACK = 3.0  # the added terms' length, beside a query of length 1
 _DENSE_FEEDBACK = 1.0
 
 
@@ -30,11 +29,11 @@ def expand_blindly(corpus: Corpus, query: Query, depth: int | None = None) -> Qu
     if not ids:
         return query
     # The earlier a document comes, the likelier it is to be relevant.
-    pull = 1 / (np.arange(len(ids)) + len(ids) / 4)
+    pull = 1 / (np.arange(len(ids)) + len(ids) / 10)
     pull /= pull.sum()
 
-    documents = corpus.vectors(ids, "bm25")
-    feedback = beyond_chance(documents, pull, len(corpus), _CHANCE)
+    documents = tf_idf(corpus.vectors(ids, "bm25"), len(corpus))
+    feedback = beyond_chance(documents, pull, len(corpus), times=1.0)
     feedback *= _FEEDBACK / (np.linalg.norm(feedback[leading_columns(feedback, _TERMS)]) or 1.0)
     own = auto.expand(corpus, replace(query, mode="terms", dsl=None), Judgments()).terms
     length = float(np.linalg.norm([own[term] for term in query.terms])) or 1.0

@@ -39,10 +39,11 @@ class Model:
     nonrelevant: float = 0.6
     other_sense: float = 5.0
     """Joins `nonrelevant` as far as the query is ambiguous. Rejections of a long query are mostly near misses."""
+    leaders: float = 0.75
     variety: float = 1.0
     # How alike two documents are, and the graph that follows from it.
     dense_share: float = 0.3
-    neighbours: int = 15
+    neighbours: int = 20
     stages: tuple[Stage, ...] = (Stage(50, 20, 0.4, 1), Stage(400, 100, 0.6, 3), Stage(3000, 3000, 0.97, 12))
 
     def stages_for(self, pool: int, *, dense: bool) -> list[Stage]:

@@ -9,7 +9,7 @@ from itertools import chain, compress
 import numpy as np
 
 from esir import limits, weighting
-from esir.corpus import Corpus
+from esir.corpus import Corpus, Vectors
 from esir.corpus.memo import Memo
 from esir.records import Judgments, Query
 from esir.records.counts import Floats
@@ -44,6 +44,13 @@ class Bans:
     def applied_to(self, corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
         """The weights without the banned terms."""
         return dict(compress(weights.items(), self.allow(corpus, weights)))
+
+    def silence(self, corpus: Corpus, vectors: Vectors) -> Vectors:
+        """The documents' vectors, in which a banned term weighs nothing."""
+        if not self.terms:
+            return vectors
+        allowed = np.array(self.allow(corpus, vectors.counts.terms), bool)
+        return replace(vectors, weights=vectors.weights * allowed[vectors.counts.columns])
 
 
 @dataclass(frozen=True, slots=True, eq=False)

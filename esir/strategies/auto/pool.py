@@ -1,18 +1,16 @@
 """Some documents as term vectors, and how alike they are. It depends on no query, so rounds can share it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from esir import weighting
-from esir.corpus import Corpus, Vectors
+from esir.corpus import Corpus
 from esir.records.counts import Floats, Ints
 from esir.strategies.auto.graph import Graph
 from esir.strategies.auto.likeness import Likeness
 from esir.strategies.auto.model import Model
 from esir.strategies.auto.need import Bans
-from esir.strategies.feedback import unit_cells
+from esir.strategies.feedback import tf_idf, unit_cells
 
 
 class Pool:
@@ -24,7 +22,7 @@ class Pool:
         self.bm25 = corpus.vectors(ids, "bm25")
         self.counts = self.bm25.counts
         self.cell_rows = self.counts.per_cell(np.arange(len(ids)))
-        self.cells = unit_cells(_as_tf_idf(corpus, self.bm25, bans))
+        self.cells = unit_cells(bans.silence(corpus, tf_idf(self.bm25, len(corpus))))
         """The tf-idf weight of each cell of `counts`, with each document at length 1."""
         self.embeddings = corpus.embeddings(ids) if dense else None
         self.likeness = Likeness(self.counts, self.cells, self.embeddings, model.dense_share)
@@ -51,15 +49,3 @@ class Pool:
         """A document's tf-idf weight for each term of the pool."""
         span = slice(self.counts.indptr[at], self.counts.indptr[at + 1])
         return np.bincount(self.counts.columns[span], self.cells[span], len(self.counts.terms)).astype(np.float64)
-
-
-def tf_idf(corpus: Corpus, ids: Sequence[str], bans: Bans) -> Vectors:
-    """The documents' vectors of (1 + ln tf) · idf, in which a banned term weighs nothing."""
-    return _as_tf_idf(corpus, corpus.vectors(ids, "bm25"), bans)
-
-
-def _as_tf_idf(corpus: Corpus, vectors: Vectors, bans: Bans) -> Vectors:
-    counts, idf = vectors.counts, weighting.idf("bm25", vectors.df, len(corpus))
-    if bans.terms:
-        idf *= bans.allow(corpus, counts.terms)
-    return replace(vectors, weights=(1 + np.log(counts.tf, dtype=np.float64)) * idf[counts.columns])

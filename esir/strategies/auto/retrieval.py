@@ -11,8 +11,7 @@ from esir.corpus import Corpus
 from esir.records import Hits, Query
 from esir.records.counts import Floats
 from esir.strategies.auto.need import Need
-from esir.strategies.auto.pool import tf_idf
-from esir.strategies.feedback import beyond_chance, leading_columns, pulls, rocchio
+from esir.strategies.feedback import beyond_chance, leading_columns, pulls, rocchio, tf_idf
 from esir.strategies.searching import search_deep
 from esir.weighting import idf, unit
 
@@ -33,7 +32,7 @@ class Expansion:
             pulled = pulls(need.examples, 1.0, model.rejected) | dict.fromkeys(presumed, 1 / (len(presumed) or 1))
             ids, pull = list(pulled), np.fromiter(pulled.values(), float)
             trust, count = math.sqrt(max(need.evidence, 1)), model.deep_terms if presumed else model.terms
-            documents = tf_idf(corpus, ids, need.bans)
+            documents = need.bans.silence(corpus, tf_idf(corpus.vectors(ids, "bm25"), len(corpus)))
             feedback = beyond_chance(documents, pull, len(corpus), model.chance)
             # A word that no other document holds can find nothing.
             feedback *= documents.df > np.bincount(documents.counts.columns, minlength=len(feedback))

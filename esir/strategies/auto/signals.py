@@ -1,5 +1,6 @@
 """The signals of relevance that `auto` adds up, in their order. Each has one value for each row of the pool."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
@@ -13,6 +14,8 @@ from esir.strategies.auto.evidence import Evidence, Teller
 from esir.strategies.diversity import marginal_picks
 from esir.strategies.searching import among, search_deep
 
+_SHARPNESS = 8  # the last candidate counts e⁸ times less as a leader than the first
+_OWN_LIKENESS = 0.3  # a leader is wholly like itself, which says less than being like another
 # Where a marked document stands among its neighbours, from 0 for the last candidate to 1 for the first.
 _RELEVANT_SEED, _NONRELEVANT_SEED = 1.3, 0.1
 
@@ -83,6 +86,17 @@ def _meaning(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
     embeddings, vector = cast(Floats, evidence.pool.embeddings), cast(Floats, evidence.need.vector)
     cosines: Floats = np.einsum("ij,j->i", embeddings, vector).astype(np.float64)
     return evidence.need.model.meaning * cosines
+
+
+def _leaders(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
+    """Likeness to the best candidates, on the scale of the scores. It counts for nothing after one typed word."""
+    rows, need = evidence.candidates, evidence.need
+    spread = float(np.ptp(scores[rows]))
+    belief = np.exp(_SHARPNESS * (scores[rows] - scores[rows].max()) / (spread or 1.0))
+    likeness = belief @ evidence.pool.likeness.rows(rows)
+    likeness[rows] -= (1 - _OWN_LIKENESS) * belief
+    values: Floats = need.model.leaders * (1 - math.sqrt(need.ambiguity)) * spread * likeness / belief.sum()
+    return values
 
 
 def _neighbours(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
@@ -158,6 +172,7 @@ SIGNALS = (
         lambda _corpus, it, _scores: it.resemblance.clip(max=0).sum(axis=0),
         lambda teller, _: teller.resemblance(relevant=False),
     ),
+    Signal("leaders", lambda it: it.is_blind, _leaders, lambda *_: "is like the best results"),
     Signal("neighbours", lambda it: len(it.candidates), _neighbours, _tell_neighbours),
     Signal("variety", lambda it: it.is_blind and it.need.ambiguity, _variety, lambda *_: "is like a result above it"),
 )
