@@ -3,7 +3,7 @@
 python -m benchmarks.quality [--rows bm25,tuned,auto] [--collections med,ambiguous,reviews,FOLDER] [--wrong 0.15]
 
 `ambiguous` is measured by the share of pages 2 to 4 that is relevant. `reviews` is the screening data as one
-collection, which nothing was tuned on. A folder is any collection in BEIR's layout.
+collection. A folder is any collection in BEIR's layout.
 """
 
 import argparse
