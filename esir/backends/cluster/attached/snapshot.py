@@ -110,7 +110,8 @@ class AttachedSnapshot:
 
     def query_dsl(self, query: Query, scope: Scope, clauses: int) -> Json:
         """The query that `search` retrieves with, which the engine scores by its BM25 whatever the scheme."""
-        return self.lookup.within(queries.weighted(self._clauses(query, clauses)[:clauses]), scope)
+        terms, narrowing = queries.weighted(self._clauses(query, clauses)[:clauses]), self.lookup.within(_ALL, scope)
+        return {"bool": terms["bool"] | {name: it for name, it in narrowing.get("bool", {}).items() if name != "must"}}
 
     def engine_weights(self, id: str, terms: Sequence[str]) -> dict[str, float]:
         """What the engine's BM25 gives a document for each term at a weight of 1."""
