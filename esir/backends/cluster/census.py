@@ -42,7 +42,7 @@ class Generation:
     @property
     def members(self) -> Json:
         """Matches the generation's live documents."""
-        return {"term": {"esir.generation": self.name}}
+        return queries.generation(self.name)
 
     @property
     def others(self) -> Json:

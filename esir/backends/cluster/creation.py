@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from esir.backends.cluster import layout
@@ -18,9 +19,8 @@ def create(
     """Make the index, and say whether it is new. Whatever has the name already is left alone."""
     if layout.mappings(connection, name):
         return False
-    if connection.url.partition("://")[2].partition(":")[0].endswith(".aoss.amazonaws.com") or (
-        connection.engine.serverless
-    ):
+    # Amazon's serverless offering does not say what it is, so it is known by its host.
+    if (urlsplit(connection.url).hostname or "").endswith(".aoss.amazonaws.com") or connection.engine.serverless:
         raise UnsupportedError(
             f"{connection.url} is a serverless offering, which has no shard settings, flushes or merges, and so cannot "
             "hold an index of esir's own. Load the documents with its own tools, and use esir.attach or --text-field."

@@ -1,5 +1,6 @@
 """An advisory lock across threads, processes and machines, as a record in the index."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from esir.backends.cluster.remote import RemoteIndex
 from esir.errors import ServerError
 from esir.threads import ForkSafeLock
 
-_RECORD = "\0esir lock"
+_LOCK, _PAUSE = "\0esir lock", "\0esir lock pause"
 _LEASE_SECONDS = 30.0
 _WAIT_SECONDS = 600
 _POLL_SECONDS = 0.2
@@ -27,35 +28,45 @@ class Lease:
     def __init__(self, remote: RemoteIndex) -> None:
         self._remote = remote
         self._threads, self._writing = ForkSafeLock(), ForkSafeLock()
-        self._holder: str | None = None
+        self._holder = ""
+        self._process: int | None = None  # the one that holds the lock, which a forked child does not inherit
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Wait for the lock, and hold it for the block. The thread that holds it may ask again."""
         with self._threads:
-            if self._holder and self._is_mine(self._read()):
+            if self._process == os.getpid():
                 yield
                 return
             self._acquire()
+            self._process = os.getpid()
             done = Event()
             renewer = Thread(target=self._keep_renewing, args=(done,), daemon=True)
             renewer.start()
             try:
                 yield
             finally:
+                self._process = None
                 done.set()
                 renewer.join()
                 with suppress(ServerError):  # it runs out by itself
                     self._rewrite("delete")
-                self._holder = None
 
     @contextmanager
     def still(self, seconds: float) -> Iterator[None]:
         """Keep a lock that is held for this long without writing, since a purge waits for the index to stand still."""
         with self._writing:
-            if self._holder:
-                self._rewrite("index", self._record(seconds + _LEASE_SECONDS))
-            yield
+            if self._process != os.getpid():
+                yield
+                return
+            # In a record of its own, because rewriting the lock would give the purge a new deletion to wait for.
+            self._send("index", self._record(seconds), id=_PAUSE)
+            try:
+                yield
+            finally:
+                with suppress(ServerError):
+                    self._rewrite("index", self._record(_LEASE_SECONDS))
+                    self._send("delete", None, id=_PAUSE)
 
     def _acquire(self) -> None:
         self._holder = uuid4().hex
@@ -67,10 +78,17 @@ class Lease:
                 self._send("create", self._record(_LEASE_SECONDS))
             elif unchanged_since(found) != seen:
                 seen, since = unchanged_since(found), time.monotonic()
-            elif time.monotonic() - since > found["_source"]["esir"]["lock"]["seconds"]:
+            elif self._has_run_out(found, time.monotonic() - since):
                 self._send("index", self._record(_LEASE_SECONDS), seen)
             else:
                 time.sleep(_POLL_SECONDS)
+
+    def _has_run_out(self, found: Json, unchanged_for: float) -> bool:
+        lock = _terms(found)
+        if (overdue := unchanged_for - lock.get("seconds", 0)) <= 0:
+            return False
+        pause = _terms(self._read(_PAUSE))
+        return pause.get("holder") != lock.get("holder") or overdue > pause.get("seconds", 0)
 
     def _keep_renewing(self, done: Event) -> None:
         while not done.wait(_LEASE_SECONDS / 5):
@@ -86,11 +104,17 @@ class Lease:
         return {"esir": {"stamp": 0, "lock": {"holder": self._holder, "seconds": seconds}}}
 
     def _is_mine(self, found: Json | None) -> bool:
-        return found is not None and found["_source"]["esir"]["lock"]["holder"] == self._holder
+        return _terms(found).get("holder") == self._holder
 
-    def _read(self) -> Json | None:
-        (found,) = self._remote.request("POST", "_mget", body={"ids": [_RECORD]})["docs"]
+    def _read(self, id: str = _LOCK) -> Json | None:
+        (found,) = self._remote.request("POST", "_mget", body={"ids": [id]})["docs"]
         return found if self._remote.connection.checked_part(f"/{self._remote.name}/_mget", found)["found"] else None
 
-    def _send(self, kind: str, record: Json | None, condition: Json | None = None) -> None:
-        Bulk(self._remote).send([action(kind, _RECORD, record, condition)])
+    def _send(self, kind: str, record: Json | None, condition: Json | None = None, id: str = _LOCK) -> None:
+        Bulk(self._remote).send([action(kind, id, record, condition)])
+
+
+def _terms(found: Json | None) -> Json:
+    """Who holds a lock, and for how long. A record that another program has stripped says nothing."""
+    terms: Json = (found or {}).get("_source", {}).get("esir", {}).get("lock", {})
+    return terms

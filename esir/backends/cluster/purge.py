@@ -45,9 +45,12 @@ def purge(remote: RemoteIndex, wait: float) -> str | None:
 def _purge(remote: RemoteIndex, deadline: float) -> str | None:
     _flush(remote)
     first = now = _Shards.read(remote)
+    tried = False
     while not now.clean:
         # The engine keeps deleted documents for replicas until its leases pass them, which it checks every 30 s.
-        if now.leases_passed(first):
+        # Those of an earlier call may be free already.
+        if not tried or now.leases_passed(first):
+            tried = True
             _flush(remote)
             remote.request("POST", "_forcemerge", params={"only_expunge_deletes": True}, timeout=_MERGE_SECONDS)
             _flush(remote)

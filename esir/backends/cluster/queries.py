@@ -36,6 +36,11 @@ def passing(scope: Scope) -> Json:
     return {"bool": clauses | {"filter": [DOCUMENTS, *clauses.get("filter", ())]}} if clauses else DOCUMENTS
 
 
+def generation(name: str) -> Json:
+    """Matches the documents that were weighted together under this name."""
+    return {"term": {"esir.generation": name}}
+
+
 def documents_but(query: Json) -> Json:
     """Matches the documents that the query does not."""
     return {"bool": {"filter": DOCUMENTS, "must_not": query}}

@@ -83,7 +83,7 @@ class ClusterSnapshot:
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         prefix = fields.filter_prefix(key)
         terms = {
-            "field": "esir.filters",
+            "field": fields.FILTERS,
             "include": f'"{prefix}"("="|"#").*',
             "size": min(limit, _MOST_BUCKETS),
             "shard_size": _MOST_BUCKETS,
@@ -132,6 +132,6 @@ class ClusterSnapshot:
         """The text of a filter token. A long one was hashed, so it is read from a document that has it."""
         if token.startswith(f"{prefix}="):
             return token.removeprefix(f"{prefix}=")
-        hits = self.remote.hits({"term": {"esir.filters": token}}, 1, documents=True)
+        hits = self.remote.hits({"term": {fields.FILTERS: token}}, 1, documents=True)
         values = (text for hit in hits for text in filter_values(self._document_of(hit).metadata.get(key)))
         return next((text for text in values if fields.filter_token(key, text) == token), token)

@@ -8,7 +8,7 @@ from typing import Any
 from esir.backends.cluster.fields import Json
 from esir.errors import InputError
 from esir.records import Scope
-from esir.records.dsl import Dsl
+from esir.records.dsl import Dsl, metadata_key
 from esir.records.scope import COMPARISONS, Condition
 
 _TEXT_FIELDS = ["title", "text"]
@@ -66,7 +66,7 @@ class UserQuery:
             return {kind: body}
         if kind not in _ON_METADATA or field.partition(".")[0] in _TEXT_FIELDS:
             raise _unknown_field(kind, field)
-        key = field.removeprefix("metadata.").removesuffix(".keyword")
+        key = metadata_key(field)
         wanted = body.get(field)
         about = wanted if isinstance(wanted, Mapping) else body
         options = {name: about[name] for name in _OPTIONS if name in about}

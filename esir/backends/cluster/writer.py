@@ -33,7 +33,7 @@ _MERGED_FROM = 10_000
 _REFRESH_WITH_LEFT = (14_000, 8_000, 3_000)  # documents
 _SEGMENT_TERMS = 10_000_000  # about half a gigabyte, far below the size at which the engine stops merging a segment
 # These ids start like no file name or key, so they meet no document's.
-_MODEL_RECORD, _DELETION_RECORD = "\0esir model", "\0esir deletion"
+_MODEL_RECORD, _CHANGE_RECORD = "\0esir model", "\0esir deletion"
 _UNFINISHED = "unfinished"  # as a fingerprint, it matches no analyzer
 
 
@@ -91,7 +91,7 @@ class Writer:
         there = self._remote.existing([id for id in ids if id and not id.startswith("\0esir ")])
         if there:
             # Without a new stamp, an add and its delete would bring an earlier revision back.
-            self._commit([_marker("index", _DELETION_RECORD, {}), *(action("delete", id) for id in there)])
+            self._commit([_marker("index", _CHANGE_RECORD, {}), *(action("delete", id) for id in there)])
             with suppress(StorageError):  # weighting anew only makes searches quicker, and `forget` must go on
                 self._tighten(len(there))
         return [id for id in dict.fromkeys(ids) if id in there]
@@ -115,11 +115,7 @@ class Writer:
                 self._commit([_marker("index", _MODEL_RECORD, {})])
             self._write_generation(spool, model)
         self._commit([_marker("index", _MODEL_RECORD, {"model": name})])
-        with _spool() as spool:  # what others wrote meanwhile
-            census = Census.take(self._remote)
-            self._pull(spool, lacking, census, model, encode)
-            if spool:
-                self._append(spool, census)
+        self._catch_up(lacking, encode)
 
     def reanalyze(self) -> None:
         """Count every document anew with this writer's analyzer. Until that is finished, searches by words fail."""
@@ -130,19 +126,23 @@ class Writer:
             self._pull(spool, queries.DOCUMENTS, census, census.dense_model)
             self._record(analysis._replace(analyzer_fingerprint=_UNFINISHED))
             rewritten = self._write_generation(spool, census.dense_model)
-        with _spool() as spool:  # what others wrote meanwhile
+        self._catch_up(queries.documents_but(queries.generation(rewritten)))
+        self._record(analysis)
+
+    def _catch_up(self, missed: Json, encode: Encode | None = None) -> None:
+        """Rewrite the documents that others wrote during a rewrite of the whole index."""
+        with _spool() as spool:
             census = Census.take(self._remote)
-            self._pull(spool, Generation(rewritten, 0, 0, 0).others, census, census.dense_model)
+            self._pull(spool, missed, census, census.dense_model, encode)
             if spool:
                 self._append(spool, census)
-        self._record(analysis)
 
     def _record(self, analysis: Analysis) -> None:
         now = self._remote.layout
         meta = {"_meta": {"esir": layout.mark(now.identity, now.engine, now.knn, analysis)}}
         self._remote.request("PUT", "_mapping", body=layout.added_fields() | meta)
         # Other clients read the mapping again when the revision changes.
-        self._commit([_marker("index", _DELETION_RECORD, {})])
+        self._commit([_marker("index", _CHANGE_RECORD, {})])
         self._remote.check()
 
     def _require_analysis(self, analysis: Analysis) -> None:

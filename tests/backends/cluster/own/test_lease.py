@@ -7,7 +7,7 @@ import pytest
 
 import esir
 from esir import Document
-from esir.backends.cluster import ClusterBackend, lease
+from esir.backends.cluster import ClusterBackend, lease, purge
 
 
 @pytest.fixture
@@ -40,10 +40,25 @@ def test_the_lock_is_no_document_and_no_revision(client, connection, index_name)
         assert client().snapshot().census == before
 
 
+def test_a_holder_that_waits_for_a_purge_keeps_the_lock(client, monkeypatch):
+    monkeypatch.setattr(lease, "_LEASE_SECONDS", 0.05)
+
+    def purge_while_another_tries(remote, wait):
+        monkeypatch.setattr(lease, "_WAIT_SECONDS", 0.5)
+        with pytest.raises(esir.ServerError, match="another process"), client().exclusive():
+            pass
+
+    monkeypatch.setattr(purge, "purge", purge_while_another_tries)
+    backend = client()
+    with backend.exclusive():
+        assert backend.forget(["a"]).removed == ["a"]
+
+
 def test_a_living_holder_keeps_the_lock_and_a_dead_one_loses_it(client, monkeypatch):
-    monkeypatch.setattr(lease, "_WAIT_SECONDS", 0.2)
-    with client().exclusive(), pytest.raises(esir.ServerError, match="another process"), client().exclusive():
-        pass
+    with client().exclusive():
+        monkeypatch.setattr(lease, "_WAIT_SECONDS", 0.2)
+        with pytest.raises(esir.ServerError, match="another process"), client().exclusive():
+            pass
     monkeypatch.setattr(lease, "_WAIT_SECONDS", 60)
     monkeypatch.setattr(lease, "_LEASE_SECONDS", 0.2)
     monkeypatch.setattr(lease.Lease, "_keep_renewing", lambda self, done: None)
