@@ -79,8 +79,8 @@ def peer(options):
     return comparison(((name, shared_review(name)) for name in options.reviews), options.seeds or 3, options)
 
 
-def unseen(options):
-    """The same on tasks that no setting was chosen on."""
+def niches(options):
+    """The same on tasks of another kind, where the wanted posts are a niche and not the typical record."""
     return comparison(newsgroup_reviews(), options.seeds or 1, options)
 
 
@@ -214,7 +214,7 @@ def scale(options):
 
 PARTS = {
     part.__name__: part
-    for part in (scale, peer, unseen, abstracts, stopping, start, dense, recipes, screening_priors.priors)
+    for part in (scale, peer, niches, abstracts, stopping, start, dense, recipes, screening_priors.priors)
 }
 
 

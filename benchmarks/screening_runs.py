@@ -59,7 +59,7 @@ def blanked(labelled: Labelled) -> Labelled:
 
 
 def newsgroup_reviews() -> Iterator[tuple[str, Labelled]]:
-    """For every other group, 40 of its posts among 2,000 from the other groups. No setting was chosen on these."""
+    """For every other group, 40 of its posts among 2,000 from the other groups."""
     posts = sorted(esir.read(DATA / "20_newsgroups.tar.gz"), key=lambda post: post.id)
     groups = np.array([post.metadata["label"] for post in posts])
     random = np.random.default_rng(0)
