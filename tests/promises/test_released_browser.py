@@ -131,7 +131,6 @@ def test_an_unsent_undo_is_carried_out(old_page, upgrade):
     assert saved(index, "cal") == []
 
 
-@pytest.mark.xfail(reason="the release keeps both under the review's name, and the page looks under its id")
 def test_a_half_written_note_and_the_recall_to_aim_for_come_back(old_page, upgrade):
     go(old_page, "screening?name=cal")
     id = shown(old_page)
