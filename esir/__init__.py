@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from esir.strategies.cal import Fastread as Fastread
     from esir.strategies.rocchio import Rocchio as Rocchio
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that a command pays only for what it needs.
 _NAMES = {
