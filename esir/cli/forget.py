@@ -26,6 +26,8 @@ def command(
     receipt = index.forget(documents=ids + documents, users=users)
     print_json(receipt) if as_json else click.echo(receipt)
     if receipt.unknown:
+        kept_out = index.kind != "attached" and not set(receipt.unknown).isdisjoint(receipt.not_found)
         raise InputError(
             f"nothing was found for {some(receipt.unknown)}. Check the spelling, unless it was removed earlier."
+            + " Later loads leave out a document with such an id, unless `esir index` is given --restore." * kept_out
         )

@@ -1,7 +1,7 @@
 """One information need and its judgments, round by round."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Self
@@ -165,6 +165,16 @@ class Review(Feedback):
                         return document
             if undecided == ids:  # The strategy names documents that the index does not have.
                 return None
+
+    def lease_one_of(self, ids: Sequence[str], *, prefer: str | None = None) -> str | None:
+        """`lease` from the caller's own queue: the id that this seat has, or else the first that no other seat has."""
+        leases = Leases(self._log, self.reviewer, self._seat)
+        with self._log.journal.writing(synced=False):
+            wanted, taken = [prefer] if prefer else leases.mine(), leases.taken(same_reviewer=self._blind)
+            chosen = min(ids, key=lambda id: (id not in wanted, id in taken), default=None)
+            if chosen is not None:
+                leases.take(chosen)
+        return chosen
 
     def end_lease(self) -> None:
         """Let others have this seat's document."""

@@ -176,3 +176,9 @@ def test_a_record_that_is_decided_during_the_ranking_is_not_leased(index, review
             return hits
 
     assert index.review(name="ours", strategy=Overtaken()).lease().id not in review.judgments().labels
+
+
+def test_two_seats_share_out_a_queue_of_their_own(review):
+    here, there, queue = review.by(seat="a"), reopened(review).by(seat="b"), ["d3", "d1"]
+    assert [seat.lease_one_of(queue) for seat in (here, there, here)] == ["d3", "d1", "d3"]
+    assert (there.lease_one_of(["d3"]), there.lease_one_of([])) == ("d3", None)
