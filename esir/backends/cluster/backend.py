@@ -90,8 +90,7 @@ class ClusterBackend:
         return {
             "format": self._remote.layout.format,
             "engine": self._remote.layout.engine,
-            "shards": int(settings.get("number_of_shards", 0)),
-            "replicas": int(settings.get("number_of_replicas", 0)),
+            **{name: int(settings[f"number_of_{name}"]) for name in ("shards", "replicas") if settings},
             "knn": self._remote.layout.knn,
             "changes_since_weighting": current.changes,
             "forgotten": current.tombstones,

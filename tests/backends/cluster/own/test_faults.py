@@ -177,6 +177,7 @@ def test_a_load_and_its_handle_outlive_a_crash_of_the_server(private_node, small
 
 
 def test_the_marks_of_a_review_with_no_name_outlive_its_server(new_index, proxy, run_cli, monkeypatch, tmp_path):
+    proxy.inject(refuse(403), "_settings", times=None)  # a review must not need that privilege
     location = new_index(DOCUMENTS, url=proxy.url).location
     asked = []
 
@@ -191,4 +192,3 @@ def test_the_marks_of_a_review_with_no_name_outlive_its_server(new_index, proxy,
     assert ran.code == 1 and "403" in ran.err
     assert [mark["verdict"] for mark in json.loads(ran.out)] == ["relevant", "nonrelevant"]
     assert len((tmp_path / "marks.csv").read_text().splitlines()) == 3
-    assert not proxy.sent("_settings")
