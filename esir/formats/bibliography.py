@@ -45,6 +45,7 @@ _DOI = re.compile(r"10\.\d{4,9}/\S+")
 _DOI_LINK = re.compile(r"doi\.org/10\.\S+")
 _YEAR = re.compile(r"(?<!\d)(1[5-9]|20)\d\d(?=\d{4}$|\D|$)")
 _PMID = re.compile(r"(?:(?i:pubmed|pmid):? ?)?([1-9]\d{0,8})(?:\.0)?")
+_GROUPING = re.compile(r"(?<=\d)[,.'\s](?=\d{3}\b)")
 _NAMED_PMID = re.compile(r"(?i:pubmed|pmid):? ?([1-9]\d{0,8})\b")
 _DASH = re.compile(r"\s*[-‐‑–—]+\s*")
 # The part after the date in PubMed's "Eur J Med Genet. 2020 Feb;63(2):103640. doi: ...".
@@ -128,6 +129,12 @@ def reference_type(fields: Mapping[str, Any]) -> str:
     return _Fields(fields).first("type", lambda text: _TYPE_OF.get(columns.fold(text.partition(";")[0]))) or ""
 
 
+def stated_types(fields: Mapping[str, Any]) -> str:
+    """All that a record says of its type. Embase calls a conference abstract JOUR, and tells the rest in M3."""
+    record = _Fields(fields)
+    return " ".join(map(as_text, (*record.values("type"), *record.values("m3"), fields.get("PT")))).lower()
+
+
 def add_normalised(fields: dict[str, Any], standard: Mapping[str, Any]) -> None:
     """Add the normalised fields. An original of the same name that says more is kept beside them."""
     for field, value in standard.items():
@@ -156,9 +163,14 @@ def _pages(record: _Fields) -> str:
     return "-".join(filter(None, dict.fromkeys(ends))) or record.first("article") or ""
 
 
+def _whole_pmid(text: str) -> re.Match[str] | None:
+    """A spreadsheet may group its digits."""
+    return _PMID.fullmatch(_GROUPING.sub("", text))
+
+
 def _pmid(record: _Fields) -> str | None:
     """Databases put a PMID under tags that others use for other numbers, so such a tag counts only from them."""
-    match = record.first("pmid", _PMID.fullmatch) or record.first("remark", _NAMED_PMID.search)
+    match = record.first("pmid", _whole_pmid) or record.first("remark", _NAMED_PMID.search)
     if not match:
         origin = " ".join(map(as_text, (*record.values("database"), record.first("link")))).lower()
         if "embase" in origin:

@@ -19,9 +19,11 @@ _LONG_TITLE = 8  # words
 _NUMERAL = re.compile(r"\d+|[ivx]+|[b-h]|one|two|three|four|five|first|second|third")
 _SMALL_WORDS = frozenset("a among an and at by during for from in into of on s the to via with within".split())  # noqa: SIM905
 _NOTICES = frozenset(
-    """addendum answer comment commentary comments correction corrigendum errata erratum re rejoinder replies reply
-    response retracted retraction withdrawn""".split()  # noqa: SIM905
+    """addendum answer comment commentary comments concern correction corrigendum discussion editorial errata erratum
+    letter re rejoinder replies reply response retracted retraction withdrawn""".split()  # noqa: SIM905
 )
+_ARABIC = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_PREFIX = 4  # letters. A change in them turns micro into macro, or symptomatic into asymptomatic.
 _BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)|s$")
 
 
@@ -78,8 +80,15 @@ def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[
     """All abstracts of a supplement, or all chapters of a book, may bear one DOI."""
     shared = "the same DOI" if fields["DOI"] else "the same PMID"
     against = _against(fields, "PMID", "authors", "abstract", "first page")
+    supplement = one.in_supplement or other.in_supplement
+    if supplement and not (one.title and other.title):
+        return _doubt(shared, ["title"])
     if title is _Title.SAME or not (one.title and other.title):
-        return _doubt(shared, against) if len(against) > (1 if one.telling else 0) else _SAME
+        # The letters about an article share its title, and often one DOI and page.
+        letters = "PMID" in against or ("authors" in against and _short(one) and _short(other))
+        return _doubt(shared, against) if letters or len(against) > (1 if one.telling else 0) else _SAME
+    if fields["PMID"] and title is _Title.OTHER and not (against or supplement or extra & _NOTICES):
+        return _SAME
     if distinguishing(extra):
         return _DIFFERENT if title is _Title.OTHER and against else _doubt(shared, ["title"])
     if against:
@@ -87,8 +96,8 @@ def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[
     # A translated title has nothing in common with the original.
     one_article = fields["PMID"] or (fields["first page"] and (one.long or other.long))
     translated = title is _Title.OTHER and fields["abstract"] and _same_abstract(one, other)
-    subtitled = _subtitled(one, other) and not (one.in_supplement or other.in_supplement)
-    return _SAME if one_article or translated or subtitled else _doubt(shared, ["title"])
+    same = not supplement and (one_article or translated or _subtitled(one, other))
+    return _SAME if same else _doubt(shared, ["title"])
 
 
 def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
@@ -112,7 +121,9 @@ def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fie
     same_pages = one.page != "1" and one.last_page == other.last_page
     if one_article and same_pages and not distinguishing(extra):
         return _SAME
-    extended = _subtitled(one, other) or (title is _Title.EXTENDED and one_article)
+    # A team's abstracts on one page may differ by their subtitles alone.
+    runs_on = any(it.page != it.last_page and not it.in_supplement for it in (one, other))
+    extended = (_subtitled(one, other) and runs_on) or (title is _Title.EXTENDED and one_article)
     if fields["authors"] and extended and not distinguishing(extra):
         return _SAME
     return _doubt(shared, ["title"]) if one_article or title is not _Title.OTHER else _UNRELATED
@@ -138,9 +149,27 @@ def _by_title(one: Traits, other: Traits, title: _Title, extra: set[str], fields
     miscited = fields["journal"] and fields["authors"] and len(one.words) >= _LONG_TITLE and fields["DOI"] is None
     if len(against) > 1 and not miscited:
         return _DIFFERENT
-    if {one.from_conference, other.from_conference} == {True, False} and not fields["journal"]:
+    if _other_kinds(one, other, fields):
         against.append("type of publication")
     return _doubt("the same title", against) if against else _SAME
+
+
+def _other_kinds(one: Traits, other: Traits, fields: _Fields) -> bool:
+    """Whether one may be the other's conference abstract, preprint or erratum, even in the same journal."""
+    if one.in_supplement != other.in_supplement and not fields["first page"]:
+        # A copy that names no place at all could be either.
+        plain = other if one.in_supplement else one
+        if plain.page or plain.doi or plain.pmid or plain.issue:
+            return True
+    if (one.kind == "notice") != (other.kind == "notice"):
+        return True
+    if _equal(one.kind, other.kind) is not False:
+        return False
+    return not fields["journal"] or (bool(one.volume or other.volume) and not fields["first page"])
+
+
+def _short(it: Traits) -> bool:
+    return bool(it.page) and int(it.last_page) - int(it.page) < 3 and not it.abstract
 
 
 def _doubt(shared: str, against: Sequence[str]) -> Match:
@@ -157,7 +186,7 @@ def _agreement(one: Traits, other: Traits) -> _Fields:
         "DOI": _equal(one.doi, other.doi),
         "PMID": _equal(one.pmid, other.pmid),
         "volume": _equal(one.volume, other.volume),
-        "issue": _equal(one.issue, other.issue),
+        "issue": _equal(one.issue, other.issue) if one.issue or other.issue else _equal(one.month, other.month),
         "first page": _same_first_page(one, other),
         "journal": _same_venue(one.venue, other.venue),
         "authors": _same_authors(one, other),
@@ -170,10 +199,14 @@ def _equal(one: str, other: str) -> bool | None:
 
 
 def _same_first_page(one: Traits, other: Traits) -> bool | None:
-    """A number such as e1234 says nothing about pages, and pages that overlap are a slip or a neighbour's."""
-    if not (one.page and other.page) or one.page == other.page:
-        return _equal(one.page, other.page)
-    numbered = (one.page_letter == "e") != (other.page_letter == "e")
+    """A number such as e1234 says nothing about pages from 1, and pages that overlap are a slip or a neighbour's."""
+    if not (one.page and other.page):
+        return _equal(one.page or one.front_page, other.page or other.front_page)
+    if one.page == other.page:
+        # A supplement's S120 is not the article on 120-129.
+        lettered = "s" in (one.page_letter, other.page_letter) and (one.long or other.long)
+        return not lettered or one.last_page == other.last_page
+    numbered = (one.page_letter == "e") != (other.page_letter == "e") and "1" in (one.page, other.page)
     overlapping = max(int(one.page), int(other.page)) <= min(int(one.last_page), int(other.last_page))
     return None if numbered or (overlapping and one.page_letter == other.page_letter and one.telling) else False
 
@@ -207,7 +240,7 @@ def _overlap(one: frozenset[str], other: frozenset[str], fewest: int) -> float |
 
 def _compare_titles(one: Traits, other: Traits) -> tuple[_Title, set[str]]:
     """How alike the titles are, and the words that only one of them has."""
-    if one.title == other.title:
+    if one.title == other.title and one.numbers == other.numbers:
         return _Title.SAME, set()
     left: list[str] = []
     right: list[str] = []
@@ -241,12 +274,13 @@ def _differences(one: list[str], other: list[str]) -> list[tuple[list[str], list
 
 def _respelled(one: list[str], other: list[str]) -> bool:
     """Whether two runs differ only by small words, hyphens, British spelling or a slip in a long word."""
-    if "".join(one) == "".join(other):
+    if "".join(one) == "".join(other) and sum(map(str.isdigit, one)) == sum(map(str.isdigit, other)):
         return True
     if distinguishing({*one, *other}):
-        return False
+        return [_ARABIC.get(it, it) for it in one] == [_ARABIC.get(it, it) for it in other]
     ours, theirs = ("".join(_BRITISH.sub("", it) for it in run if it not in _SMALL_WORDS) for run in (one, other))
-    return ours == theirs or (min(len(ours), len(theirs)) >= 8 and OSA.distance(ours, theirs, score_cutoff=1) <= 1)
+    may_slip = min(len(ours), len(theirs)) >= 8 and ours[:_PREFIX] == theirs[:_PREFIX]
+    return ours == theirs or (may_slip and OSA.distance(ours, theirs, score_cutoff=1) <= 1)
 
 
 def distinguishing(words: Iterable[str]) -> list[str]:
@@ -288,6 +322,6 @@ def _same_person(one: Author, other: Author) -> bool:
     if one.initials and other.initials and one.initials.isdisjoint(other.initials):
         return False
     ours, theirs = "".join(one.family), "".join(other.family)
-    if min(len(ours), len(theirs)) >= 6 and fuzz.ratio(ours, theirs) >= 85:
+    if _equal(one.whole, other.whole) or (min(len(ours), len(theirs)) >= 6 and fuzz.ratio(ours, theirs) >= 85):
         return True
     return ours == theirs or set(one.family) <= set(other.family) or set(other.family) <= set(one.family)

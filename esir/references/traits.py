@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
-from esir.formats.bibliography import normalised, reference_type
+from esir.formats.bibliography import normalised, reference_type, stated_types
 from esir.formats.names import split_name
 from esir.records import Document
 from esir.threads import lazy
@@ -24,22 +24,37 @@ _GREEK = str.maketrans(
     }
 )
 _GREEK_WORD = re.compile("[α-ω]{3}")
+_SHARP_S_AS_BETA = re.compile(r"(?<![a-z])ß")
+_THOUSANDS = re.compile(r"(?<=\d)[, ](?=\d{3}\b)")
 _WORD = re.compile(r"[a-z]+(?:\+\+|#)?|\d+")
 _LANGUAGES = (
     "english|french|german|spanish|italian|portuguese|dutch|danish|swedish|norwegian|finnish|polish|czech|slovak|"
     "hungarian|romanian|russian|ukrainian|bulgarian|serbian|croatian|slovenian?|greek|turkish|hebrew|arabic|persian|"
-    "chinese|japanese|korean"
+    "chinese|japanese|korean|afrikaans|bosnian|catalan|estonian|icelandic|latvian|lithuanian|macedonian|"
+    "serbo-croatian|thai|vietnamese|indonesian|malay|georgian|armenian|hindi|farsi"
 )
 # Databases end a title with their own remarks: "[Review] [45 refs]", "[German]", "(author's transl)".
 _REMARK = re.compile(
-    r"(?:\[(?:review|abstract|\d+ refs?|see comments?)\]|\[(?:published )?(?:erratum appears|retraction) in .*"
+    r"(?:\[(?:review|abstract|letter|\d+ refs?|see comments?)\]|\[(?:published )?(?:erratum appears|retraction) in .*"
     rf"|[\[(](?:(?:article )?in )?(?:{_LANGUAGES})(?:[,;] ?(?:{_LANGUAGES}))*[\])]"
-    r"|\(review\)|\(author'?s'? transl\))[\s.]*"
+    r"|\((?:review|(?:structured|provisional) abstract)\)|\(author'?s'? transl\))[\s.]*"
 )
+# Scopus ends a translated title with the original.
+_ORIGINAL_TITLE = re.compile(r"(?<=\S) \[(?!part|errat|corr|comment|re[ :pst]|author|letter)([^][]+)\][\s.]*$")
 _NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|abstract (not |un)available|n/?a)\W*", re.IGNORECASE)
 _BREAK, _MOST_BREAKS = re.compile(r"[:.?!(\[–—]| -"), 8
 _NUMBER = re.compile(r"\d+")
 _FIRST_PAGE = re.compile(r"\s*([a-z]{0,2})\.?0*(\d{1,12})[a-z]?\b(?:\s*-+\s*[a-z]{0,2}(\d{1,12}))?")
+_FRONT_PAGE = re.compile(r"[ivxl]+\b")
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)")
+_MOST_PAGES = 100  # of an article. More are those of the whole issue.
+_KINDS = {
+    "notice": re.compile(r"\b(?:erratum|correction|retraction)\b"),
+    "conference": re.compile(r"(?:conference|meeting) abstract|^(?:conf|cpaper|abst)\b"),
+    "preprint": re.compile(r"preprint|^unpb"),
+    "thesis": re.compile(r"^thes"),
+    "other": re.compile(r"^\w"),
+}
 _SPELLINGS = re.compile(r"(?<=[aou])e|(?<=[kzt])h|(.)(?=\1)")
 _SOUNDS = str.maketrans("yjw", "iiv")
 _TELLING_WORDS, _TELLING_LETTERS = 4, 24
@@ -66,13 +81,17 @@ def words(text: str) -> list[str]:
     """Words and numbers in Latin letters, without case, accents, punctuation or markup. TNF-α is tnf, alpha."""
     text = MARKUP.sub("", html.unescape(text)).lower()
     if not text.isascii():
+        text = _SHARP_S_AS_BETA.sub("β", text)
         text = anyascii(text if _GREEK_WORD.search(text) else text.translate(_GREEK)).lower()
     return _WORD.findall(text.replace("&", " and "))
 
 
 def title_words(title: str) -> list[str]:
     """A title's words, without the remarks that a database added."""
-    return words(_REMARK.sub(" ", title.lower())) or words(title)
+    plain = _THOUSANDS.sub("", _REMARK.sub(" ", title.lower()))
+    if (original := _ORIGINAL_TITLE.search(plain)) and len(original[1]) > max(0.8 * original.start(), _TELLING_LETTERS):
+        plain = plain[: original.start()]
+    return words(plain) or words(title)
 
 
 def abstract_of(document: Document) -> str:
@@ -86,6 +105,8 @@ class Author:
 
     family: tuple[str, ...]
     initials: frozenset[str]
+    whole: str
+    """The family name with its particles, as one word."""
 
 
 class Traits:
@@ -101,6 +122,8 @@ class Traits:
         self.year: int | None = fields.get("year")
         self.volume = _first_number(fields.get("volume", ""))
         self.issue = _first_number(fields.get("issue", ""))
+        self.month = _found(_MONTH.search(fields.get("issue", "").lower()))
+        self.front_page = _found(_FRONT_PAGE.match(fields.get("pages", "").lower()))
         pages = _FIRST_PAGE.match(fields.get("pages", "").lower())
         self.page_letter, self.page, end = pages.groups("") if pages else ("", "", "")
         # The end of 289-99 is 299.
@@ -129,10 +152,16 @@ class Traits:
         return frozenset(words(abstract_of(self._document)))
 
     @lazy
-    def from_conference(self) -> bool | None:
-        """Whether the file calls it a conference's paper or abstract. None if it names no type."""
-        kind = reference_type(self._document.metadata)
-        return kind in ("CONF", "CPAPER", "ABST") if kind else None
+    def kind(self) -> str:
+        """What its file calls it: a notice, conference, preprint, thesis or other item. Empty if it names no type."""
+        fields = self._document.metadata
+        stated = f"{reference_type(fields).lower()} {stated_types(fields)}"
+        return next((kind for kind, said in _KINDS.items() if said.search(stated)), "")
+
+    @lazy
+    def numbers(self) -> list[str]:
+        """The numbers in its title."""
+        return [word for word in self.words if word.isdigit()]
 
     @lazy
     def generic(self) -> bool:
@@ -153,7 +182,12 @@ class Traits:
     @property
     def long(self) -> bool:
         """Whether it runs over several ordinary pages, which the abstracts in a supplement do not."""
-        return bool(self.page) and not self.page_letter and int(self.last_page) - int(self.page) > 1
+        ordinary = self.page and not (self.page_letter or self.in_supplement)
+        return bool(ordinary) and 1 < int(self.last_page) - int(self.page) < _MOST_PAGES
+
+
+def _found(match: re.Match[str] | None) -> str:
+    return match[0] if match else ""
 
 
 def _first_number(text: str) -> str:
@@ -170,7 +204,8 @@ def _author(name: str) -> Author | None:
     # A name that was split after its particle, as in "van, Dijk J", has its family name among the given ones.
     parts = _name_parts(family) or _name_parts(given)[:1]
     initials = "".join(word if len(word) < 4 else word[0] for word in given)
-    return Author(parts, frozenset(initials.translate(_SOUNDS))) if parts else None
+    whole = "".join(family) if _name_parts(family) else ""
+    return Author(parts, frozenset(initials.translate(_SOUNDS)), whole) if parts else None
 
 
 def _name_parts(names: list[str]) -> tuple[str, ...]:

@@ -42,6 +42,13 @@ SAME = {
     "a short title and an author": (ref("Moss", authors=["Ash B"]), ref("Moss", authors=["Ash, Bo"])),
     "a short title and an abstract": (ref("Moss", "It grows."), ref("MOSS.", "It grows")),
     "a generic title and an abstract": (ref("Editorial", MOSS), ref("Editorial", MOSS)),
+    "a rare language": (ref(), ref(f"[{TITLE}] [Article in Lithuanian]")),
+    "the original title in brackets": (ref(), ref(f"{TITLE} [Le développement de la mousse des murs humides]")),
+    "a sharp s for beta": (ref("ß-carotene in the wet moss"), ref("beta-carotene in the wet moss")),
+    "a Roman numeral": (ref(f"{TITLE} of type II", **ASH), ref(f"{TITLE} of type 2", **ASH)),
+    "grouped digits": (ref(f"{TITLE}: 31 000 plots"), ref(f"{TITLE}: 31,000 plots")),
+    "a name as one word": (ref(authors=["van der Berg, J."]), ref(authors=["Vanderberg J"])),
+    "a PMID and a number": (ref(f"{TITLE} of type 2", pmid="1234567"), ref("La mousse", pmid="1234567")),
     "a script without spaces": (ref("绿色屋顶的雨水径流研究"), ref("绿色屋顶的雨水径流研究。")),
 }
 DOUBTFUL = {
@@ -57,6 +64,31 @@ DOUBTFUL = {
         ref(f"{TITLE} in men", **ASH, **PLACE | {"pages": "S12"}),
         ref(f"{TITLE} in women", **ASH, **PLACE | {"pages": "S12"}),
     ),
+    "an abstract and its article before print": (
+        ref(**ASH, **PLACE | {"pages": "S12"}),
+        ref(**ASH, journal=PLACE["journal"], year=2020, doi="10.5555/a1"),
+    ),
+    "an abstract and an article of one journal": (ref(**ASH, **PLACE, issue="1"), ref(**ASH, volume="12 Suppl 1")),
+    "a page in the supplement and in the volume": (ref(**ASH, **PLACE), ref(**ASH, **PLACE | {"pages": "S101"})),
+    "Embase's conference abstract": (ref(**ASH, TY="JOUR", M3="Conference Abstract"), ref(**ASH, **PLACE, TY="JOUR")),
+    "a preprint": (ref(**ASH, TY="UNPB"), ref(**ASH, **PLACE, TY="JOUR")),
+    "a thesis": (ref(**ASH, TY="THES"), ref(**ASH, **PLACE, TY="JOUR")),
+    "an erratum by its type": (ref(**ASH, **PLACE), ref(**ASH, TY="JOUR", M3="Erratum")),
+    "an erratum on an electronic page": (ref(**ASH, **PLACE), ref(**ASH, **PLACE | {"pages": "e5"})),
+    "an expression of concern": (ref(doi="10.5555/a1"), ref(f"Expression of concern: {TITLE}", doi="10.5555/a1")),
+    "another prefix": (ref(f"{TITLE}: microscopic", **SUPPLEMENT), ref(f"{TITLE}: macroscopic", **SUPPLEMENT)),
+    "another dose": (ref(f"{TITLE} at 1.5 mg", **SUPPLEMENT), ref(f"{TITLE} at 15 mg", **SUPPLEMENT)),
+    "trials with the whole issue's pages": tuple(
+        ref(title, **ASH, doi="10.5555/a1", pages="1-600") for title in ("Aspirin after a stroke", "Heparin for veins")
+    ),
+    "trials under a supplement's PMID": tuple(
+        ref(title, **ASH, pmid="1234567", pages="S12") for title in ("Aspirin after a stroke", "Heparin for veins")
+    ),
+    "a subgroup on one page": tuple(ref(it, **ASH, **PLACE | {"pages": "88"}) for it in (TITLE, f"{TITLE}: in shade")),
+    "letters under one DOI": tuple(ref(authors=[it], doi="10.5555/c1", pages="88") for it in ("Ash, B.", "Eyre, F.")),
+    "letters with their own PMIDs": tuple(ref(pmid=it, doi="10.5555/c1") for it in ("1234567", "1234568")),
+    "a column's next month": (ref(**ASH, **PLACE, issue="Jan"), ref(**ASH, **PLACE, issue="February")),
+    "a column in the front matter": tuple(ref(**ASH, **PLACE | {"pages": it}) for it in ("iii", "vii")),
     "a shared forename": (ref(authors=["Maria Ash"]), ref(authors=["Maria Cole"])),
     "a shared particle": (ref(authors=["van Dijk, A."]), ref(authors=["van Berg, A."])),
     "two DOIs": (ref(doi="10.5555/a1"), ref(doi="10.5555/a2")),
