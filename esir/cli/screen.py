@@ -14,6 +14,7 @@ from esir import opening
 from esir.cli import options
 from esir.cli.output import print_json, progress_bar, say
 from esir.cli.screen_views import LISTS, as_table
+from esir.cli.seats import seated
 from esir.cli.sitting import Sitting
 from esir.cli.targets import check_target
 from esir.errors import InputError
@@ -154,7 +155,8 @@ def _screen(
     may_be_empty = given["new"] or (given["web"] and not files)
     location = given["location"] or (_WITHOUT_FILES if may_be_empty and not files else _folder(files))
     with opening.create(location, exist_ok=True) if references or may_be_empty else opening.open(location) as index:
-        _check_name(index, given["name"], insisted=given["new"], has_start=bool(references or query))
+        starts = (references, query, given["include"], given["exclude"], given["prior"])
+        _check_name(index, given["name"], insisted=given["new"], has_start=any(starts))
         screening = Screening(index, given["name"], reviewer=given["reviewer"])
         saved = screening.review.strategy
         if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
@@ -189,7 +191,8 @@ def _sit(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> Non
         page = {name: given[name] for name in ("host", "port", "open_browser", "reviewer")}
         serve(screening.index, review=given["name"], **page, **asdict(rule))
     elif not (given["status"] or given["listing"]):
-        Sitting(screening, rule, given["stage"]).run()
+        with seated(screening) as own:
+            Sitting(own, rule, given["stage"]).run()
         say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
 
 

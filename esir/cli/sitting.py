@@ -120,7 +120,7 @@ class Sitting:
         screening, stage = self._screening, self._stage
         waiting = {"maybes": screening.maybes(stage), "conflicts": screening.conflicts(stage)}
         hints = [f" Type {verb} to decide on the {len(ids):,}." for verb, ids in waiting.items() if ids]
-        if stage == ABSTRACT and screening.next(FULL_TEXT):
+        if stage == ABSTRACT and screening.prisma().unassessed:
             hints.append(f" Type stage {FULL_TEXT} to go on to the full texts.")
         return "".join(hints)
 

@@ -41,7 +41,7 @@ def listing(header: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Columns:
+class ColumnChoice:
     """The columns that hold a document's parts. None means the usual names, or that there is none."""
 
     id: str | None = None
@@ -54,7 +54,7 @@ class Columns:
         """Those that are set."""
         return [name for name in (self.id, self.title, self.text) if name]
 
-    def within(self, header: Sequence[str], place: str, *, references: bool) -> "Columns":
+    def within(self, header: Sequence[str], place: str, *, references: bool) -> "ColumnChoice":
         """The columns of this header that are meant."""
         taken = {name: find(header, [name]) for name in self.named}
         for name, column in taken.items():
@@ -65,7 +65,7 @@ class Columns:
         ids = ("UT",) if "UT" in header and "TI" in header and "id" not in header else ID
         usual = () if self.text else ABSTRACT + BODY if references else BODY + ABSTRACT
         texts = [column for name in usual if (column := find(free, [name]))]
-        found = Columns(
+        found = ColumnChoice(
             taken[self.id] if self.id else find(free, ids),
             taken[self.title] if self.title else find(free, TITLE),
             taken[self.text] if self.text else next(iter(texts), None),

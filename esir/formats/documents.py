@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from esir.errors import InputError
 from esir.formats.bibliography import add_normalised, is_citation_field, is_empty, normalised
 from esir.formats.cells import as_text
-from esir.formats.columns import Columns, fold
+from esir.formats.columns import ColumnChoice, fold
 from esir.records import Document
 
 _TELLING = ("authors", "year", "doi")  # with the title and text, these make a reference's id
@@ -24,7 +24,7 @@ class ParsedRecord(NamedTuple):
     fields: dict[str, Any]
 
 
-def from_fields(place: str, fields: dict[str, Any], columns: Columns, *, references: bool) -> ParsedRecord:
+def from_fields(place: str, fields: dict[str, Any], columns: ColumnChoice, *, references: bool) -> ParsedRecord:
     """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
     title = _prose(fields.pop(columns.title, "")) if columns.title else ""
     text = _prose(fields.pop(columns.text, "")) if columns.text else ""

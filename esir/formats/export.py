@@ -1,11 +1,11 @@
 """References with a review's decisions, for a reference manager or a spreadsheet."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from esir.errors import InputError
-from esir.formats.bibliography import CITATION
+from esir.formats.bibliography import CITATION, normalised
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.names import cited
 from esir.formats.ris_writing import format_ris
@@ -15,14 +15,20 @@ from esir.records import Document
 EXPORT_SUFFIXES = (".ris", ".csv", ".tsv", ".xlsx")
 
 _PARTS = ("id", "title", "abstract")
+_FIRST_FIELDS = ("authors", "year", "doi")
 
 
 def write_references(
-    path: FilePath, documents: Iterable[Document], extra: Mapping[str, Mapping[str, Any]] | None = None
+    path: FilePath,
+    documents: Iterable[Document],
+    extra: Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    last: Collection[str] = (),
 ) -> int:
     """Write RIS, CSV, TSV or XLSX, by the suffix, with all metadata and the `extra` columns of each id.
 
-    Returns the number of cells that were cut because they are too long for a workbook.
+    In a table they stand before the metadata, but for those named in `last`. Returns the number of cells that were cut
+    because they are too long for a workbook.
     """
     suffix = Path(path).suffix.lower()
     if suffix not in EXPORT_SUFFIXES:
@@ -36,12 +42,24 @@ def write_references(
         return 0
     listed = list(records)
     present = dict.fromkeys(name for _, fields, _ in listed for name in fields)
-    names = sorted(present, key=lambda name: name not in CITATION)
+    derived = _derived([fields for _, fields, _ in listed])
+    names = sorted(present, key=lambda name: (name not in _FIRST_FIELDS, name in derived))
+    names = [*(name for name in added if name not in last), *names, *(name for name in added if name in last)]
     rows = (
-        [document.id, document.title, document.text, *map(own.get, added), *(_cell(name, fields) for name in names)]
+        [document.id, document.title, document.text, *(own[it] if it in own else _cell(it, fields) for it in names)]
         for document, fields, own in listed
     )
-    return write_table(path, [*_PARTS, *added, *names], rows)
+    return write_table(path, [*_PARTS, *names], rows)
+
+
+def _derived(rows: Sequence[Mapping[str, Any]]) -> set[str]:
+    """The columns that only repeat, in one spelling, what a file's own columns say. They come after those."""
+    added, own = set(CITATION).difference(_FIRST_FIELDS), set[str]()
+    for fields in rows:
+        if unknown := added.intersection(fields) - own:
+            standard = normalised({name: value for name, value in fields.items() if name not in added})
+            own.update(name for name in unknown if fields[name] and name not in standard)
+    return added - own
 
 
 def _cell(name: str, fields: Mapping[str, Any]) -> object:

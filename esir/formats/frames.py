@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 from esir.errors import InputError
 from esir.formats.cells import as_text
-from esir.formats.columns import ID, TOPIC_ID, Columns, find
+from esir.formats.columns import ID, TOPIC_ID, ColumnChoice, find
 from esir.formats.documents import ParsedRecord, from_fields, to_documents
 from esir.formats.keyed import warn_if_textless
 from esir.formats.tables import Table
@@ -25,10 +25,10 @@ def is_frame(value: object) -> "TypeGuard[DataFrame]":
 
 def as_documents(documents: "Iterable[Document] | DataFrame") -> Iterable[Document]:
     """A frame's rows as documents, with the usual names for its columns. Anything else is returned as it is."""
-    return frame_documents(documents, Columns(), references=False) if is_frame(documents) else documents
+    return frame_documents(documents, ColumnChoice(), references=False) if is_frame(documents) else documents
 
 
-def frame_documents(frame: "DataFrame", wanted: Columns, *, references: bool) -> Iterator[Document]:
+def frame_documents(frame: "DataFrame", wanted: ColumnChoice, *, references: bool) -> Iterator[Document]:
     """A document for each row. A bad header raises at once."""
     header, rows = frame_rows(frame)
     columns = wanted.within(header, NAME, references=references)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from esir.formats import bibtex, endnote, newsgroups, pubmed, ris, trec, web_of_science
 from esir.formats import columns as names
-from esir.formats.columns import Columns
+from esir.formats.columns import ColumnChoice
 from esir.formats.decoding import NotTextError, Text
 from esir.formats.sources import SourceFile
 from esir.formats.tables import WORKBOOK_SUFFIXES
@@ -52,7 +52,7 @@ class Options:
     """What the caller said about a source."""
 
     format: str | None
-    columns: Columns
+    columns: ColumnChoice
     encoding: str | None
     references: bool
 

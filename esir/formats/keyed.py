@@ -5,7 +5,8 @@ from itertools import chain, islice
 from typing import Any
 
 from esir.errors import InputError
-from esir.formats.columns import ABSTRACT, BODY, ID, TITLE, Columns, find, listing
+from esir.formats.bibliography import normalised
+from esir.formats.columns import ABSTRACT, BODY, ID, TITLE, ColumnChoice, find, fold, listing
 from esir.formats.decoding import Text
 from esir.formats.documents import ParsedRecord, from_fields
 from esir.formats.jsonl import json_objects
@@ -17,7 +18,7 @@ KEY_RECORDS = 10_000  # how many JSON objects are held back while a named key is
 _Objects = Iterator[tuple[str, dict[str, Any]]]
 
 
-def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterator[ParsedRecord]:
+def table_records(table: Table, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:
     """A record for each row."""
     header = [
         "label" if column.lower() == "label" and "label" not in table.header else column for column in table.header
@@ -27,11 +28,20 @@ def table_records(table: Table, wanted: Columns, *, references: bool) -> Iterato
     for line, cells in table.rows:
         fields = {name: cell for name, cell in zip(header, cells, strict=True) if cell}
         record = from_fields(f"line {line}", fields, columns, references=references)
+        if references and fields and not _names_a_paper(record):
+            log.warning("%s, line %s: skipped, as it names no paper.", table.name, line)
+            continue
         warned = warned or warn_if_textless(table.name, record, columns, wanted)
         yield record
 
 
-def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[ParsedRecord]:
+def _names_a_paper(record: ParsedRecord) -> bool:
+    """A row of totals or units has no title, text, id, author or DOI."""
+    has_id = fold(record.id) not in ("", "total", "totals", "sum", "grandtotal")
+    return bool(record.title or record.text or has_id or normalised(record.fields).keys() & {"authors", "doi"})
+
+
+def json_records(text: Text, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:
     """A record for each object. A named key that one of them lacks is empty there."""
     objects = _flattened(_unwrapped(text.name, json_objects(text), wanted))
     keys, columns, warned = None, wanted, False
@@ -44,7 +54,7 @@ def json_records(text: Text, wanted: Columns, *, references: bool) -> Iterator[P
         yield record
 
 
-def warn_if_textless(name: str, record: ParsedRecord, columns: Columns, wanted: Columns) -> bool:
+def warn_if_textless(name: str, record: ParsedRecord, columns: ColumnChoice, wanted: ColumnChoice) -> bool:
     """Warn, and say so, if only the title is read while other fields may hold the text."""
     if columns.text or wanted.title or not (others := [key for key in record.fields if key != columns.id]):
         return False
@@ -56,7 +66,7 @@ def warn_if_textless(name: str, record: ParsedRecord, columns: Columns, wanted: 
     return True
 
 
-def _unwrapped(name: str, objects: _Objects, wanted: Columns) -> _Objects:
+def _unwrapped(name: str, objects: _Objects, wanted: ColumnChoice) -> _Objects:
     """The documents inside a file's only object, as in {"title": "My export", "items": [...]}."""
     top = list(islice(objects, 1))
     fields = top[0][1] if top else {}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from esir.errors import InputError, LimitError
 from esir.formats import newsgroups, trec
-from esir.formats.columns import Columns, listing
+from esir.formats.columns import ColumnChoice, listing
 from esir.formats.decoding import NotTextError, Text, warn_of_guess
 from esir.formats.documents import ParsedRecord, to_documents
 from esir.formats.files import FilePath, shown
@@ -96,7 +96,7 @@ def read(
     Each file's name and first lines tell its format. A bad path, format or header raises at once, and a bad record
     when it is reached.
     """
-    return _started(source, Options(format, Columns(id_column, title_column, text_column), encoding, False))
+    return _started(source, Options(format, ColumnChoice(id_column, title_column, text_column), encoding, False))
 
 
 def read_references(
@@ -109,7 +109,7 @@ def read_references(
     encoding: str | None = None,
 ) -> Iterator[Document]:
     """Like `read`, for exported references. The text is the abstract; metadata gains the normalised citation."""
-    return _started(path, Options(format, Columns(id_column, title_column, text_column), encoding, True))
+    return _started(path, Options(format, ColumnChoice(id_column, title_column, text_column), encoding, True))
 
 
 def _started(source: "FilePath | DataFrame", options: Options) -> Iterator[Document]:

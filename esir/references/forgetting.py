@@ -13,6 +13,7 @@ from typing import Protocol
 from more_itertools import map_reduce
 
 from esir.records import Document
+from esir.references import TRAIT
 from esir.references.matching import distinguishing
 from esir.references.naming import Names, ambiguous, doi_in
 from esir.references.record import Record, digest, row_of
@@ -88,6 +89,21 @@ def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten
     return set(filter(is_forgotten, suspects))
 
 
+def known_by_title_alone(documents: Sequence[Document], forgotten: Forgotten) -> set[int]:
+    """The positions of the references that are kept out only since version 1 forgot a paper of their title."""
+    titles = [_ids_of_version_1(document)[0] for document in documents]
+    buried = set(forgotten(titles))
+    marks = {at: _title_id(Traits(documents[at])) for at, title in enumerate(titles) if title in buried}
+    known = set(forgotten(list(marks.values())))
+    return {at for at, mark in marks.items() if mark not in known}
+
+
+def tombstones_of(documents: Iterable[Document]) -> set[str]:
+    """The ids by which these papers are known again."""
+    copies = [(document, Traits(document)) for document in documents]
+    return {id for document, traits in copies for id in (_row_id(document), _title_id(traits), *_fact_ids(traits))}
+
+
 def _in_other_reviews(chosen: Sequence[Record], records: Sequence[Record]) -> list[Record]:
     """The same papers as other reviews hold them. What one review keeps as two records is two papers."""
     found: list[Record] = []
@@ -101,16 +117,19 @@ def _in_other_reviews(chosen: Sequence[Record], records: Sequence[Record]) -> li
 
 
 def _tombstones(records: Iterable[Record]) -> set[str]:
-    copies = [(copy.document, Traits(copy.document)) for record in records for copy in record.copies]
-    return {id for document, traits in copies for id in (_row_id(document), _title_id(traits), *_fact_ids(traits))}
+    return tombstones_of(copy.document for record in records for copy in record.copies)
+
+
+def _trait_id(*parts: object) -> str:
+    return TRAIT + digest(*parts)
 
 
 def _row_id(document: Document) -> str:
-    return digest("row", row_of(document))
+    return _trait_id("row", row_of(document))
 
 
 def _title_id(traits: Traits) -> str:
-    return digest("any paper of the title", traits.title)
+    return _trait_id("any paper of the title", traits.title)
 
 
 def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Facts]]:
@@ -123,27 +142,28 @@ def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Fa
             listed["journal"] = ["".join(word[0] for word in traits.venue[:2])]
         if with_facts and traits.abstract:
             listed["abstract"] = sorted(traits.abstract, key=lambda it: (-len(it), it))[:_SAMPLED_WORDS]
-        yield digest("title", traits.title, "" if traits.telling else author), listed
+        yield _trait_id("title", traits.title, "" if traits.telling else author), listed
     # One DOI may cover a whole supplement, so the start of the title must agree too.
     start = [word for word in traits.words if len(word) > 3][:_SAMPLED_WORDS]
     if traits.doi:
-        yield digest("doi", traits.doi, start, distinguishing(traits.words)), {"author": [author]} if author else {}
+        anchor = _trait_id("doi", traits.doi, start, distinguishing(traits.words))
+        yield anchor, {"author": [author]} if author else {}
     if traits.pmid:
-        yield digest("pmid", traits.pmid), {}
+        yield _trait_id("pmid", traits.pmid), {}
 
 
 def _fact_ids(traits: Traits) -> Iterator[str]:
     for anchor, facts in _anchors(traits):
         yield anchor
         for name, values in facts.items():
-            yield from (digest(anchor, name, value) for value in ("", *values))
+            yield from (_trait_id(anchor, name, value) for value in ("", *values))
 
 
 def _agrees(anchor: str, facts: _Facts, buried: Collection[str]) -> bool:
     return anchor in buried and all(
-        2 * sum(digest(anchor, name, value) in buried for value in values) >= len(values)
+        2 * sum(_trait_id(anchor, name, value) in buried for value in values) >= len(values)
         for name, values in facts.items()
-        if digest(anchor, name, "") in buried
+        if _trait_id(anchor, name, "") in buried
     )
 
 

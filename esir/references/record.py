@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from esir.errors import require_version
-from esir.formats.bibliography import CITATION, is_citation_field, normalised
+from esir.formats.bibliography import CITATION, bare_doi, is_citation_field, normalised
 from esir.formats.cells import as_text
 from esir.formats.columns import fold
 from esir.records import Document
@@ -101,6 +101,15 @@ class Record:
         text = next(filter(None, map(abstract_of, documents)), "")
         title = next((document.title for document in documents if document.title.strip()), "")
         return Document(self.id, text, title, fields)
+
+    def columns(self) -> dict[str, Any]:
+        """The merged fields, with a place for every column of the duplicates. One of another citation stays empty."""
+        fields, row = self.merged().metadata, dict(self.copies[0].document.metadata)
+        for theirs in (copy.document.metadata for copy in self.copies[1:]):
+            said = set(map(_gist, row.items()))
+            row |= {name: it for name, it in theirs.items() if name not in row and _gist((name, it)) not in said}
+        spelled = {"doi (original)"} if bare_doi(as_text(row.get("doi (original)"))) == fields.get("doi") else set()
+        return {name: it if name in spelled else None for name, it in row.items()} | dict(fields)
 
     def stored(self) -> Document:
         """The document that `of` unpacks."""

@@ -68,12 +68,12 @@ class Deciding:
         board = self._rules.board()
         if stage == ABSTRACT:
             return self.review.lease(prefer=prefer)
-        reports, due = board.at(stage), list[tuple[bool, bool, int, str]]()
-        for id, standing in board.at(ABSTRACT).items():
-            report = reports.get(id, Standing()).seen_by(self.reviewer)
-            if standing.status == "included" and not report.marks:
-                due.append((id != prefer, report.status != "waiting", len(due), id))
-        return self.index.get(min(due)[-1]) if due else None
+        begun = board.at(stage)
+        included = (id for id, standing in board.at(ABSTRACT).items() if standing.status == "included")
+        reports = {id: begun.get(id, Standing()).seen_by(self.reviewer) for id in included}
+        due = sorted((id for id, it in reports.items() if not it.marks), key=lambda id: reports[id].status != "waiting")
+        id = self.review.lease_one_of(due, prefer=prefer)
+        return None if id is None else self.index.get(id)
 
     def decide(
         self,

@@ -33,6 +33,11 @@ from esir.screening.standing import Standing
 GROUPS = ("included", "conflict", "maybe", "excluded", "unscreened")
 STUDIES = "full-text-included"
 CHECK_COLUMN = "esir_check"
+# Programs may count columns, so these keep their places before the original fields, and all others come after.
+_LEADING = (
+    *(COLUMNS[ABSTRACT].decision, NOTE_COLUMN, "esir_order", RECORD_COLUMN),
+    *(SOURCE_COLUMN, "esir_duplicates", "esir_duplicate_of"),
+)
 _Row = dict[str, Any]
 _DECIDING = re.compile(r"esir_(note|reason|full_text_reason|(decision|full_text)( \(.*\))?)")
 
@@ -80,7 +85,9 @@ def export(
         own = {decision: None, NOTE_COLUMN: note, "esir_order": order.get(record.id), RECORD_COLUMN: record.id}
         own |= first | (second if standings[FULL_TEXT] else {})
         rows += _rows(record, own | {CHECK_COLUMN: _check(record, own)}, taken, duplicates)
-    write_references(path, [document for document, _ in rows], {document.id: own for document, own in rows})
+    extra = {document.id: own for document, own in rows}
+    last = {name for own in extra.values() for name in own}.difference(_LEADING)
+    write_references(path, [document for document, _ in rows], extra, last=last)
     return len(rows)
 
 
@@ -149,7 +156,7 @@ def _rows(record: Record, own: _Row, taken: Counter[str], duplicates: bool) -> I
     first = record.copies[0]
     if not duplicates:
         sources = list(dict.fromkeys(copy.source.name for copy in record.copies))
-        document = _named(replace(record.merged(), id=first.document.id), record.id, taken)
+        document = _named(replace(record.merged(), id=first.document.id, metadata=record.columns()), record.id, taken)
         yield document, {**own, SOURCE_COLUMN: sources, "esir_duplicates": len(record.copies) - 1}
         return
     kept = _named(first.document, record.id, taken)

@@ -1,5 +1,6 @@
 """Adding sources to a review, and taking them out again."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from itertools import count, groupby
 from esir.errors import InputError
 from esir.records import Document
 from esir.records.table import counted, printable
+from esir.references.forgetting import known_by_title_alone, tombstones_of
 from esir.references.record import IN_THE_INDEX, Copy, Source, digest, row_of
 from esir.references.traits import abstract_of
 from esir.screening.duplicates import regroup
@@ -17,6 +19,7 @@ from esir.screening.prisma import source_labels
 from esir.screening.references import Reference, database_of
 from esir.screening.rules import Rules
 
+log = logging.getLogger("esir.screening")
 _SAME_FILE = 0.9  # the share of its rows that a file keeps when it is edited, and not replaced by another download
 
 
@@ -108,6 +111,28 @@ def merge(rules: Rules, reviewer: str, references: Sequence[Reference]) -> Added
         differing=tuple(intake.differences),
         possible_duplicates=len(holdings.census().doubts),
     )
+
+
+def identify_forgotten(holdings: Holdings, references: Sequence[Reference]) -> None:
+    """Version 1 kept only the title of a forgotten paper. A file of that time tells the rest, and frees the title."""
+    index = holdings.index
+    titled = [references[at] for at in known_by_title_alone([it.document for it in references], index.forgotten)]
+    if not titled:
+        return
+    copies = {copy.key: copy for record in holdings.records().values() for copy in record.copies}
+    files = (list(rows) for _, rows in groupby(references, lambda it: it.source))
+    old = {rows[0].source for rows in files if not _known_source(rows, copies)[0].place}
+    held = {_gist(copy.document) for copy in copies.values()}
+    absent = [it for it in titled if _gist(it.document) not in held]
+    if papers := [it.document for it in absent if it.source in old]:
+        index.forget(documents=sorted(tombstones_of(papers)))
+    for at in sorted(known_by_title_alone([it.document for it in absent], index.forgotten)):
+        log.warning(
+            "%s: left out %r, as esir 0.1.0 forgot a paper of that title. If this is another, "
+            "add it together with the file that the forgotten one came from.",
+            printable(absent[at].source.name),
+            printable(absent[at].document.title, 70),
+        )
 
 
 class Homes:

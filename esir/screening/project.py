@@ -96,6 +96,7 @@ class Screening(Deciding):
 
     def merge(self, references: Sequence[Reference]) -> merging.Added:
         """Add references that have been read already."""
+        merging.identify_forgotten(self._holdings, references)
         with self.index.exclusive():
             return merging.merge(self._rules, self.reviewer, references)
 

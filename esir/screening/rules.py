@@ -10,9 +10,9 @@ from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
 from esir.journal import Mark
 from esir.references.record import digest
 from esir.screening.holdings import Census, Holdings
-from esir.screening.standing import Standing
+from esir.screening.standing import READINGS, Standing
 
-MODES = ("shared", "dual")
+MODES = tuple(READINGS)
 REASONS = (
     "Wrong population",
     "Wrong intervention",
@@ -129,7 +129,7 @@ class Rules:
         def standings(stage: str) -> dict[str, Standing]:
             # One decision changes one standing, so the others are kept.
             kept = earlier.at(stage) if earlier and earlier.protocol == protocol else {}
-            readings = 2 if protocol.mode == "dual" else 1
+            readings = READINGS[protocol.mode]
             return {
                 id: kept[id] if id in kept and kept[id].marks == own else Standing.of(own, readings, protocol.reasons)
                 for id, own in marks[stage].items()

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from esir.formats.decisions import DECISIONS
 from esir.journal import Mark
 
+READINGS = {"shared": 1, "dual": 2}
+"""How many people read a record in each mode."""
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:

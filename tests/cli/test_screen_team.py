@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import esir
+from esir.cli.seats import seated
 from tests.cli.test_screen import screen as screen
 
 MOSS = "Moss growth on wet stone walls"
@@ -108,3 +109,24 @@ def test_the_page_starts_an_empty_review_when_no_file_is_named():
         assert any("http://127.0.0.1" in line for line in child.stderr)
         child.terminate()
     assert [review.name for review in esir.open("screening.esir").reviews()] == ["screening"]
+
+
+def test_a_known_record_starts_a_review_under_a_new_name(screen):
+    with esir.create("news") as index:
+        index.add([esir.Document("a", "moss"), esir.Document("b", "ivy")])
+        index.review("moss", name="first").mark("a", "relevant")
+    for name, option, count in (("walls", "--include", "included"), ("ferns", "--exclude", "excluded")):
+        assert screen("--index", "news", "--name", name, option, "a", "--status")[count] == 1
+    assert screen("--index", "news", "--name", "later", "--prior", "news", "--prior-name", "first", "--status")
+
+
+def test_two_terminals_without_names_get_their_own_records_and_undo(screen):
+    screen("refs.csv", "--status")
+    with esir.Screening.open("refs.csv.esir") as screening:
+        with seated(screening) as first, seated(screening) as second:
+            record = first.next()
+            assert second.next().id != record.id
+            first.decide(record.id, "included")
+            assert second.undo() is None
+        with seated(screening) as later:
+            assert later.undo().id == record.id

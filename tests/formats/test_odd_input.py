@@ -147,3 +147,10 @@ def test_a_name_that_starts_with_a_tilde_is_written_and_read(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     write_table("~draft.csv", ["text"], [["moss"]])
     assert texts("~draft.csv") == ["moss"]
+
+
+def test_a_row_of_totals_is_no_reference_and_a_pmid_may_have_grouped_digits(tmp_path, caplog):
+    path = tmp_path / "refs.csv"
+    path.write_text('id,title,abstract,cited,pmid\n1,Moss,It grows.,3,"22,752,652"\nTotal,,,3,\n')
+    assert [it.metadata["pmid"] for it in read_references(path)] == ["22752652"]
+    assert "line 3: skipped" in caplog.text

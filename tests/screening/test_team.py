@@ -181,3 +181,9 @@ def test_a_record_is_found_by_some_words_a_slip_or_its_doi(screening, file):
     for text in ("stone moss", "moss grwth on wet stone", "https://doi.org/10.5555/M"):
         assert [document.title[:4] for document in screening.search(text)] == ["Moss"]
     assert screening.search("fern") == []
+
+
+def test_colleagues_in_a_shared_review_get_different_full_texts(screening, team):
+    screening.know(include=TITLES[:2])
+    ann, bob = team
+    assert ann.next("full-text").id != bob.next("full-text").id

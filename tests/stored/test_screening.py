@@ -73,3 +73,25 @@ def test_forgetting_an_old_record_keeps_no_namesake_out(folder, tmp_path):
         screening.index.forget(documents=title)
         added = screening.add(tmp_path / "new.csv")
         assert (added.forgotten, added.new) == (1, 1)
+
+
+def test_the_old_file_tells_the_forgotten_paper_from_its_namesake(folder, tmp_path, caplog):
+    (tmp_path / "new.csv").write_text("title,authors,year\nMoss carpets on north facing slopes,Gold H,1971\n")
+    trials = shutil.copy(HERE / "screening-1-trials.csv", tmp_path / "trials.csv")
+    with Screening.open(folder) as screening:
+        assert screening.add(tmp_path / "new.csv").forgotten == 1
+        assert "left out 'Moss carpets on north facing slopes'" in caplog.text
+        added = screening.add([tmp_path / "new.csv", trials])
+        assert (added.forgotten, added.new) == (1, 1)
+        assert screening.index.get(screening.find("Moss carpets on north facing slopes")).metadata["year"] == 1971
+
+
+def test_an_export_starts_with_the_columns_that_it_had(folder, tmp_path):
+    with Screening.open(folder) as screening:
+        screening.export(tmp_path / "now.csv")
+    then, now = (
+        path.read_text("utf-8-sig").splitlines()[0].split(",")
+        for path in (HERE / "screening-1-export.csv", tmp_path / "now.csv")
+    )
+    assert now[:9] == then[:9]
+    assert sorted(now[: len(then)]) == sorted(then)
