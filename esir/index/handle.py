@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,7 +10,8 @@ from esir.backends.protocol import Backend, DenseModel
 from esir.backends.writing import Progress, Writable
 from esir.corpus import Corpus, Explanation, LiveCorpus, explain, own_queries
 from esir.errors import InputError, UnsupportedError
-from esir.records import Document, Hits, Judgments, Query, Scope, Where, as_ids
+from esir.index.searching import SearchRequest, as_query
+from esir.records import Document, Hits, Query, Scope, Where, as_ids
 from esir.records.dsl import Dsl, checked_dsl
 from esir.records.query import checked_weight
 from esir.records.scope import is_where
@@ -144,21 +144,8 @@ class Index:
         limits.check_k(k)
         profile = None if user is None else self._journals.profile(user)
 
-        def find(corpus: Corpus) -> tuple[Hits, Corpus, Query]:
-            asked = _as_query(corpus, query, scheme, mode, bool(pseudo))
-            searched, personal = profile.tilt(corpus, asked) if profile else (asked, {})
-            if pseudo:
-                searched = _expanded_blindly(corpus, searched, pseudo)
-            if diversity:
-                from esir.strategies.diversity import diversify
-
-                hits = diversify(corpus, searched, k, diversity)
-            else:
-                hits = corpus.search(searched, k)
-            hits.query, hits.personal = searched, personal
-            return hits, corpus, asked
-
-        hits, corpus, asked = self._live.read(Scope.of(where), find)
+        search = SearchRequest(query, scheme, mode, pseudo, profile)
+        hits, corpus, asked = self._live.read(Scope.of(where), lambda corpus: search.run(corpus, k, diversity))
         if profile and record:
             profile.searched(corpus, asked)
         return hits.loaded()
@@ -202,37 +189,20 @@ class Index:
         record: bool = True,
     ) -> Query:
         """The query after feedback from these judgments, or with `pseudo`, from its own best results."""
-        from esir.strategies import Expanding, get_strategy, name_of
-
-        relevant, nonrelevant = as_ids(relevant), as_ids(nonrelevant)
-        if pseudo and strategy is not None:
-            raise InputError("pseudo feedback has weights of its own, so it takes no strategy. Give one or the other.")
-        if both := set(relevant).intersection(nonrelevant):
-            raise InputError(f"{min(both)!r} is given as both relevant and not relevant.")
-        if pseudo and (relevant or nonrelevant):
-            raise InputError("pseudo feedback takes the place of judgments. Give one or the other.")
-        chosen = get_strategy(strategy or "rocchio")
-        if not isinstance(chosen, Expanding):
-            raise UnsupportedError(f"the {name_of(chosen)} strategy does not work by terms. Use rocchio or auto.")
-        corpus = self.corpus()
-        asked = expanded = _as_query(corpus, query, scheme, mode, bool(pseudo))
-        if profile := None if user is None else self._journals.profile(user):
-            expanded, _ = profile.tilt(corpus, expanded)
-        if pseudo:
-            expanded = _expanded_blindly(corpus, expanded, pseudo)
-        else:
-            labels = dict.fromkeys(relevant, True) | dict.fromkeys(nonrelevant, False)
-            expanded = chosen.expand(corpus, expanded, Judgments(labels))
+        profile = None if user is None else self._journals.profile(user)
+        corpus, relevant = self.corpus(), as_ids(relevant)
+        expanded, asked = SearchRequest(query, scheme, mode, pseudo, profile).expand(
+            corpus, relevant, as_ids(nonrelevant), strategy
+        )
         if profile and record:
             profile.searched(corpus, asked)
             profile.marked(relevant)
-        # Finding the words costs more than the expansion, and lemmas can be read as they are.
-        return expanded if self.analyzer.name in ("english", "plain") else corpus.worded(expanded, ids=relevant)
+        return expanded
 
     def explain(self, query: str | Query, id: str, *, scheme: str | None = None) -> Explanation:
         """Each query term's tf, df, idf, weight and share in a document's score by terms."""
         corpus = self.corpus()
-        if (made := _as_query(corpus, query, scheme)).dsl is not None:
+        if (made := as_query(corpus, query, scheme)).dsl is not None:
             raise UnsupportedError("the engine scores query DSL, so only its own _explain can take that apart.")
         return explain(corpus, made, *as_ids([id]))
 
@@ -251,7 +221,7 @@ class Index:
         counts beside it, whatever the scale of its scores.
         """
         corpus = self.corpus(where)
-        made = _as_query(corpus, query, scheme)
+        made = as_query(corpus, query, scheme)
         if weight is not None and base is None and made.dsl is None:
             raise InputError("weight says how much feedback counts beside a base, so it goes with base=.")
         weight = own_queries.WEIGHT if weight is None else checked_weight(weight, "feedback")
@@ -271,7 +241,7 @@ class Index:
         reviewer: str = "",
     ) -> "Review":
         """Start a review, with the auto strategy by default. A name makes it durable; that or its id resumes it."""
-        first = None if query is None else _as_query(self.corpus(), query, scheme, mode)
+        first = None if query is None else as_query(self.corpus(), query, scheme, mode)
         insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
         return self._journals.review(name, first, strategy, Scope.of(where), user, insisted, id=id, reviewer=reviewer)
 
@@ -398,23 +368,3 @@ class Index:
         from esir.index.journals import Journals
 
         return Journals(self._backend, self._live, self._open_index, self._live.visible.digest())
-
-
-def _as_query(
-    corpus: Corpus, query: str | Query | Dsl, scheme: str | None, mode: str | None = None, pseudo: bool = False
-) -> Query:
-    if not isinstance(query, Query):
-        return corpus.query(query, scheme or ("bm25" if pseudo else None), mode or "terms")
-    if scheme not in (None, query.scheme):
-        raise InputError(
-            f"this Query is weighted for {query.scheme}, not {scheme}. Search its text for another scheme."
-        )
-    return query if mode in (None, query.mode) else replace(query, mode=str(mode))
-
-
-def _expanded_blindly(corpus: Corpus, query: Query, pseudo: bool | int) -> Query:
-    from esir.strategies.pseudo import expand_blindly
-
-    if pseudo is not True:
-        limits.check_k(pseudo, "pseudo")
-    return expand_blindly(corpus, query, None if pseudo is True else pseudo)
