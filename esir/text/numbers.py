@@ -21,6 +21,8 @@ OPENING_WORDS = frozenset([*_UNITS, *_TEENS, *_TENS])
 
 def number_term(whole: str, fraction: str, negative: bool, ordinal: bool) -> list[str]:
     """The number's word if num2words spells it in one, such as "two". Otherwise its digits, in their shortest form."""
+    if len(whole) > 2 and whole[0] == "0" and not (fraction or negative or ordinal):
+        return [whole]  # a code, such as 007 or 02134
     whole, fraction = whole.lstrip("0") or "0", fraction.rstrip("0")
     sign = "-" if negative and (fraction or whole != "0") else ""
     if not (sign or fraction) and len(whole) <= 2 and (int(whole) < 20 or whole[1] == "0"):

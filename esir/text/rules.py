@@ -20,7 +20,15 @@ _NUMBER_OR_WORD = rf"""
     (?:\.(?P<fraction>[0-9]++)|(?P<ordinal>st|nd|rd|th)(?!{_LETTER}))?
     |(?P<word>{_LETTER}++(?:'{_LETTER}++)*+)
     """
-_DOTTED = r"(?P<dotted>[0-9]++(?:\.[0-9]++){2,})|"  # a version, an address or a date, such as 1.2.3
+# A version or an address, such as 1.2.3, and a run of superscript digits.
+_OTHER_NUMBERS = r"(?P<dotted>[0-9]++(?:\.[0-9]++){2,})|(?P<raised>(?:\^[0-9])++)|"
+_NO_OTHER_NUMBERS = "(?P<dotted>(?!))|(?P<raised>(?!))|"
+# The comma of 5,1 and 0,125, but not of 1,000 or 1,2,3.
+_DECIMAL_COMMA = re.compile(
+    r"(?<![0-9])(?<![0-9][.,])(0(?=,[0-9]++(?![.,][0-9]))|[0-9]++(?=,[0-9]{1,2}(?![.,]?[0-9]))),"
+)
+# Superscripts are marked, so that 10⁵ is not read as 105.
+_NUMBER_SIGNS = {"·": ".", "٫": ".", **{raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}}
 _SAMPLE = (
     "university universal organization organic lateral emergency international pasted evening added dying skies "
     "geologist generously communism arsenal relational hopefulness ponies agreed controlling succeeded"
@@ -49,10 +57,10 @@ class English:
     """One term for a number, no accents, no stop words, nouns in the singular. Version 1 spells every number out."""
 
     def __init__(self, version: int = 2) -> None:
-        self.folding = Folding({})
+        self.folding = Folding(_NUMBER_SIGNS if version > 1 else {})
         self.joins_numbers = version > 1
         self._stop_words = frozenset(stop_words("english"))
-        self._pattern = re.compile((_DOTTED if version > 1 else "(?P<dotted>(?!))|") + _NUMBER_OR_WORD, re.VERBOSE)
+        self._pattern = re.compile((_OTHER_NUMBERS if version > 1 else _NO_OTHER_NUMBERS) + _NUMBER_OR_WORD, re.VERBOSE)
         self._number_terms = number_term if version > 1 else number_words
 
     def inputs(self) -> list[str]:
@@ -69,15 +77,18 @@ class English:
         return lemma(joined[:TERM_CHARACTERS])
 
     def scan(self, folded: str) -> Iterator[tuple[str, int, int]]:
+        if self.joins_numbers and "," in folded:
+            folded = _DECIMAL_COMMA.sub(r"\1.", folded)
         for found in self._pattern.finditer(folded):
-            dotted, minus, whole, fraction, ordinal, word = found.groups("")
+            dotted, raised, minus, whole, fraction, ordinal, word = found.groups("")
             start, end = found.span()
             if dotted:
                 yield dotted[:TERM_CHARACTERS], start, end
             elif not word:
-                for name in self._number_terms(whole.replace(",", ""), fraction, bool(minus), bool(ordinal)):
+                digits = raised.replace("^", "") or whole.replace(",", "")
+                for name in self._number_terms(digits, fraction, bool(minus), bool(ordinal)):
                     yield name[:TERM_CHARACTERS], start, end
-            elif term := self.term(word):
+            elif term := self.term(word.replace("^", "")):
                 yield term, start, end
 
 

@@ -18,7 +18,7 @@ from esir.text.rules import English
 NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
 OLD = get_analyzer("english", 1)
 seeded = settings(max_examples=250)
-_AWKWARD = "aIs t01579.,'-%)_\n\x00’−°é\u0301\u00ad\u200b\u00a0ßİ²½٣東が\ud800ﬁ"
+_AWKWARD = "aIs t01579.,'-%)_\n\x00’−°·^é\u0301\u00ad\u200b\u00a0ßİ²½٣東が\ud800ﬁ"
 _NUMBER_PIECES = ["twenty", "One", "first", "hundred", "thousand", "and", *"  --.,'”5é\u00ad"]
 texts = st.one_of(
     st.lists(st.sampled_from(_NUMBER_PIECES), max_size=12).map("".join),
@@ -73,6 +73,9 @@ def test_version_1_of_english(text, expected):
         ("“Twenty-one”, twenty one; twenty, one", "21 21 twenty one"),
         ("between one hundred and two hundred", "100 200"),
         ("a thirty second pause, twenty-ones, 20 1", "thirty second pause twenty one twenty one"),
+        ("5·1 mg, 1,5 mg, 0,125 and 1,125 or 1,2,30", "5.1 mg 1.5 mg 0.125 1125 one two thirty"),
+        ("10⁵ 10¹² x² 1993²", "ten five ten twelve x2 1993 two"),
+        ("02134 2134 007", "02134 2134 007"),
         ("25 million, twenty-five million", "25 million 25 million"),
     ],
 )
