@@ -28,4 +28,6 @@ def seated(screening: Screening) -> Iterator[Screening]:
     try:
         yield screening.by(screening.reviewer, seat=f"terminal {number}" if number else "")
     finally:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
         lock.release()

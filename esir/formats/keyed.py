@@ -16,6 +16,7 @@ from esir.formats.tables import Table
 KEY_RECORDS = 10_000  # how many JSON objects are held back while a named key is looked for
 
 _Objects = Iterator[tuple[str, dict[str, Any]]]
+_TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 def table_records(table: Table, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:
@@ -36,9 +37,11 @@ def table_records(table: Table, wanted: ColumnChoice, *, references: bool) -> It
 
 
 def _names_a_paper(record: ParsedRecord) -> bool:
-    """A row of totals or units has no title, text, id, author or DOI."""
-    has_id = fold(record.id) not in ("", "total", "totals", "sum", "grandtotal")
-    return bool(record.title or record.text or has_id or normalised(record.fields).keys() & {"authors", "doi"})
+    """A row of totals or units has no title, text, author or DOI. A blank record has an id at least."""
+    if record.title or record.text or normalised(record.fields).keys() & {"authors", "doi"}:
+        return True
+    sums = any(fold(cell) in _TOTALS for cell in (record.id, *map(str, record.fields.values())))
+    return any(map(str.isalnum, record.id)) and not sums
 
 
 def json_records(text: Text, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:

@@ -22,7 +22,12 @@ _NOTICES = frozenset(
     """addendum answer comment commentary comments concern correction corrigendum discussion editorial errata erratum
     letter re rejoinder replies reply response retracted retraction withdrawn""".split()  # noqa: SIM905
 )
-_ARABIC = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+# Older records of Web of Science write every number in digits.
+_DIGITS = {
+    word: str(number)
+    for words in ("i ii iii iv", "one two three four five six seven eight nine ten")
+    for number, word in enumerate(words.split(), 1)
+}
 _PREFIX = 4  # letters. A change in them turns micro into macro, or symptomatic into asymptomatic.
 _BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)|s$")
 
@@ -277,7 +282,7 @@ def _respelled(one: list[str], other: list[str]) -> bool:
     if "".join(one) == "".join(other) and sum(map(str.isdigit, one)) == sum(map(str.isdigit, other)):
         return True
     if distinguishing({*one, *other}):
-        return [_ARABIC.get(it, it) for it in one] == [_ARABIC.get(it, it) for it in other]
+        return [_DIGITS.get(it, it) for it in one] == [_DIGITS.get(it, it) for it in other]
     ours, theirs = ("".join(_BRITISH.sub("", it) for it in run if it not in _SMALL_WORDS) for run in (one, other))
     may_slip = min(len(ours), len(theirs)) >= 8 and ours[:_PREFIX] == theirs[:_PREFIX]
     return ours == theirs or (may_slip and OSA.distance(ours, theirs, score_cutoff=1) <= 1)

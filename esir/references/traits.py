@@ -48,9 +48,10 @@ _FIRST_PAGE = re.compile(r"\s*([a-z]{0,2})\.?0*(\d{1,12})[a-z]?\b(?:\s*-+\s*[a-z
 _FRONT_PAGE = re.compile(r"[ivxl]+\b")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)")
 _MOST_PAGES = 100  # of an article. More are those of the whole issue.
+_MEETING_ABSTRACT = re.compile(r"(?:conference|meeting) abstract")
 _KINDS = {
     "notice": re.compile(r"\b(?:erratum|correction|retraction)\b"),
-    "conference": re.compile(r"(?:conference|meeting) abstract|^(?:conf|cpaper|abst)\b"),
+    "conference": re.compile(rf"{_MEETING_ABSTRACT.pattern}|^(?:conf|cpaper|abst)\b"),
     "preprint": re.compile(r"preprint|^unpb"),
     "thesis": re.compile(r"^thes"),
     "other": re.compile(r"^\w"),
@@ -173,11 +174,13 @@ class Traits:
         """Whether the title is enough to know the paper by."""
         return (len(self.words) >= _TELLING_WORDS or len(self.title) >= _TELLING_LETTERS) and not self.generic
 
-    @property
+    @lazy
     def in_supplement(self) -> bool:
-        """Whether its DOI, issue or page is that of a supplement, where abstracts lie side by side."""
+        """Whether its DOI, issue, page or type is that of a supplement, where abstracts lie side by side."""
         place = f"{self.doi} {self._fields.get('volume', '')} {self._fields.get('issue', '')}".lower()
-        return "sup" in place or self.page_letter in ("s", "a")
+        if "sup" in place or self.page_letter in ("s", "a"):
+            return True
+        return bool(_MEETING_ABSTRACT.search(stated_types(self._document.metadata)))
 
     @property
     def long(self) -> bool:

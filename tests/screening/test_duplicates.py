@@ -46,6 +46,7 @@ SAME = {
     "the original title in brackets": (ref(), ref(f"{TITLE} [Le développement de la mousse des murs humides]")),
     "a sharp s for beta": (ref("ß-carotene in the wet moss"), ref("beta-carotene in the wet moss")),
     "a Roman numeral": (ref(f"{TITLE} of type II", **ASH), ref(f"{TITLE} of type 2", **ASH)),
+    "a number as a word": (ref(f"{TITLE} at two sites", **ASH), ref(f"{TITLE} AT 2 SITES", **ASH)),
     "grouped digits": (ref(f"{TITLE}: 31 000 plots"), ref(f"{TITLE}: 31,000 plots")),
     "a name as one word": (ref(authors=["van der Berg, J."]), ref(authors=["Vanderberg J"])),
     "a PMID and a number": (ref(f"{TITLE} of type 2", pmid="1234567"), ref("La mousse", pmid="1234567")),
@@ -83,6 +84,9 @@ DOUBTFUL = {
     ),
     "trials under a supplement's PMID": tuple(
         ref(title, **ASH, pmid="1234567", pages="S12") for title in ("Aspirin after a stroke", "Heparin for veins")
+    ),
+    "a subgroup of a meeting abstract": tuple(
+        ref(title, **ASH, doi="10.5555/a1", M3="Meeting Abstract") for title in (TITLE, f"{TITLE}: in shade")
     ),
     "a subgroup on one page": tuple(ref(it, **ASH, **PLACE | {"pages": "88"}) for it in (TITLE, f"{TITLE}: in shade")),
     "letters under one DOI": tuple(ref(authors=[it], doi="10.5555/c1", pages="88") for it in ("Ash, B.", "Eyre, F.")),
