@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,6 +62,7 @@ def create(
         )
     if analyzer is not None and made.analyzer.name != get_analyzer(analyzer).name:
         raise InputError(f"{made.location} has the {made.analyzer.name} analyzer. For {analyzer}, make a new index.")
+    _tell_of_unused(made, {"shards": shards, "replicas": replicas}, bool(folder), exist_ok)
     if dense:
         made.embed(model)
     return made
@@ -112,6 +113,18 @@ def attach(
         str(encoder) if isinstance(encoder, Path) else encoder,
     )
     return Index(backend, open)
+
+
+def _tell_of_unused(index: Index, asked: Mapping[str, int | None], in_folder: bool, may_have_existed: bool) -> None:
+    """One program may serve both a folder and a cluster, so a setting that has no effect is no error."""
+    given = {name: value for name, value in asked.items() if value is not None}
+    if given and (in_folder or may_have_existed):
+        import logging
+
+        facts = {} if in_folder else index.info()
+        if unused := [f"{name}={value}" for name, value in given.items() if facts.get(name) != value]:
+            cause = "is a folder" if in_folder else "was there already"
+            logging.getLogger("esir").warning("%s had no effect: %s %s.", " and ".join(unused), index.location, cause)
 
 
 def _names(option: str, given: str | Iterable[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from esir.records.dsl import Dsl
 
 # A process that only searches imports neither.
 if TYPE_CHECKING:
-    from esir.review.profile import Profile
+    from esir.review.profile import UserProfile
     from esir.strategies import Strategy
 
 
@@ -23,7 +23,7 @@ class SearchRequest(NamedTuple):
     scheme: str | None
     mode: str | None
     pseudo: bool | int
-    profile: "Profile | None"
+    profile: "UserProfile | None"
 
     def run(self, corpus: Corpus, k: int, diversity: float) -> tuple[Hits, Corpus, Query]:
         """The hits, the corpus that they are from, and the query as it was asked."""
