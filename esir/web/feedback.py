@@ -6,14 +6,15 @@ from fastapi import APIRouter, Query
 
 from esir.errors import InputError
 from esir.evaluation.maps import Survey, extended, locate
-from esir.records import Hits
+from esir.index import Index
+from esir.records import Hits, Scope
 from esir.review import Review
 from esir.strategies import Expanding, name_of
 from esir.web import cards
 from esir.web.requests import ForReview, Json, Start
 from esir.web.reviews import described
 from esir.web.state import ServerState, State
-from esir.web.syntax import respell, unknown_words
+from esir.web.syntax import TypedQuery, respell, unknown_words
 
 router = APIRouter(prefix="/feedback")
 Asked = Annotated[ForReview, Query()]
@@ -54,11 +55,13 @@ def current(state: State, asked: Asked) -> Json:
 @router.post("/next")
 def next_round(state: State, turn: Turn) -> Json:
     """The next round."""
+    review = state.review(turn.review)
     if turn.search:
-        review, (query, scope) = state.review(turn.review), turn.search.query_and_scope(state.index)
-        review.revise(query, where=scope)
+        turn.search.revise(state.index, review)
         if turn.search.strategy:
             state.use_strategy(review.id, turn.search.strategy)
+    else:
+        _check_phrases_again(state.index, review)
     review = _opened(state, turn)
     return _page(review, review.turn(turn.round, _PAGE))
 
@@ -134,6 +137,21 @@ def _opened(state: ServerState, asked: ForReview) -> Review:
     return state.review(asked.review).by(user=asked.user)
 
 
+def _typed(review: Review) -> TypedQuery:
+    """The review's query with the quotes and minuses of the search box, unless a program has changed it since."""
+    typed, words = TypedQuery.parse(review.settings().get("typed", "")), review.query.text
+    return typed if typed.words == words else TypedQuery(words, (), ())
+
+
+def _check_phrases_again(index: Index, review: Review) -> None:
+    """A review's filter lists the documents that hold a phrase, and the index may have changed since."""
+    typed, saved = _typed(review), review.corpus().scope
+    if typed.rules:
+        corpus, _ = typed.narrow(index.corpus().within(Scope(saved.conditions, saved.dsl)))
+        if corpus.scope != saved:
+            review.revise(where=corpus.scope)
+
+
 def _results_by_round(review: Review) -> dict[int, list[str]]:
     """The first round and the latest. One that was marked on a search's results has its marks for a page."""
     marked: dict[int, list[str]] = {}
@@ -160,7 +178,8 @@ def _pin(review: Review, word: str) -> None:
 
 def _page(review: Review, hits: Hits) -> Json:
     corpus, round, text = review.corpus(), review.round, review.query.text
-    terms, verdicts, scope = cards.marked_terms(review.query_in_force(round)), cards.verdicts(review), corpus.scope
+    terms, verdicts = cards.marked_terms(review.query_in_force(round)), cards.verdicts(review)
+    named_after_query = review.name in (text, review.settings().get("typed"))
     return {
         "review": described(review),
         "round": round,
@@ -168,9 +187,8 @@ def _page(review: Review, hits: Hits) -> Json:
         "terms": terms,
         "unknown": [] if hits else unknown_words(corpus, text),
         "about": [
-            *([f"“{text[:200]}”"] if text != review.name else []),
-            *map(str, scope.conditions),
-            *(f"with “{review.query.word(term)}”" for term in sorted(scope.required)),
-            *(f"without “{term}”" for term in sorted(scope.forbidden)),
+            *([] if named_after_query else [f"“{text[:200]}”"]),
+            *map(str, corpus.scope.conditions),
+            *_typed(review).rules,
         ],
     }

@@ -50,7 +50,16 @@ class Start(Fields):
     def begin(self, index: Index, name: str, user: str | None = None) -> Review:
         """Start a review of this search."""
         query, scope = self.query_and_scope(index)
-        return index.review(query, name=name, strategy=self.strategy, where=scope, user=user)
+        review = index.review(query, name=name, strategy=self.strategy, where=scope, user=user)
+        review.configure(typed=self.text)
+        return review
+
+    def revise(self, index: Index, review: Review) -> None:
+        """Let a review go on with this search."""
+        query, scope = self.query_and_scope(index)
+        with review.together():
+            review.revise(query, where=scope)
+            review.configure(typed=self.text)
 
 
 class Change(Fields):

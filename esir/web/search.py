@@ -150,7 +150,7 @@ def search(state: State, asked: Search) -> Json:
     review, saved = _review_if_any(state, asked.review), reviews.listed(state.index)
     terms, verdicts = cards.marked_terms(query), cards.verdicts(review)
     whole_index = state.index.corpus()
-    unknown = unknown_words(whole_index, typed.words)
+    unknown = unknown_words(whole_index, " ".join([typed.words, *typed.unwanted]))
     same_words = [it for it in saved if not it["screening"] and it["query"].casefold() == typed.words.casefold()]
     return {
         "hits": [cards.result(corpus.analyzer, hit, terms, verdicts) for hit in hits[asked.offset : end]],
@@ -159,8 +159,7 @@ def search(state: State, asked: Search) -> Json:
         "complete": ranking.complete,
         "remark": ranking.remark(hits),
         "personal": ranking.personal,
-        "phrases": typed.phrases,
-        "unwanted": typed.unwanted,
+        "rules": typed.rules,
         "unknown": unknown,
         "suggestion": respell(whole_index, asked.text, unknown),
         "terms": terms,

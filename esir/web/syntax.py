@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import filterfalse
 
 from esir import limits
 from esir.corpus import Corpus
@@ -40,22 +39,30 @@ class TypedQuery:
             raise InputError("a minus only leaves results out. Add a word to search for.")
         return cls(" ".join(words), tuple(filter(_WORD.search, phrases)), tuple(filter(_WORD.search, unwanted)))
 
+    @property
+    def rules(self) -> list[str]:
+        """The phrases and minuses, in words."""
+        return [*(f"with “{said}”" for said in self.phrases), *(f"without “{said}”" for said in self.unwanted)]
+
     def narrow(self, corpus: Corpus) -> tuple[Corpus, bool]:
         """The corpus within the phrases and minuses, and whether the text of every candidate was checked."""
-        if not self.phrases and not self.unwanted:
+        if not self.rules:
             return corpus, True
         scope, complete = corpus.memo(self, lambda: self._scope(corpus))
         return corpus.within(scope), complete
 
     def _scope(self, corpus: Corpus) -> tuple[Scope, bool]:
-        """The index finds the documents that hold the words. Their order is checked on those documents' text."""
+        """The index finds the documents that hold the words. Their form and order are checked on the text."""
         terms = corpus.analyzer.terms
+        unwanted_terms = {said: terms(said) for said in self.unwanted if len(_WORD.findall(said)) == 1}
+        # The index alone can leave out a word that is one term. A stop word is none, and a Chinese word is several.
+        forbidden = {said: found[0] for said, found in unwanted_terms.items() if len(found) == 1}
         scope = corpus.scope & Scope(
             required=frozenset(term for phrase in self.phrases for term in terms(phrase)),
-            forbidden=frozenset(term for said in self.unwanted if _is_one_word(said) for term in terms(said)),
+            forbidden=frozenset(forbidden.values()),
         )
         complete = True
-        for phrase in filterfalse(_is_one_word, [*self.phrases, *self.unwanted]):
+        for phrase in [*self.phrases, *(said for said in self.unwanted if said not in forbidden)]:
             holding_words = corpus.within(scope & Scope(required=frozenset(terms(phrase))))
             candidates = holding_words.search(corpus.query(f"{self.words} {phrase}", "bm25"), limits.K)
             pattern = _pattern(phrase)
@@ -78,10 +85,6 @@ def respell(corpus: Corpus, text: str, unknown: list[str]) -> str | None:
     spellings = {word: found for word in unknown[:_SUGGESTED_WORDS] if (found := corpus.suggest(word))}
     respelt = _WORD.sub(lambda word: spellings.get(word[0], word[0]), text)
     return respelt if respelt != text else None
-
-
-def _is_one_word(text: str) -> bool:
-    return len(_WORD.findall(text)) == 1
 
 
 def _pattern(phrase: str) -> re.Pattern[str]:

@@ -1,5 +1,7 @@
 """What the browser tests do again and again."""
 
+import time
+
 from playwright.sync_api import expect
 
 from esir.records import Judgments
@@ -11,7 +13,7 @@ def button(place, name):
 
 
 def search(page, text):
-    page.get_by_role("searchbox").fill(text)
+    page.get_by_role("searchbox", name="Search the index").fill(text)
     page.keyboard.press("Enter")
 
 
@@ -51,6 +53,14 @@ def press(page, key):
     page.keyboard.press(key)
     expect(page.locator(".record")).not_to_have_attribute("data-id", id)
     return id
+
+
+def wait_until(page, ready):
+    """Wait for something outside the page, such as a route's handler, which runs only while Playwright is called."""
+    deadline = time.monotonic() + 30
+    while not ready():
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(50)
 
 
 def close_dialog(page):

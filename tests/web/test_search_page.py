@@ -90,6 +90,12 @@ def test_quotes_and_minus_are_honoured(guns):
     expect(guns.locator(".active li")).to_have_text(["without “shuttle”"])
     search(guns, 'control -"gun control"')
     expect_results(guns, ["apart"])
+    search(guns, '"guns"')
+    expect(guns.get_by_role("heading", name="No results")).to_be_visible()
+    search(guns, "gun -is -they")
+    expect_results(guns, ["gun"])
+    search(guns, "-gun")
+    expect(guns.locator(".trouble")).to_have_text("A minus only leaves results out. Add a word to search for.")
 
 
 def test_a_word_that_no_document_holds_is_named_and_respelt(guns):
@@ -98,6 +104,8 @@ def test_a_word_that_no_document_holds_is_named_and_respelt(guns):
     button(guns, "space shuttle").click()
     expect(guns.locator(".result").first).to_have_attribute("data-id", "shuttle")
     expect(guns.locator(".spelling")).to_be_empty()
+    search(guns, "space -shutle")
+    expect(guns.locator(".spelling")).to_have_text("No document holds “shutle”. Did you mean space -shuttle?")
 
 
 def test_history_never_stands_in_for_matches(guns):

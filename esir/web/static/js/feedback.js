@@ -15,14 +15,14 @@ import { settled } from "./outbox.js";
 import { documentReader } from "./reader.js";
 import { ResultList } from "./results.js";
 import { askToRename } from "./reviews.js";
-import { FEEDBACK, number } from "./wording.js";
+import { FEEDBACK, heldByNone, number } from "./wording.js";
 import { wordsPanel } from "./words.js";
 
 const EXPORTS = { judged: "All that are marked", relevant: "Only the relevant" };
 
 function nothingLeft({ review, unknown }) {
   if (review.marks) return empty("Nothing more to mark", "Every document that matches has been marked. Add a word to the query to reach further.");
-  const cause = unknown.length ? `No document holds ${unknown.map((word) => `“${word}”`).join(" or ")}.` : "No document matches this query.";
+  const cause = unknown.length ? heldByNone(unknown) : "No document matches this query.";
   return empty("No results", `${cause} Add another word to the query.`);
 }
 

@@ -2,7 +2,7 @@
 
 import { index } from "./api.js";
 import { fill, html } from "./dom.js";
-import { counted, number } from "./wording.js";
+import { counted, heldByNone, number } from "./wording.js";
 
 const MODES = { terms: "words", dense: "meaning", hybrid: "words and meaning" };
 const defaultMode = () => (index.no_dense ? "terms" : "hybrid");
@@ -31,10 +31,9 @@ export function searchOptions(refs, params) {
 }
 
 /** Everything that narrows or changes the results, in words. */
-export function activeOptions({ where, mode, scheme, diversity, pseudo, user }, { phrases, unwanted }) {
+export function activeOptions({ where, mode, scheme, diversity, pseudo, user }, { rules }) {
   return [
-    ...phrases.map((phrase) => `with “${phrase}”`),
-    ...unwanted.map((words) => `without “${words}”`),
+    ...rules,
     ...Object.entries(where).map(([key, values]) => `${key}: ${values.join(" or ")}`),
     mode !== defaultMode() && `by ${MODES[mode]}`,
     scheme && `ranked by ${scheme}`,
@@ -62,7 +61,7 @@ export function summary(shown, { total, complete, more, remark, personal }) {
 export function spelling({ unknown, suggestion }, search) {
   if (!unknown.length) return [];
   return [
-    `No document holds ${unknown.map((word) => `“${word}”`).join(" or ")}. `,
+    `${heldByNone(unknown)} `,
     suggestion && ["Did you mean ", html("button", { class: "inline-link", click: () => search(suggestion) }, suggestion), "?"],
   ];
 }

@@ -86,7 +86,8 @@ export async function search(main, params, signal) {
       fill(refs.trouble);
       return found;
     } catch (error) {
-      if (turn === latest) fill(refs.trouble, problem(error), html("button", { click: again }, "Try again"));
+      const refused = error.status === 400;
+      if (turn === latest) fill(refs.trouble, problem(error), !refused && html("button", { click: again }, "Try again"));
     } finally {
       if (turn === latest) refs.results.ariaBusy = "false";
     }

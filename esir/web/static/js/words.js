@@ -11,6 +11,7 @@ const STEPS = { ArrowUp: 1.25, ArrowDown: 0.8 };
 export function wordsPanel(refs, steer) {
   let all = false;
   let shown;
+  let drawn;
 
   function row({ word, weight: value, steered }, heaviest) {
     const control = (tag, name, attributes, ...children) =>
@@ -18,6 +19,7 @@ export function wordsPanel(refs, steer) {
     const reweight = ({ target }) => {
       if (target.value === target.defaultValue || !target.reportValidity()) return;
       target.defaultValue = target.value;
+      drawn = null;
       steer(word, "reweight", target.valueAsNumber);
     };
     // The browser's own step is 1, which would take most weights to 0 and so remove the word.
@@ -45,9 +47,10 @@ export function wordsPanel(refs, steer) {
     const listed = words.filter((word, at) => all || at < FEW || word.steered);
     const restore = (word) =>
       html("button", { class: "plain", "aria-label": `Restore ${word}`, click: () => steer(word, "release") }, html("s", {}, word));
-    // An answer that arrives while a weight is being typed must not wipe it.
+    // An answer must not wipe a weight that is being typed, nor redraw for nothing a box that is about to be typed in.
     const typed = refs.words.querySelector("input:focus");
-    if (!typed || typed.value === typed.defaultValue) {
+    if (JSON.stringify(listed) !== drawn && (!typed || typed.value === typed.defaultValue)) {
+      drawn = JSON.stringify(listed);
       refill(refs.words, listed.map((word) => row(word, words[0].weight)));
     }
     fill(refs.wordsHint, remark);
