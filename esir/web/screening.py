@@ -10,7 +10,7 @@ from pydantic import Field
 from esir.records import Document
 from esir.screening import Screening, Standing
 from esir.web import cards
-from esir.web.requests import Change, Fields, Json, Verdict
+from esir.web.requests import Change, Fields, Json, OptionalText, Verdict
 from esir.web.state import ServerState, State
 
 router = APIRouter(prefix="/screening")
@@ -28,6 +28,12 @@ class Screener(Fields):
     def screening(self, state: ServerState) -> Screening:
         """The screening in this person's hands."""
         return state.screening(self.review).by(self.reviewer, seat=self.seat)
+
+
+class OnScreen(Screener):
+    """The record on the sender's screen, which stays there for as long as it is theirs to decide."""
+
+    reading: OptionalText = None
 
 
 class Decision(Screener, Change):
@@ -77,9 +83,9 @@ class ProtocolChange(Screener):
 
 
 @router.get("")
-def current(state: State, asked: Annotated[Screener, Query()]) -> Json:
+def current(state: State, asked: Annotated[OnScreen, Query()]) -> Json:
     """The record to screen."""
-    return _view(asked.screening(state), asked.stage)
+    return _view(asked.screening(state), asked.stage, prefer=asked.reading)
 
 
 @router.post("/decide")
@@ -202,7 +208,7 @@ def _items(screening: Screening, ids: list[str], stage: str, final: bool = False
     """Records for a list. An adjudicated one is changed by another adjudication, since no reading could move it."""
     found, items = screening.review.corpus().documents(ids), []
     for id in filter(found.__contains__, ids):
-        standing, settled = _standing(screening, id, stage), final or screening.standing(id, stage).ruling is not None
-        own = asdict(screening.review.standing(id, stage=stage, final=settled))
-        items.append({**cards.citation_of(found[id]), **own, "final": settled, "standing": standing})
+        is_final = final or screening.standing(id, stage).ruling is not None
+        own, standing = screening.review.standing(id, stage=stage, final=is_final), _standing(screening, id, stage)
+        items.append({**cards.citation_of(found[id]), **asdict(own), "final": is_final, "standing": standing})
     return items

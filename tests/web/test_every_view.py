@@ -42,8 +42,8 @@ def test_searching_and_feedback_fit_and_pass_axe(new_page, site, news, scheme, w
 
     page.goto(f"{site.root}#/feedback?name=r")
     if width < 800:
-        expect(page.locator(".panel > summary")).to_be_in_viewport()
-        page.locator(".panel > summary").click()
+        expect(page.get_by_text("words and the map")).to_be_in_viewport()
+        page.get_by_text("words and the map").click()
     expect(page.locator(".map")).to_be_visible()
     check(page)
     page.get_by_role("link", name="Reviews").click()
@@ -68,6 +68,7 @@ def test_screening_and_its_dialogs_fit_and_pass_axe(new_page, serve, roofs, sche
     page = new_page(color_scheme=scheme, viewport={"width": width, "height": 640})
     page.goto(serve(roofs.index, review="roofs", reviewer="ann").url)
     expect(page.locator(".curve")).to_be_visible()
+    expect(button(page, "Export")).to_be_in_viewport()
     check(page)
     dialogs = {
         "Conflicts": ".decision",

@@ -17,6 +17,7 @@ from tests.web.steps import (
     expect_results,
     listed,
     search,
+    wait_until,
 )
 
 PRESSED = ".result [aria-pressed=true]"
@@ -100,9 +101,26 @@ def test_marks_stay_through_filters_options_and_a_repeated_search(page, site, ne
     expect(page.get_by_text("2 marks saved in the review orbit")).to_be_visible()
     button(page, "Next round").click()
     expect(page.get_by_text("label: sci.space")).to_be_visible()
-    expect(page.get_by_text("Round 1")).to_be_visible()
+    expect(page.get_by_text("Round 1 ·")).to_be_visible()
     assert [it.name for it in news.reviews()] == ["orbit"]
     assert {id.partition("/")[0] for id in listed(page)} == {"sci.space"}
+
+
+def test_a_review_of_a_phrase_takes_in_documents_that_come_later(page, serve, tmp_path):
+    with esir.create(tmp_path / "guns") as index:
+        index.add([esir.Document("first", "Gun control laws."), esir.Document("other", "Space flight.")])
+        page.goto(serve(index).url)
+        search(page, '"gun control" -rifles -"state laws"')
+        button(page, "Relevant").click()
+        button(page, "Next round").click()
+        expect(page.get_by_role("heading", name="Nothing more to mark")).to_be_visible()
+        expect(page.locator(".heading p")).to_have_text(
+            "Round 1 · 1 relevant and 0 not, so far · with “gun control” · without “rifles” · without “state laws”"
+        )
+        later = {"phrase": "On gun control.", "apart": "Control the gun.", "unwanted": "Gun control: state laws."}
+        index.add(esir.Document(id, text) for id, text in later.items())
+        page.keyboard.press("r")
+        expect_results(page, ["phrase"])
 
 
 def test_two_browsers_that_search_one_word_get_two_reviews_unless_they_ask(new_page, site, news):
@@ -133,6 +151,9 @@ def test_a_review_is_renamed_and_deleted_and_its_maybes_count(round_one, news, r
     page = round_one
     review.maybe("rec.autos/101501")
     button(page, "Rename").click()
+    page.get_by_label("New name").fill(" ")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("name")
     page.get_by_label("New name").fill("launches")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("launches")
@@ -149,8 +170,7 @@ def test_a_mark_made_while_the_next_round_is_on_its_way_shows_on_it(round_one, r
     page, first, held = round_one, listed(round_one)[0], []
     page.route("**/api/feedback/next*", lambda route: held.append((route, route.fetch())))
     page.keyboard.press("r")
-    while not held:
-        page.wait_for_timeout(50)
+    wait_until(page, lambda: held)
     page.keyboard.press("y")
     expect(page.get_by_text("3 relevant and")).to_be_visible()
     held[0][0].fulfill(response=held[0][1])
@@ -269,8 +289,8 @@ def test_a_slow_first_round_shows_that_it_is_under_way(page, site):
     button(page, "Relevant").first.click()
     held = []
     page.route("**/api/feedback/next*", lambda route: held.append(route))
-    with page.expect_request("**/api/feedback/next*"):
-        button(page, "Next round").click()
+    button(page, "Next round").click()
+    wait_until(page, lambda: held)
     expect(button(page, "Ranking…")).to_be_disabled()
     held[0].abort()
     expect(button(page, "Next round")).to_be_enabled()

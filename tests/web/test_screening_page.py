@@ -2,7 +2,7 @@
 
 import csv
 import re
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -12,6 +12,7 @@ from benchmarks.web import running
 from tests.web.steps import button, close_dialog, press, shown
 
 DECIDE = "**/api/screening/decide*"
+RELOAD = re.compile(r"/api/screening\?")
 
 
 @pytest.fixture
@@ -33,6 +34,12 @@ def screen(page, site_url):
 
 def saved(review):
     return [(mark.id, mark.verdict) for mark in review.marks()]
+
+
+def reload_on_return(page):
+    with page.expect_response(RELOAD) as answer:
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    return answer.value
 
 
 def test_from_an_empty_index_to_an_export(page, serve, tmp_path):
@@ -165,11 +172,13 @@ def test_a_note_that_meets_a_conflict_is_saved(screen, review):
     note = screen.get_by_label("Note on")
     note.fill("second thoughts")
     review.judge(first, False)
-    note.press("Enter")
+    with screen.expect_response(RELOAD):
+        note.press("Enter")
     expect(button(screen.locator(".decision"), "Excluded")).to_have_attribute("aria-pressed", "true")
     assert [(mark.verdict, mark.note) for mark in review.marks()] == [("nonrelevant", "second thoughts")]
     note.fill("typed, then closed")
-    with screen.expect_response("**/api/screening/correct*"):
+    # The page asks for its record after each correction, and must have it before that record is judged elsewhere.
+    with screen.expect_response("**/api/screening/correct*"), screen.expect_response(RELOAD):
         close_dialog(screen)
     assert review.notes() == {first: "typed, then closed"}
 
@@ -230,6 +239,16 @@ def test_undo_in_a_reopened_tab_leaves_a_colleagues_decision(screen, new_page, s
     press(reopened, "u")
     assert (shown(reopened), saved(review)) == (first, [(theirs, "nonrelevant")])
     expect(reopened.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_record_stays_on_the_screen_of_a_reader_who_comes_back_after_its_lease_ended(screen, review):
+    reading, seat = shown(screen), parse_qs(urlsplit(reload_on_return(screen).url).query)["seat"][0]
+    review.by(seat=seat).end_lease()
+    review.revise("hockey goalie")
+    assert review.ranking(1, unjudged=True).ids != [reading]
+    reload_on_return(screen)
+    expect(screen.locator(".criteria")).to_have_text("hockey goalie")
+    assert shown(screen) == reading
 
 
 def test_a_decision_whose_answer_is_lost_is_sent_again_and_saved_once(screen, review):

@@ -44,6 +44,7 @@ def test_the_command_with_no_files_starts_an_empty_review_to_drop_exports_into(p
         page.get_by_label("Database").fill("Embase")
         button(page, "Add to the review").click()
         expect(page.get_by_role("row", name="from Embase")).to_be_attached()
+        expect(page.get_by_label("Database")).to_have_value("")
         close_dialog(page)
         expect(page.locator(".record h2")).to_have_text("Moss growth")
 
@@ -110,10 +111,11 @@ def test_two_reviewers_read_blind_and_settle_their_conflict(screen, new_page, si
     bob.goto(site.url)
     for page, name in ((ann, "ann"), (bob, "bob")):
         expect(page.get_by_role("heading", name="Who is screening?")).to_be_visible()
-        page.get_by_label("Reviewer", exact=True).fill(name)
-        page.keyboard.press("Enter")
+        expect(page.get_by_label("Reviewer", exact=True)).to_be_focused()
+        page.keyboard.type(f"{name}\n")
         expect(page.locator(".record h2")).to_contain_text("Green roofs")
 
+    place = bob.locator(".record").bounding_box()
     ann.get_by_label("Note").fill("ann's thought")
     ann.keyboard.press("Enter")
     verdicts = {press(ann, key): key for key in "iieee"}
@@ -129,6 +131,7 @@ def test_two_reviewers_read_blind_and_settle_their_conflict(screen, new_page, si
     # They agree on 4 of 5, where chance would give (2·1 + 3·4) / 25.
     kappa = f"{(0.8 - 0.56) / (1 - 0.56):.2f}"
     expect(bob.locator(".progress")).to_contain_text(f"kappa {kappa}")
+    assert bob.locator(".record").bounding_box() == place
     bob.get_by_role("button", name="Conflicts 1").click()
     conflict = bob.locator(".decision")
     expect(conflict).to_contain_text("ann: Included · bob: Excluded")
@@ -167,6 +170,19 @@ def test_full_texts_with_reasons_lead_to_the_report_and_the_export(screen, roofs
         page.get_by_label("Records, with").select_option(choice)
         with downloaded(page, "CSV").path().open(encoding="utf-8-sig", newline="") as file:
             assert sorted(row["esir_record"] for row in csv.DictReader(file)) == sorted(ids)
+
+
+def test_two_people_get_different_full_texts_however_long_they_read(new_page, site, roofs):
+    for doi in ("10.1000/moss", "10.1000/tolls"):
+        roofs.decide(roofs.find(doi), "relevant")
+    ann, bob = new_page(), new_page()
+    ann.clock.install()
+    for page in (ann, bob):
+        page.goto(f"{site.url}#/screening?name=roofs&stage=full-text")
+        expect(page.get_by_text("0 of 2 full texts assessed")).to_be_visible()
+    assert shown(ann) != shown(bob)
+    with ann.expect_request(re.compile(f"reading={shown(ann)}")):
+        ann.clock.fast_forward("04:00")
 
 
 def test_a_source_gets_its_database_and_date_and_can_be_removed(screen, roofs):

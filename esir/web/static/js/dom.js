@@ -70,11 +70,20 @@ export function foldWhenNarrow(panel, signal) {
   fold();
 }
 
-/** Handle a form's submission in the page. `act` gets its fields. */
+/** Handle a form's submission in the page. `act` gets its fields, and why it failed is shown at the form's end. */
 export function onSubmit(form, act) {
-  form.addEventListener("submit", (event) => {
+  let trouble;
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    act(Object.fromEntries(new FormData(form)));
+    trouble?.remove();
+    try {
+      await act(Object.fromEntries(new FormData(form)));
+    } catch (error) {
+      // Only a request's failure has a status. Anything else is a fault in the page.
+      if (error.status === undefined) throw error;
+      trouble?.remove();
+      form.append((trouble = problem(error)));
+    }
   });
   return form;
 }

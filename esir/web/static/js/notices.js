@@ -31,7 +31,7 @@ const dialog = document.getElementById("dialog");
 
 // A press on the backdrop has the dialog itself as its target, as has one on its scroll bar.
 dialog.addEventListener("mousedown", (event) => {
-  if (event.target === dialog && (event.offsetX < 0 || event.offsetX > dialog.offsetWidth)) dialog.close();
+  if (event.target === dialog && (event.offsetX < 0 || event.offsetX > dialog.offsetWidth)) closeDialog();
 });
 
 let whenClosed;
@@ -43,7 +43,9 @@ function finish() {
   closed?.();
 }
 
-// The event comes a moment late, when another dialog may be open already.
+// The close event comes a frame late, when a key may have gone astray or another dialog may be open already.
+dialog.addEventListener("cancel", closeDialog);
+document.getElementById("dialog-close").addEventListener("click", closeDialog);
 dialog.addEventListener("close", () => dialog.open || finish());
 
 /** Open the dialog, and return a body of its own, so that a late answer cannot land in a later dialog. */

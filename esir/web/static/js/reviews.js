@@ -2,23 +2,18 @@
 
 import { reviewLink } from "./address.js";
 import { get, post } from "./api.js";
-import { empty, fill, html, mount, onSubmit, problem } from "./dom.js";
+import { empty, fill, html, mount, onSubmit } from "./dom.js";
 import { closeDialog, confirmThen, openDialog } from "./notices.js";
 import { forgetSearches } from "./search-review.js";
 import { counted, number, when } from "./wording.js";
 
 export function askToRename({ id, name }, renamed) {
-  const trouble = html("div");
   const field = html("input", { name: "name", value: name, required: true, maxlength: 100, autocomplete: "off", dir: "auto" });
-  const form = html("form", { class: "stack" }, html("label", { class: "field" }, "New name", field), html("button", { class: "primary" }, "Rename"), trouble);
+  const form = html("form", { class: "stack" }, html("label", { class: "field" }, "New name", field), html("button", { class: "primary" }, "Rename"));
   onSubmit(form, async (fields) => {
-    try {
-      await post("reviews/rename", { review: id, name: fields.name.trim() });
-      closeDialog();
-      renamed();
-    } catch (error) {
-      fill(trouble, problem(error));
-    }
+    await post("reviews/rename", { review: id, name: fields.name.trim() });
+    closeDialog();
+    renamed();
   });
   openDialog(`Rename “${name}”`, {}, form);
   field.select();
@@ -59,13 +54,8 @@ export async function reviews(main) {
     fill(refs.list, saved.length ? html("ol", { class: "listing card" }, saved.map(row)) : none);
   }
 
-  const trouble = refs.form.appendChild(html("div", { hidden: true }));
   onSubmit(refs.form, async ({ name, ...start }) => {
-    try {
-      location.hash = reviewLink(await post("reviews", { name: name.trim(), start }));
-    } catch (error) {
-      fill(trouble, problem(error)).hidden = false;
-    }
+    location.hash = reviewLink(await post("reviews", { name: name.trim(), start }));
   });
   await load();
 }

@@ -1,7 +1,7 @@
 // The rules that a team screens by: the criteria, who reads what, and the reasons for exclusion.
 
 import { post } from "../api.js";
-import { fill, mount, onSubmit, problem } from "../dom.js";
+import { mount, onSubmit } from "../dom.js";
 import { closeDialog, openDialog } from "../notices.js";
 
 export function openProtocol({ who, protocol, changed, closed }) {
@@ -13,12 +13,8 @@ export function openProtocol({ who, protocol, changed, closed }) {
     // Only what was changed is sent, so that a colleague's change to the rest stands.
     const changes = Object.fromEntries(Object.entries(typed).filter(([name, value]) => value !== before[name]));
     if ("reasons" in changes) changes.reasons = changes.reasons.split("\n").map((line) => line.trim()).filter(Boolean);
-    try {
-      await post("screening/protocol", { ...who(), ...changes });
-      closeDialog();
-      changed({ redraw: true });
-    } catch (error) {
-      fill(refs.trouble, problem(error));
-    }
+    await post("screening/protocol", { ...who(), ...changes });
+    closeDialog();
+    changed({ redraw: true });
   });
 }

@@ -8,6 +8,9 @@ import { number } from "../wording.js";
 
 const RECALLS = [0.8, 0.9, 0.95, 0.99];
 
+// A label in lower case, such as "from PubMed", is a part of the count above it.
+const indented = (label) => (/^[a-z]/.test(label) ? html("span", { class: "subtotal" }, label) : label);
+
 /** Drive the panels, and return the function that brings them up to date. `showCounts` hears the counts too. */
 export function stoppingPanel(refs, who, showCounts) {
   const refresh = coalesced(async () => {
@@ -18,7 +21,7 @@ export function stoppingPanel(refs, who, showCounts) {
       fill(refs.verdict, advice.stop ? "You can stop" : "When to stop");
       fill(refs.advice, advice.message);
       fill(refs.curve, drawCurve(curve));
-      fill(refs.prisma, table(null, prisma.map(([label, count]) => [label, number(count)])));
+      fill(refs.prisma, table(null, prisma.map(([label, count]) => [indented(label), number(count)])));
     } catch (error) {
       refs.stopping.classList.remove("may-stop");
       fill(refs.verdict, "When to stop");

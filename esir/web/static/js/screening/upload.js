@@ -20,10 +20,12 @@ export function openUpload({ who, closed, changed }, dropped) {
       }
       const { message } = await postFile("screening/upload", { ...who(), name: file.name, ...columns }, file);
       fill(line, html("strong", {}, `${file.name}: `), message);
+      return true;
     } catch (error) {
       fill(line, problem(error));
       refs.options.open ||= error.message.includes(" --");
       line.scrollIntoView();
+      return false;
     }
   }
 
@@ -32,7 +34,10 @@ export function openUpload({ who, closed, changed }, dropped) {
     const columns = Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
     fill(refs.outcome);
     refs.submit.disabled = true;
-    for (const file of [...refs.files.files]) await send(file, columns);
+    const added = [];
+    for (const file of [...refs.files.files]) added.push(await send(file, columns));
+    // The next files are likely from another database, and must not be counted under this one.
+    if (added.every(Boolean)) refs.form.reset();
     refs.submit.disabled = false;
     refs.submit.focus();
     changed({ redraw: true });

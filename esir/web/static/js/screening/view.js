@@ -22,6 +22,8 @@ import { openSources } from "./sources.js";
 import { stoppingPanel } from "./stopping.js";
 
 const KEYS = { i: "relevant", m: "maybe", e: "nonrelevant", x: "not_retrieved" };
+// A record that is not asked for in five minutes is offered to colleagues, and a full text takes longer to read.
+const RENEW_MS = 120_000;
 const EXPORTS = {
   all: "All, screened or not",
   screened: "Only the screened",
@@ -49,7 +51,8 @@ export async function screening(main, params, signal) {
   const refs = mount(main, "screening");
   const draft = () => `note.${review}.${state.record?.id}`;
   const focusRecord = () => signal.aborted || refs.record.focus({ preventScroll: true });
-  const session = { who, protocol: () => state.protocol, changed: reload, closed: focusRecord };
+  const focusWork = () => (state.needs_name ? refs.reviewer.focus() : focusRecord());
+  const session = { who, protocol: () => state.protocol, changed: reload, closed: focusWork };
   let busy = false;
   let latest = 0;
 
@@ -88,7 +91,7 @@ export async function screening(main, params, signal) {
       refs.note.value = [tab.get(draft()) ?? record?.note, early].filter(Boolean).join(" ");
       if (early) tab.set(draft(), refs.note.value);
       // Taking the focus from someone who is typing would turn their next letters into decisions.
-      if (!dialogIsOpen() && !document.activeElement.closest(TYPING)) focusRecord();
+      if (!dialogIsOpen() && !document.activeElement.closest(TYPING)) focusWork();
     }
     for (const name of ["note", ...Object.values(KEYS)]) refs[name].disabled = !record;
     const reasonButton = (reason, at) =>
@@ -120,7 +123,7 @@ export async function screening(main, params, signal) {
   function decide(verdict, reason = "") {
     const { record } = state;
     if (!record || (verdict === "not_retrieved" && stage !== "full-text")) return;
-    if (verdict === "nonrelevant" && stage === "full-text" && !reason) return toast("A full text is excluded with a reason: press its number.");
+    if (verdict === "nonrelevant" && stage === "full-text" && !reason) return toast("A full text is excluded with a reason: choose one, or press its number.");
     const slot = draft();
     alone((note) =>
       judge("screening/decide", record, { ...who(), verdict, reason, note: note.trim() }, SCREENING, (answer) => {
@@ -141,12 +144,15 @@ export async function screening(main, params, signal) {
     });
   }
 
-  async function reload(options) {
+  /** The record on show stays, since its reader may be about to decide it. With `redraw` it is chosen afresh. */
+  async function reload({ redraw = false, quietly = false } = {}) {
     const turn = ++latest;
     await settled();
-    const next = await get("screening", who()).catch(complain);
+    const next = await get("screening", { ...who(), reading: (!redraw && state.record?.id) || "" }).catch((error) => {
+      if (!quietly) complain(error);
+    });
     // A key pressed meanwhile still counts, and its answer is the newer one.
-    if (next && turn === latest && !busy && !signal.aborted) show(next, options);
+    if (next && turn === latest && !busy && !signal.aborted) show(next, { redraw });
   }
 
   const actions = { u: undo, n: () => refs.note.focus(), "/": () => refs.findText.select() };
@@ -174,7 +180,7 @@ export async function screening(main, params, signal) {
     upload: openUpload,
     protocol: openProtocol,
     report: () => openReport(session, state.review.name, refs.recall.value),
-    export: () => openExport("screening/export", state.review.name, who, EXPORTS, focusRecord),
+    export: () => openExport("screening/export", state.review.name, who, EXPORTS, focusWork),
   };
   for (const [name, open] of Object.entries(dialogs)) refs[name].addEventListener("click", () => open(session));
   for (const name of ["abstract", "full-text"]) {
@@ -185,6 +191,10 @@ export async function screening(main, params, signal) {
   for (const name of ["upload", "sources", "duplicates"]) refs[name].hidden = !index.writable;
   if (index.writable) acceptDrops(session, signal);
   document.addEventListener("visibilitychange", () => document.hidden || reload(), { signal });
+  if (stage === "full-text") {
+    const renewing = setInterval(() => reload({ quietly: true }), RENEW_MS);
+    signal.addEventListener("abort", () => clearInterval(renewing));
+  }
   show(state, { redraw: true });
   if (params.has("find")) openFind(session, params.get("find"));
 }
