@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class Scorer:
             ready, pairs = self._weights, zip(spans, boosts.values(), strict=True)
             values = [ready[span] if boost == 1 else ready[span] * (boost + _TRACE) for span, boost in pairs]
             rows = np.concatenate([postings.rows[span] for span in spans], dtype=np.intp)
-            scores = np.bincount(rows, np.concatenate(values), len(self._segment))
+            scores = cast(Floats, np.bincount(rows, np.concatenate(values), len(self._segment)))
         # Most of the best documents for a few words hold the rarest of them.
         rarest = min([size for size in sizes if size >= k], default=None) if len(sizes) <= _FEW_WORDS else None
         return scores, _EVERY_16TH if rarest is None else postings.rows[spans[sizes.index(rarest)]].astype(np.intp)
