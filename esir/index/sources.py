@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from more_itertools import chunked
+
 from esir.backends.writing import Writable
 from esir.errors import InputError
 from esir.index.source_moves import Moves, archives, digest, is_gone, under
@@ -13,6 +15,7 @@ from esir.records import Document
 from esir.records.table import counted
 
 CHOICES = ("refuse", "keep-both", "replace")
+_PAGE = 2_000
 
 
 class ClashError(InputError):
@@ -45,6 +48,7 @@ class Ledger:
         self._holders: Mapping[str, Version | None] = {}
         self._forgotten: set[str] = set()
         self._displaced: dict[Version, str] = {}
+        self._edits: set[Version] = set()
         self._arrived: set[Version] = set()
 
     def admit(self, read: Sequence[tuple[Document, str]]) -> tuple[list[Document], list[str]]:
@@ -86,7 +90,7 @@ class Ledger:
                 "written. Give --keep-both, or --replace, after which marks on such an id apply to the new document "
                 '(in Python, on_clash="keep-both" or "replace").'
             )
-        if shifted := [(id, version.file) for version, id in self._displaced.items() if version in self._arrived]:
+        if shifted := self._shifted():
             raise ClashError(
                 f"the ids in {shifted[0][1]} have shifted, as row numbers do: {counted(len(shifted), 'document')}, "
                 f"such as {shifted[0][0]!r}, came under another id, and marks would apply to the wrong ones. Nothing "
@@ -104,6 +108,15 @@ class Ledger:
         }
         return left | {id: file for id, file in self.moves.documents.items() if id not in self.loaded}
 
+    def _shifted(self) -> list[tuple[str, str]]:
+        """The old ids and the files of documents that came under another id, where some id changed its document."""
+        shifted = [(id, version.file) for version, id in self._displaced.items() if version in self._arrived]
+        edited = {version.file for version in self._edits}
+        absent = [id for id, file in self._held.items() if file in edited and id not in self.loaded]
+        for ids in chunked(absent, _PAGE):
+            shifted += [(id, version.file) for id, version in self._stored(ids).items() if version in self._edits]
+        return shifted
+
     def _met(self, document: Document, version: Version, earlier: Version) -> Document:
         """Deal with a document whose id is taken."""
         id = document.id
@@ -113,6 +126,7 @@ class Ledger:
             if id not in self.loaded and document.content.strip():
                 self._displaced[earlier] = id
                 self._arrived.add(version)
+                self._edits.add(version)
         elif self._forgotten and (longer := next(_longer_ids(id, version.file))) in self._forgotten:
             return replace(document, id=longer)  # it was kept beside the other and then forgotten, and must not return
         elif self._on_clash == "keep-both":

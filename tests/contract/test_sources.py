@@ -127,6 +127,8 @@ def test_a_member_that_left_an_archive_is_stale(make_index, tmp_path):
 def test_row_numbers_that_have_shifted_are_refused(make_index, tmp_path):
     index = make_index()
     index.load(table(tmp_path / "a.csv", FRUIT))
+    with pytest.raises(ClashError, match="row numbers"):
+        index.load(table(tmp_path / "a.csv", {"1": FRUIT["4"]}), sync=True)
     shifted = table(tmp_path / "a.csv", dict(enumerate(["lime curd", *FRUIT.values()], 1)))
     with pytest.raises(ClashError, match="row numbers"):
         index.load(shifted)

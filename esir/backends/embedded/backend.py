@@ -149,7 +149,13 @@ class EmbeddedBackend:
                 emptied = stored.emptied() if stored else _salvaged(folder.path / manifest.NAME)
                 folder.make_private()
                 remove(folder.data_files())  # first, to make room
-                folder.commit(emptied)
+                try:
+                    folder.commit(emptied)
+                except OSError:  # there is still no room for a new file, so the manifest's own block is used
+                    with (folder.path / manifest.NAME).open("r+b") as file:
+                        file.write(emptied.encoded())
+                        file.truncate()
+                    remove(folder.data_files())
 
     def drop(self) -> None:
         from esir.backends.home import remove_journal

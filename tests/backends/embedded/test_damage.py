@@ -1,5 +1,6 @@
 """Damage is reported, changes no result, and can be left behind with the reviews kept."""
 
+import errno
 import json
 import os
 import random
@@ -113,6 +114,17 @@ def test_dropping_a_damaged_index_needs_no_free_space(folder, option):
     script = "import resource as r, esir.cli; r.setrlimit(r.RLIMIT_FSIZE, (0, 0)); esir.cli.main()"
     subprocess.run([sys.executable, "-B", "-c", script, "drop", folder, option], check=True, capture_output=True)
     assert not folder.exists() if option == "--yes" else len(esir.open(folder)) == 0
+
+
+def test_version_1_is_emptied_where_no_new_file_can_be_written(tmp_path, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    index = esir.open(shutil.copytree(VERSION_1, tmp_path / "old"))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        index.drop(keep_reviews=True)
+    assert len(index) == 0 and index.add(Document("gone", "tea")).forgotten == ("gone",)
 
 
 def test_another_programs_file_is_not_a_damaged_index(tmp_path, run_cli):
