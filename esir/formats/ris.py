@@ -91,6 +91,11 @@ def _ends_before_ty(tagged: _Tagged) -> bool:
     return block.has("TY") or not block.is_record
 
 
+def _is_rest_of_host(block: _Block) -> bool:
+    """Where only a TY was pasted, the fields after it have no title or abstract, and are the host's."""
+    return len(block.tagged) > 1 and block.tagged[0][0] == "TY" and not block.has("ID", *_TITLE_TAGS, *_ABSTRACT_TAGS)
+
+
 def _rejoined(name: str, blocks: Iterator[_Block]) -> Iterator[_Block]:
     """The records. One that was pasted into an abstract cuts its host in two, and the second part has no TY."""
     held: list[_Block] = []
@@ -101,6 +106,10 @@ def _rejoined(name: str, blocks: Iterator[_Block]) -> Iterator[_Block]:
             host.tagged[-1][1].extend(f"{tag}  - {' '.join(lines)}" for it in pasted for tag, lines in it.tagged)
             host.tagged[-1][1].extend(block.above)
             held = [host._replace(tagged=host.tagged + block.tagged, closed=True)]
+        elif in_abstract and len(held) == 1 and block.closed and _is_rest_of_host(block):
+            (_, kind), *rest = block.tagged
+            held[0].tagged[-1][1].append(f"TY  - {' '.join(kind)}")
+            held = [held[0]._replace(tagged=held[0].tagged + rest, closed=True)]
         elif held and held[-1].has("TY") and block.is_record and not block.has("TY", "ID", *_TITLE_TAGS):
             log.warning("%s, line %d: these fields have no TY, so they join the record above.", name, block.line)
             held[-1].tagged.extend(block.tagged)

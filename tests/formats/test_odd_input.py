@@ -154,3 +154,10 @@ def test_a_row_of_totals_is_no_reference_and_a_pmid_may_have_grouped_digits(tmp_
     path.write_text('id,title,abstract,cited,pmid\n1,Moss,It grows.,3,"22,752,652"\nTotal,,,3,\n')
     assert [it.metadata["pmid"] for it in read_references(path)] == ["22752652"]
     assert "line 3: skipped" in caplog.text
+
+
+def test_a_type_pasted_at_the_end_of_an_abstract_makes_no_empty_record(tmp_path, caplog):
+    path = tmp_path / "refs.ris"
+    path.write_text("TY  - JOUR\nTI  - Moss\nAB  - It grows. TY  - JOUR\nPY  - 2019\nER  - \n")
+    assert [(it.title, it.metadata["year"]) for it in read_references(path)] == [("Moss", 2019)]
+    assert "pasted in this abstract" in caplog.text
