@@ -1,13 +1,15 @@
 """What a review has shown to one person, round by round, and which records people are reading."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from esir.journal.log import ReviewLog
 
 _MINE = "reviewer = ? AND user = ?"
 _LEASE_SECONDS = 300
+_MODEL = "\nmodel"  # No reviewer can have this name.
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,3 +84,24 @@ class Leases:
     def give_back(self) -> None:
         """Hold nothing."""
         self._log.delete("leases", "seat = ? AND reviewer = ?", self._seat, self._reviewer)
+
+
+@contextmanager
+def claimed(log: ReviewLog, ids: Sequence[str]) -> Iterator[list[str]]:
+    """Those of the documents that no model has scored or is reading, held for the length of the block."""
+    with log.journal.writing(synced=False):
+        taken, scored = being_judged(log), log.state().scores
+        free = [id for id in ids if id not in taken and id not in scored]
+        for id in free:
+            Leases(log, _MODEL, id).take(id)
+    try:
+        yield free
+    finally:
+        with log.journal.writing(synced=False):
+            for id in free:
+                Leases(log, _MODEL, id).give_back()
+
+
+def being_judged(log: ReviewLog) -> set[str]:
+    """The documents that a model is reading, in any thread or process."""
+    return Leases(log, _MODEL, "").taken(same_reviewer=True)

@@ -1,7 +1,7 @@
 """A model as the judge: asking it, turning its scores into feedback, and combining them with the strategy's order."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from esir.errors import InputError
 from esir.records import Document, Judgments
 from esir.records.counts import Floats
+from esir.records.table import printable
 
 Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 """Scores documents for a query. Higher is better, on any scale, or True and False."""
@@ -17,7 +18,7 @@ Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 _SHARPNESS = 2.0
 _LEAST_WEIGHT = 0.2
 _UNJUDGED = -1.0
-_UNANIMOUS = 3.0
+_UNANIMOUS = 20.0  # This outweighs any rank.
 _RANK_OFFSET = 3
 _KEPT = "Its earlier scores are kept, and run() goes on from them."
 
@@ -29,17 +30,18 @@ class JudgeError(InputError):
 def ask(judge: Judge, text: str, documents: Sequence[Document]) -> dict[str, float]:
     """The judge's scores by id."""
     try:
-        answer = judge(text, documents)
+        answer = judge(text, list(documents))
         # The work of a generator is done here, so its errors are the judge's too.
         answer = list(answer) if isinstance(answer, Iterator) else answer
     except Exception as error:
         raise JudgeError(f"the judge raised {error!r:.200}. {_KEPT}") from error
     try:
-        if isinstance(answer, (str, Mapping)):
+        if isinstance(answer, (str, Mapping, Set)):
             raise TypeError
         scores = [float(score) for score in answer]
-    except (TypeError, ValueError) as error:
-        raise JudgeError(f"the judge must return a list of numbers or booleans, not {answer!r:.60}. {_KEPT}") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        shown = printable(repr(answer), 60)
+        raise JudgeError(f"the judge must return a list of numbers or booleans, not {shown}. {_KEPT}") from error
     if len(scores) != len(documents):
         raise JudgeError(f"the judge returned {len(scores)} scores for {len(documents)} documents. {_KEPT}")
     for document, score in zip(documents, scores, strict=True):

@@ -12,7 +12,7 @@ from esir import limits
 from esir.corpus import Corpus, LiveCorpus
 from esir.errors import InputError
 from esir.journal import History, ReviewLog
-from esir.journal.pages import Leases, StoredPage
+from esir.journal.pages import Leases, StoredPage, being_judged, claimed
 from esir.journal.reviews import rename
 from esir.records import Document, Hits, Judgments, Query, Scope, Where
 from esir.records.labelled import LabelledDocuments
@@ -196,16 +196,16 @@ class Review(Feedback):
             corpus = self.corpus()
             view, scores = self._view(corpus), self.scores()
             taught = view._replace(judgments=with_scores(view.judgments, scores))
-            documents = [
-                hit.document for hit in self._rank(corpus, taught, min(batch, budget), view.done.union(scores))
-            ]
-            if not documents:
+            hits = self._rank(corpus, taught, min(batch, budget), view.done.union(scores, being_judged(self._log)))
+            if not (found := {hit.id: hit.document for hit in hits}):
                 break
-            budget -= len(documents)
-            answers = ask(judge, _as_text(view.query), documents)
-            with self.together():
-                # A document that was forgotten while the judge read it must leave no score.
-                self._log.score({id: answers[id] for id in self.corpus().existing(list(answers))})
+            with claimed(self._log, list(found)) as ids:
+                budget -= len(ids)
+                answers = ask(judge, _as_text(view.query), [found[id] for id in ids]) if ids else {}
+                with self.together():
+                    # While the judge was reading, a document may have been forgotten, or the query changed.
+                    if self._log.state().query.text == view.query.text:
+                        self._log.score({id: answers[id] for id in self.corpus().existing(ids)})
         return self._final_order(k)
 
     def scores(self) -> dict[str, float]:

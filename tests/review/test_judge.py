@@ -63,10 +63,39 @@ def test_the_scale_of_the_scores_does_not_matter(index):
     assert found == [found[0]] * 4
 
 
-def test_a_judge_that_rejects_a_whole_page_sends_it_down(index):
+def test_a_judge_that_rejects_everything_sends_it_down(index):
+    index.add(Document(f"r{n}", f"roof r{n}") for n in range(60))
     judge = Counting(lambda _: False)
-    hits = index.review("roof", strategy="rocchio").run(judge, budget=3, k=3)
-    assert len(hits) == 3 and not set(hits.ids) & set(judge.seen)
+    hits = index.review("roof", strategy="rocchio").run(judge, budget=30, k=6)
+    assert len(hits) == 6 and not set(hits.ids) & set(judge.seen)
+
+
+def test_a_judge_may_reorder_its_list(index):
+    def judge(query, documents):
+        scores = Counting()(query, documents)
+        documents.reverse()
+        return scores
+
+    review = index.review("roof")
+    review.run(judge, budget=9, batch=9)
+    assert review.scores() == {id: id in WANTED for id in review.scores()}
+
+
+def test_runs_that_overlap_judge_nothing_twice(index):
+    counting = Counting()
+
+    def judge(query, documents):
+        esir.open(index.location).review(name="saved").run(counting, budget=4)
+        return counting(query, documents)
+
+    index.review("roof", name="saved").run(judge, budget=4, batch=4)
+    assert len(set(counting.seen)) == len(counting.seen) == 8
+
+
+def test_scores_for_a_query_that_was_revised_meanwhile_are_dropped(index):
+    review = index.review("roof")
+    review.run(lambda _, documents: review.revise("filler") or [1] * len(documents), budget=3, batch=3)
+    assert review.scores() == {}
 
 
 @pytest.mark.parametrize("budget", [0, 1, 7, 500])
@@ -85,6 +114,8 @@ def test_the_budget_is_never_passed_and_a_judge_that_says_nothing_changes_nothin
         (lambda: [1], "1 scores for 3 documents"),
         (lambda: ["yes"] * 3, "numbers or booleans"),
         (lambda: None, "not None"),
+        (lambda: {1, 2, 3}, "numbers or booleans"),
+        (lambda: [10**400] * 3, "numbers or booleans"),
     ],
 )
 def test_a_judge_that_fails_loses_no_earlier_score(index, answer, message):
