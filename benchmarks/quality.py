@@ -164,6 +164,8 @@ def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
             if page := session.ranking(PLAN.page, unjudged=True).ids:
                 session.judge_many({id: (grades.get(id, 0) >= 1) != (chance.random() < bench.wrong) for id in page})
                 shown += page
+        if all(id in shown for id, grade in grades.items() if grade >= 1):
+            return shown  # the rest cannot change the measure
         rest = PLAN.page if bench.name == "ambiguous" else bench.depth - len(shown)
         return shown + session.ranking(rest, unjudged=True).ids
 

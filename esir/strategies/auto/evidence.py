@@ -62,7 +62,7 @@ class Evidence:
         relevant and rejected documents have in common.
         """
         need, model = self.need, self.need.model
-        away = model.nonrelevant + model.other_sense * need.ambiguity
+        away = model.nonrelevant + model.other_sense * need.brevity
         targets = np.where(self.labels, model.relevant, -away) * list(map(need.examples.weight, need.examples.labels))
         likeness = self.pool.likeness.rows(self.examples).astype(np.float64)
         factors = np.linalg.solve(likeness[:, self.examples] + _RIDGE * np.eye(len(targets)), targets)

@@ -25,8 +25,8 @@ class Model:
     feedback: float = 1.0
     """The length of the added words after one relevant mark. It grows with the root of their number."""
     rejected: float = 0.25
-    """Rocchio's γ, beside a β of 1."""
-    chance: float = 3.0
+    """Rocchio's γ, beside a β of 1. It rises to 1 for a query of one word."""
+    chance: float = 4.0
     """A word is added when it is this many times commoner in the feedback than in the index."""
     terms: int = 80
     deep_terms: int = 300
@@ -38,7 +38,7 @@ class Model:
     relevant: float = 5.0
     nonrelevant: float = 0.6
     other_sense: float = 5.0
-    """Joins `nonrelevant` as far as the query is ambiguous. Rejections of a long query are mostly near misses."""
+    """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely to be about another thing."""
     leaders: float = 0.75
     variety: float = 1.0
     # How alike two documents are, and the graph that follows from it.

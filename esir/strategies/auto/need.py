@@ -120,9 +120,14 @@ class Need:
         return any(weight != 0 for weight in self.examples.steering.values())
 
     @property
+    def brevity(self) -> float:
+        """1 for a query of one word, and soon near 0 for more. What is rejected for a long query is a near miss."""
+        return 1 / len(self.words.groups) ** 2 if self.words.groups else 0.0
+
+    @property
     def ambiguity(self) -> float:
         """From 0 to 1: how likely the best matches are to be about the wrong thing. A relevant mark settles it."""
-        return 0.0 if self.evidence or not self.words.groups else 1 / len(self.words.groups) ** 2
+        return 0.0 if self.evidence else self.brevity
 
 
 def _examples(judgments: Judgments) -> Judgments:

@@ -29,7 +29,8 @@ class Expansion:
         model, terms, vector = need.model, need.words.weights, need.vector
         # Rejections alone cannot say where to go. They act when the candidates are scored.
         if need.evidence or presumed:
-            pulled = pulls(need.examples, 1.0, model.rejected) | dict.fromkeys(presumed, 1 / (len(presumed) or 1))
+            away = model.rejected + (1 - model.rejected) * need.brevity
+            pulled = pulls(need.examples, 1.0, away) | dict.fromkeys(presumed, 1 / (len(presumed) or 1))
             ids, pull = list(pulled), np.fromiter(pulled.values(), float)
             trust, count = math.sqrt(max(need.evidence, 1)), model.deep_terms if presumed else model.terms
             documents = need.bans.silence(corpus, tf_idf(corpus.vectors(ids, "bm25"), len(corpus)))
