@@ -21,7 +21,7 @@ from esir.strategies.auto.model import Model
 
 SIGNALS = ("other_forms", "feedback", "subject", "all_words", "title", "relevant", "nonrelevant", "other_sense")
 SIGNALS += ("leaders", "spread", "variety")
-DENSE_SIGNALS = ("meaning", "dense_share")
+DENSE_SIGNALS = ("meaning", "dense_share", "dense_brevity")
 GAIN = 0.001  # a change must gain this much on the mean to be made
 
 Change = tuple[str, float]

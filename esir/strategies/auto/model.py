@@ -39,6 +39,8 @@ class Model:
     nonrelevant: float = 0.6
     other_sense: float = 5.0
     """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely to be about another thing."""
+    dense_brevity: float = 0.25
+    """How brief one word counts as with vectors, which make all documents on a subject far more alike."""
     leaders: float = 0.75
     variety: float = 1.0
     # How alike two documents are, and the graph that follows from it.

@@ -121,8 +121,9 @@ class Need:
 
     @property
     def brevity(self) -> float:
-        """1 for a query of one word, and soon near 0 for more. What is rejected for a long query is a near miss."""
-        return 1 / len(self.words.groups) ** 2 if self.words.groups else 0.0
+        """Most for a query of one word, and soon near 0 for more: what is rejected for a long query is a near miss."""
+        most = 1.0 if self.vector is None else self.model.dense_brevity
+        return most / len(self.words.groups) ** 2 if self.words.groups else 0.0
 
     @property
     def ambiguity(self) -> float:

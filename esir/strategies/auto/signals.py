@@ -89,7 +89,7 @@ def _meaning(_corpus: Corpus, evidence: Evidence, _scores: Floats) -> Floats:
 
 
 def _leaders(_corpus: Corpus, evidence: Evidence, scores: Floats) -> Floats:
-    """Likeness to the best candidates, on the scale of the scores. It counts for nothing after one typed word."""
+    """Likeness to the best candidates, on the scale of the scores. It counts for less after a brief query."""
     rows, need = evidence.candidates, evidence.need
     spread = float(np.ptp(scores[rows]))
     belief = np.exp(_SHARPNESS * (scores[rows] - scores[rows].max()) / (spread or 1.0))
