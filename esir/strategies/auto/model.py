@@ -38,7 +38,7 @@ class Model:
     relevant: float = 5.0
     nonrelevant: float = 0.6
     other_sense: float = 5.0
-    """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely to be about another thing."""
+    """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely about another thing."""
     dense_brevity: float = 0.25
     """How brief one word counts as with vectors, which make all documents on a subject far more alike."""
     leaders: float = 0.75

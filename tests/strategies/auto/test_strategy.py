@@ -68,7 +68,8 @@ def test_each_verdict_alone_chooses_a_sense(embedded, dense):
         before, after = (
             {hit.id: hit.score for hit in ranked(index, "jaguar", labels)} for labels in ({}, {judged: False})
         )
-        assert after[like] - after[unlike] < before[like] - before[unlike] - 0.5
+        assert after[like] - after[unlike] < before[like] - before[unlike] - 0.1
+        assert after[like] < after[unlike]
 
 
 def test_nothing_to_go_on_finds_nothing(embedded):
