@@ -125,18 +125,19 @@ class _Load:
     def __init__(self, backend: Writable, roots: set[str], on_clash: str, sync: bool) -> None:
         self._backend, self._roots, self._on_clash, self._sync = backend, roots, on_clash, sync
         self._stale: dict[str, str] = {}
+        self._forgotten_papers: list[str] = []
 
     def run(self, documents: Iterable[tuple[Document, str]], restore: bool, progress: Progress | None) -> Loaded:
         checked = ((_storable(document), file) for document, file in documents)
         if not (first := list(islice(checked, 1))):
             return Loaded(0, (), ())
-        with closing(self._batches(chain(first, checked), self._dense_model(first[0][0]))) as batches:
+        with closing(self._batches(chain(first, checked), self._dense_model(first[0][0]), restore)) as batches:
             forgotten = tuple(dict.fromkeys(self._backend.add(batches, restore=restore, progress=progress)))
         ledger, stale = self._ledger, tuple(sorted(self._stale))
         return Loaded(
             len(ledger.loaded) - len(forgotten),
             tuple(ledger.duplicates),
-            forgotten,
+            (*forgotten, *self._forgotten_papers),
             replaced=tuple(ledger.replaced),
             clashed=tuple(ledger.clashes),
             renamed=tuple(ledger.renamed),
@@ -155,13 +156,13 @@ class _Load:
         return model
 
     def _batches(
-        self, documents: Iterable[tuple[Document, str]], model: DenseModel | None
+        self, documents: Iterable[tuple[Document, str]], model: DenseModel | None, restore: bool
     ) -> Generator[Batch, None, None]:
         # This runs when the back end asks for the first batch. In a folder, no other writer can come between.
         self._ledger = ledger = Ledger(self._backend, self._roots, self._on_clash)
         size = _DENSE_BATCH_DOCUMENTS if model and model.name else _BATCH_DOCUMENTS
         runs = constrained_batches(documents, _BATCH_CHARACTERS, size, lambda it: characters(it[0]), strict=False)
-        groups = (ledger.admit(run) for run in runs)
+        groups = (ledger.admit(kept) for run in runs if (kept := run if restore else self._without_forgotten(run)))
         with closing(_counted(groups, self._backend.analyzer)) as analysed:
             for (group, files), counts in analysed:
                 if not model:
@@ -171,6 +172,20 @@ class _Load:
         self._stale = ledger.stale()
         if not self._sync:
             yield from self._following_their_source([id for id in self._stale if id in ledger.moves.documents], model)
+
+    def _without_forgotten(self, read: Sequence[tuple[Document, str]]) -> Sequence[tuple[Document, str]]:
+        """Leave out the files' papers that were forgotten under another id, unless they have been restored."""
+        if not (papers := [document for document, file in read if file and "doi" in document.metadata]):
+            return read
+        from esir.references.forgetting import row_mark
+
+        marks = {document.id: mark for document in papers if (mark := row_mark(document))}
+        buried = self._backend.forgotten(list(marks.values()))
+        if not (suspects := [id for id, mark in marks.items() if mark in buried]):
+            return read
+        gone = set(suspects).difference(self._backend.sources(suspects))
+        self._forgotten_papers += sorted(gone)
+        return [(document, file) for document, file in read if document.id not in gone]
 
     def _following_their_source(self, ids: list[str], model: DenseModel | None) -> Iterator[Batch]:
         """Stale documents of a source that has moved get its new path, so that a later sync finds them."""

@@ -53,7 +53,7 @@ def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
     chosen = {id: Record.of(document) for id, document in corpus.documents(names).items()}
     others = [name for name in names if name not in chosen]
     if not (others or any(record.version for record in chosen.values())):
-        return Resolved(list(names), [], [])
+        return Resolved(list(names), sorted(filter(None, (row_mark(it.merged()) for it in chosen.values()))), [])
     dois = any(map(doi_in, others))
     records = [it for it in map(Record.of, corpus.scan()) if it.version or (dois and Traits(it.merged()).doi)]
     by_id, known, not_found = {record.id: record for record in records}, Names(records), []
@@ -66,7 +66,15 @@ def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
     chosen |= {record.id: record for record in _in_other_reviews(list(chosen.values()), records)}
     ids = [*not_found, *(id for record in chosen.values() for id in (record.id, *record.former))]
     tombstones = _tombstones(record for record in chosen.values() if record.version)
+    tombstones.update(filter(None, (row_mark(it.merged()) for it in chosen.values() if not it.version)))
     return Resolved(list(dict.fromkeys(ids)), sorted(tombstones), not_found)
+
+
+def row_mark(document: Document) -> str | None:
+    """What knows a paper in an ordinary index by its DOI. Its id may come from its text, and so change with an edit."""
+    if not document.metadata.get("doi") or not (traits := Traits(document)).doi:
+        return None
+    return _trait_id("row with the doi", traits.doi, _title_start(traits), distinguishing(traits.words))
 
 
 def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten: Forgotten) -> set[int]:
@@ -143,13 +151,16 @@ def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Fa
         if with_facts and traits.abstract:
             listed["abstract"] = sorted(traits.abstract, key=lambda it: (-len(it), it))[:_SAMPLED_WORDS]
         yield _trait_id("title", traits.title, "" if traits.telling else author), listed
-    # One DOI may cover a whole supplement, so the start of the title must agree too.
-    start = [word for word in traits.words if len(word) > 3][:_SAMPLED_WORDS]
     if traits.doi:
-        anchor = _trait_id("doi", traits.doi, start, distinguishing(traits.words))
+        anchor = _trait_id("doi", traits.doi, _title_start(traits), distinguishing(traits.words))
         yield anchor, {"author": [author]} if author else {}
     if traits.pmid:
         yield _trait_id("pmid", traits.pmid), {}
+
+
+def _title_start(traits: Traits) -> list[str]:
+    """One DOI may cover a whole supplement, so this must agree too."""
+    return [word for word in traits.words if len(word) > 3][:_SAMPLED_WORDS]
 
 
 def _fact_ids(traits: Traits) -> Iterator[str]:

@@ -17,6 +17,7 @@ _SHORTEST_ABSTRACT, _COMPARABLE_ABSTRACT = 5, 30  # distinct words
 _SIMILAR_TITLE = 90  # of 100
 _LONG_TITLE = 8  # words
 _NUMERAL = re.compile(r"\d+|[ivx]+|[b-h]|one|two|three|four|five|first|second|third")
+_SIGN = "±"  # stands for a plus that is a minus in the other title
 _SMALL_WORDS = frozenset("a among an and at by during for from in into of on s the to via with within".split())  # noqa: SIM905
 _NOTICES = frozenset(
     """addendum answer comment commentary comments concern correction corrigendum discussion editorial errata erratum
@@ -245,6 +246,8 @@ def _overlap(one: frozenset[str], other: frozenset[str], fewest: int) -> float |
 
 def _compare_titles(one: Traits, other: Traits) -> tuple[_Title, set[str]]:
     """How alike the titles are, and the words that only one of them has."""
+    if any(other.signs.get(word, plus) != plus for word, plus in one.signs.items()):
+        return _Title.SIMILAR, {_SIGN}
     if one.title == other.title and one.numbers == other.numbers:
         return _Title.SAME, set()
     left: list[str] = []
@@ -290,7 +293,7 @@ def _respelled(one: list[str], other: list[str]) -> bool:
 
 def distinguishing(words: Iterable[str]) -> list[str]:
     """The words that make another item of a title: Part II is not Part I, and an erratum is not its article."""
-    return [word for word in words if word in _NOTICES or _NUMERAL.fullmatch(word)]
+    return [word for word in words if word in _NOTICES or word == _SIGN or _NUMERAL.fullmatch(word)]
 
 
 def _same_venue(one: tuple[str, ...], other: tuple[str, ...]) -> bool | None:

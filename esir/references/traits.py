@@ -43,6 +43,7 @@ _REMARK = re.compile(
 _ORIGINAL_TITLE = re.compile(r"(?<=\S) \[(?!part|errat|corr|comment|re[ :pst]|author|letter)([^][]+)\][\s.]*$")
 _NO_ABSTRACT = re.compile(r"\W*(no abstract( is)?( available)?|abstract (not |un)available|n/?a)\W*", re.IGNORECASE)
 _BREAK, _MOST_BREAKS = re.compile(r"[:.?!(\[–—]| -"), 8
+_SIGNED = re.compile(r"(\w+)([-+−–])(?=[\s/),]|$)")
 _NUMBER = re.compile(r"\d+")
 _FIRST_PAGE = re.compile(r"\s*([a-z]{0,2})\.?0*(\d{1,12})[a-z]?\b(?:\s*-+\s*[a-z]{0,2}(\d{1,12}))?")
 _FRONT_PAGE = re.compile(r"[ivxl]+\b")
@@ -163,6 +164,11 @@ class Traits:
     def numbers(self) -> list[str]:
         """The numbers in its title."""
         return [word for word in self.words if word.isdigit()]
+
+    @lazy
+    def signs(self) -> dict[str, bool]:
+        """The words of its title that end in a sign, as HER2+ and HER2- do, and whether that is a plus."""
+        return {word.lower(): sign == "+" for word, sign in _SIGNED.findall(self._document.title)}
 
     @lazy
     def generic(self) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.duplicates import SETS, measure
 from esir import Document, InputError, Screening
 from esir.references.grouping import group
+from esir.references.matching import Likeness, compare
 from esir.references.traits import Traits
 
 TITLE = "Moss growth on wet stone walls"
@@ -198,3 +199,12 @@ def test_a_copy_that_is_split_off_is_unread_and_stays_apart(screening, file):
     assert [screening.standing(it).status for it in (kept, other)] == ["excluded", "unscreened"]
     assert [copy.document.title for copy in screening.record(other).copies] == [TITLE.upper()]
     assert (screening.prisma().duplicates, screening.possible_duplicates()) == (1, [])
+
+
+def test_a_plus_and_a_minus_in_a_title_are_two_papers():
+    plus, minus, bare = (
+        Traits(Document("1", title=f"Neratinib in HER2{sign} metastatic breast cancer", metadata=SUPPLEMENT))
+        for sign in ("+", "-", "")
+    )
+    assert compare(plus, minus).likeness is Likeness.DOUBTFUL
+    assert compare(plus, bare).likeness is Likeness.SAME
