@@ -203,8 +203,13 @@ def test_words_that_no_document_holds_are_named(page, serve, news):
     expect(page.locator(".empty")).to_contain_text("No document holds “zzqqxx”")
     page.get_by_label("A word to add").fill("shutle")
     page.keyboard.press("Enter")
-    expect(page.locator(".toast")).to_contain_text("No document holds “shutle”. Did you mean “shuttle”?")
+    trouble = page.locator(".panel").get_by_role("alert")
+    expect(trouble).to_have_text("No document holds “shutle”. Did you mean “shuttle”?")
     assert review.steering() == {}
+    page.get_by_label("A word to add").fill("shuttle")
+    page.keyboard.press("Enter")
+    expect(page.locator(".result").first).to_be_visible()
+    expect(trouble).to_have_count(0)
 
 
 def test_down_in_a_weight_box_lowers_the_weight_and_keeps_the_word(round_one, review):

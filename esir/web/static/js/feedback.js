@@ -68,7 +68,7 @@ export async function feedback(main, params, signal) {
     showProgress(page.review);
   }
 
-  /** Replace the page, once the marks on their way have arrived. Resolves to whether that worked. */
+  /** Replace the page, once the marks on their way have arrived. */
   async function replacePage(ask) {
     refs.results.ariaBusy = "true";
     try {
@@ -76,10 +76,6 @@ export async function feedback(main, params, signal) {
       await settled();
       page = await ask();
       show();
-      return true;
-    } catch (error) {
-      complain(error);
-      return false;
     } finally {
       refs.results.ariaBusy = "false";
     }
@@ -91,15 +87,18 @@ export async function feedback(main, params, signal) {
     if (turning) return;
     turning = true;
     const seen = page.hits.map((hit) => hit.id).join();
-    if (await replacePage(() => post("feedback/next", { ...who(), round: page.round }))) {
+    try {
+      await replacePage(() => post("feedback/next", { ...who(), round: page.round }));
       if (seen && page.hits.map((hit) => hit.id).join() === seen) toast("Mark a result first: the next round learns from your marks.");
       scrollTo(0, 0);
       focusUnmarked();
+    } catch (error) {
+      complain(error);
     }
     turning = false;
   }
 
-  const reload = () => replacePage(() => get("feedback", who()));
+  const reload = () => replacePage(() => get("feedback", who())).catch(complain);
   const showWords = wordsPanel(refs, (word, action, weight) =>
     replacePage(() => post("feedback/steer", { ...who(), word, action, weight })),
   );

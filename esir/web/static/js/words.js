@@ -2,13 +2,15 @@
 
 import { bar, fill, html, onSubmit, refill } from "./dom.js";
 import { onPress } from "./keys.js";
+import { complain } from "./notices.js";
 import { counted, weight } from "./wording.js";
 
 const FEW = 8;
 const STEPS = { ArrowUp: 1.25, ArrowDown: 0.8 };
 
-/** Drive the panel. `steer(word, action, weight)` carries out a choice. Returns the function that shows new words. */
-export function wordsPanel(refs, steer) {
+/** Drive the panel. `carryOut(word, action, weight)` sends a choice. Returns the function that shows new words. */
+export function wordsPanel(refs, carryOut) {
+  const steer = (...choice) => carryOut(...choice).catch(complain);
   let all = false;
   let shown;
   let drawn;
@@ -65,7 +67,8 @@ export function wordsPanel(refs, steer) {
     show(shown);
   });
   onSubmit(refs.addWord, async ({ word }) => {
-    if (await steer(word, "pin")) refs.addWord.reset();
+    await carryOut(word, "pin");
+    refs.addWord.reset();
   });
   return show;
 }
