@@ -9,8 +9,11 @@ from typing import Protocol, runtime_checkable
 from esir.backends.protocol import Backend, DenseModel
 from esir.records import Document
 from esir.records.counts import Floats, TermCounts
+from esir.references import TRAIT
 from esir.text.protocol import OwnAnalyzer
 
+OF_A_TRAIT = "0" * 16
+"""Starts the tombstone of a forgotten paper's trait, which does not count as a document."""
 Progress = Callable[[int, int], object]
 """Is told how many documents are done, and of how many."""
 
@@ -46,7 +49,8 @@ class Erasure:
 
 def tombstone(id: str) -> str:
     """What is kept of a forgotten id: enough to recognise it, and not the id itself."""
-    return sha256(f"esir tombstone\0{id}".encode(errors="replace")).hexdigest()
+    mark = sha256(f"esir tombstone\0{id}".encode(errors="replace")).hexdigest()
+    return OF_A_TRAIT + mark[len(OF_A_TRAIT) :] if id.startswith(TRAIT) else mark
 
 
 @runtime_checkable

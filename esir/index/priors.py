@@ -2,12 +2,14 @@
 
 import logging
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esir.errors import EsirError, InputError
 from esir.records.labelled import LabelledDocuments
+from esir.review import Review
+from esir.review.standing import settled_labels
 from esir.strategies import Strategy
 from esir.threads import ForkSafeLock
 
@@ -28,6 +30,13 @@ def prior_source(strategy: Strategy, open_index: Opener) -> Callable[[], Labelle
         if isinstance(prior, Prior):
             return _PriorReader(prior, open_index).examples
     return lambda: None
+
+
+def _labels(review: "EarlierReview") -> Mapping[str, bool]:
+    """Of a team's review, only what is settled: no conflict, and no first reading of two."""
+    if isinstance(review, Review):
+        return settled_labels(review.all_marks(), review.settings().get("mode", "shared"))
+    return review.judgments().labels
 
 
 class _PriorReader:
@@ -61,8 +70,8 @@ class _PriorReader:
             status = path.stat()
             return self._cached((status.st_ino, status.st_mtime_ns, status.st_size), self._prior.file_examples)
         review = self._review = self._review or self._open()
-        version = (review.corpus().revision, tuple(review.judgments().labels.items()))
-        return self._cached(version, lambda: review_examples(review))
+        labels = _labels(review)
+        return self._cached((review.corpus().revision, tuple(labels.items())), lambda: review_examples(review, labels))
 
     def _cached(self, version: Hashable, read: Callable[[], LabelledDocuments]) -> LabelledDocuments:
         if version != self._held[0]:

@@ -2,6 +2,7 @@
 
 from esir.formats.export import EXPORT_SUFFIXES
 from esir.references.record import Source
+from esir.review.standing import Standing
 from esir.screening.duplicates import Pair
 from esir.screening.merging import Added
 from esir.screening.prisma import Prisma
@@ -9,7 +10,6 @@ from esir.screening.project import Screening
 from esir.screening.references import citation, describe
 from esir.screening.rules import Protocol
 from esir.screening.simulation import Simulation, simulate
-from esir.screening.standing import Standing
 from esir.strategies.cal.prior import REVIEW_NAME
 
 __all__ = [

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from esir.formats.decisions import ABSTRACT
 from esir.records.table import counted
+from esir.review.standing import Standing
 from esir.review.stopping import Advice, StoppingRule
 from esir.screening.rules import Board
-from esir.screening.standing import Standing
 
 _VERDICTS = {"included": "relevant", "excluded": "nonrelevant"}
 

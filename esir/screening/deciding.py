@@ -12,9 +12,9 @@ from esir.records import Document
 from esir.references.record import digest
 from esir.review import Review
 from esir.review.marking import Outcome
+from esir.review.standing import Standing, kappa
 from esir.screening.holdings import Holdings
 from esir.screening.rules import MODES, Protocol, Rules
-from esir.screening.standing import Standing, kappa
 
 
 class Deciding:

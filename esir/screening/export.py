@@ -24,11 +24,11 @@ from esir.formats.files import FilePath, expand_home
 from esir.records import Document
 from esir.records.table import counted
 from esir.references.record import Record, digest
+from esir.review.standing import Standing
 from esir.screening.intake import Intake, listed
 from esir.screening.merging import Homes
 from esir.screening.references import RECORD_COLUMN, SOURCE_COLUMN, read_files
 from esir.screening.rules import Rules
-from esir.screening.standing import Standing
 
 GROUPS = ("included", "conflict", "maybe", "excluded", "unscreened")
 STUDIES = "full-text-included"

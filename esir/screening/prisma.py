@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from esir.records.table import text_table
 from esir.references.record import Source
+from esir.review.standing import Standing, kappa
 from esir.screening.holdings import Census
-from esir.screening.standing import Standing, kappa
 
 _NO_REASON = "no reason given"
 

@@ -9,8 +9,8 @@ from esir.errors import InputError
 from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
 from esir.journal import Mark
 from esir.references.record import digest
+from esir.review.standing import READINGS, Standing
 from esir.screening.holdings import Census, Holdings
-from esir.screening.standing import READINGS, Standing
 
 MODES = tuple(READINGS)
 REASONS = (

@@ -121,7 +121,7 @@ def test_a_forgotten_paper_stays_out_in_any_order_and_keeps_no_other_out(locatio
         namesakes += [{**MOSS, "doi": "10.5555/other", "year": 2012}, {"title": FERN, "doi": MOSS["doi"]}]
         assert screening.add(file("d.csv", *namesakes)).new == 4
     with esir.open(location) as index:
-        assert len(index) == 4
+        assert (len(index), index.info()["forgotten"]) == (4, 1)
 
 
 def test_two_databases_that_found_the_same_are_two_sources(screening, file):

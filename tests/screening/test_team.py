@@ -3,7 +3,10 @@ import random
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+import esir
 from esir import InputError, Screening
+from esir.index.priors import prior_source
+from esir.strategies.cal import Cal
 
 TITLES = [f"Paper {number}" for number in range(30)]
 
@@ -187,3 +190,16 @@ def test_colleagues_in_a_shared_review_get_different_full_texts(screening, team)
     screening.know(include=TITLES[:2])
     ann, bob = team
     assert ann.next("full-text").id != bob.next("full-text").id
+
+
+def test_a_prior_teaches_only_what_the_team_settled(screening, dual):
+    ann, bob = dual
+    agreed, disputed, half_read, overruled = map(screening.find, TITLES[:4])
+    for id in (agreed, disputed, half_read, overruled):
+        ann.decide(id, "included")
+    for id, decision in ((agreed, "included"), (disputed, "excluded")):
+        bob.decide(id, decision)
+    ann.adjudicate(overruled, "excluded")
+    bob.decide(overruled, "included")
+    prior = prior_source(Cal(prior=screening.index.location), esir.open)()
+    assert dict(zip((it.id for it in prior.documents), prior.relevant, strict=True)) == {agreed: True, overruled: False}

@@ -93,7 +93,7 @@ class ClusterBackend:
             **{name: int(settings[f"number_of_{name}"]) for name in ("shards", "replicas") if settings},
             "knn": self._remote.layout.knn,
             "changes_since_weighting": current.changes,
-            "forgotten": current.tombstones,
+            "forgotten": current.tombstones - tombstones.of_traits(self._remote),
             "foreign": current.foreign,
         }
 

@@ -13,7 +13,7 @@ from esir.backends.embedded.folder import DRAFT, EXCLUSIVE_LOCK, JOURNAL, WRITE_
 from esir.backends.embedded.manifest import DamageError, Manifest
 from esir.backends.embedded.snapshot import EmbeddedSnapshot
 from esir.backends.protocol import DenseModel, Snapshot, T
-from esir.backends.writing import Batch, Erasure, Progress, tombstone
+from esir.backends.writing import OF_A_TRAIT, Batch, Erasure, Progress, tombstone
 from esir.errors import IndexExistsError, InputError, StorageError
 from esir.records import Document
 from esir.records.counts import Floats
@@ -70,7 +70,7 @@ class EmbeddedBackend:
         return {
             "format": stored.format if all(entry.segment in entry.seals for entry in stored.entries) else 1,
             "segments": len(stored.entries),
-            "forgotten": len(stored.tombstones),
+            "forgotten": sum(not mark.startswith(OF_A_TRAIT) for mark in stored.tombstones),
         }
 
     def snapshot(self) -> EmbeddedSnapshot:

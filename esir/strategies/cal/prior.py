@@ -109,9 +109,9 @@ class Prior:
         return LabelledDocuments([documents[at] for at in decided], [verdicts[at] == "relevant" for at in decided])
 
 
-def review_examples(review: EarlierReview) -> LabelledDocuments:
-    """A review's judged documents, as they are now."""
-    labels = review.judgments().labels
+def review_examples(review: EarlierReview, labels: Mapping[str, bool] | None = None) -> LabelledDocuments:
+    """A review's judged documents as they are now, or those of these labels."""
+    labels = review.judgments().labels if labels is None else labels
     documents = review.corpus().documents(list(labels))
     ids = [id for id in labels if id in documents]
     return LabelledDocuments([documents[id] for id in ids], [labels[id] for id in ids])

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from esir.formats.decisions import DECISIONS
+from more_itertools import map_reduce
+
+from esir.formats.decisions import ABSTRACT, DECISIONS
 from esir.journal import Mark
 
 READINGS = {"shared": 1, "dual": 2}
@@ -57,6 +59,13 @@ class Standing:
         if self.status != "waiting":
             return self
         return Standing(self.status, marks=tuple(mark for mark in self.marks if mark.reviewer == reviewer))
+
+
+def settled_labels(marks: Iterable[Mark], mode: str) -> dict[str, bool]:
+    """Whether each record that is settled by its title and abstract is included, in a review of this mode."""
+    by_record = map_reduce((it for it in marks if it.stage == ABSTRACT and it.verdict != "skipped"), lambda it: it.id)
+    statuses = {id: Standing.of(own, READINGS[mode]).status for id, own in by_record.items()}
+    return {id: status == "included" for id, status in statuses.items() if status in ("included", "excluded")}
 
 
 def kappa(standings: Iterable[Standing]) -> float | None:
