@@ -22,7 +22,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class MapPoint:
     """A document on the map. Both coordinates run from 0 to 1."""
 
     id: str
@@ -50,13 +50,13 @@ class Survey:
         titles = [printable(found[id].title[:300] or found[id].text[:300], 70) for id in held]
         return cls(held, titles, _features(corpus, held))
 
-    def layout(self) -> list[Place]:
+    def layout(self) -> list[MapPoint]:
         """Run t-SNE. The same documents always get the same places."""
         points = _spread(_tsne(self.features)).round(4).tolist()
-        return [Place(id, title, x, y) for id, title, (x, y) in zip(self.ids, self.titles, points, strict=True)]
+        return [MapPoint(id, title, x, y) for id, title, (x, y) in zip(self.ids, self.titles, points, strict=True)]
 
 
-def locate(places: Sequence[Place], ranking: Sequence[str]) -> Point | None:
+def locate(places: Sequence[MapPoint], ranking: Sequence[str]) -> Point | None:
     """Where a query lies: the centre of its best results, the first counting most.
 
     Giving t-SNE the queries as points would pile them up, as each is the others' nearest neighbour. This way also
@@ -70,7 +70,7 @@ def locate(places: Sequence[Place], ranking: Sequence[str]) -> Point | None:
     return x, y
 
 
-def extended(corpus: Corpus, places: Sequence[Place], ids: Iterable[str]) -> list[Place]:
+def extended(corpus: Corpus, places: Sequence[MapPoint], ids: Iterable[str]) -> list[MapPoint]:
     """The same map with more documents, each among those that it is most like. No earlier place moves."""
     new = set(ids).difference(place.id for place in places)
     if not new:
@@ -85,7 +85,7 @@ def extended(corpus: Corpus, places: Sequence[Place], ids: Iterable[str]) -> lis
         if id in new:
             nearest = np.argsort(-placed @ features, kind="stable")[: len(_NEIGHBOUR_WEIGHTS)]
             x, y = np.average(points[nearest], axis=0, weights=_NEIGHBOUR_WEIGHTS[: len(nearest)]).round(4).tolist()
-            added.append(Place(id, title, x, y))
+            added.append(MapPoint(id, title, x, y))
     return [*places, *added]
 
 

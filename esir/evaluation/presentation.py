@@ -6,7 +6,7 @@ from functools import partial
 
 from esir.errors import InputError
 from esir.evaluation import charts, tables
-from esir.evaluation.maps import ANCHORS, Place, Point, locate
+from esir.evaluation.maps import ANCHORS, MapPoint, Point, locate
 from esir.evaluation.page import figure_html, render
 from esir.evaluation.results import EvaluationResults
 from esir.evaluation.simulation import PROTOCOLS
@@ -21,7 +21,7 @@ class Panel:
     """One round's plot: the judged documents, and the query's path so far."""
 
     average_precision: float | None
-    judged: Sequence[tuple[Place, bool]]
+    judged: Sequence[tuple[MapPoint, bool]]
     path: Sequence[Point]
     words: Sequence[str]
 
@@ -31,7 +31,7 @@ class TopicMap:
     """One topic's documents, each with whether it is relevant, and every strategy's panels."""
 
     topic: Topic
-    places: Sequence[tuple[Place, bool]]
+    places: Sequence[tuple[MapPoint, bool]]
     panels: Mapping[str, Sequence[Panel]]
 
 

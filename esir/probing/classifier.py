@@ -33,7 +33,7 @@ class Spread(NamedTuple):
         return f"{self.mean:.2f}" + ("" if self.sd is None else f" ± {self.sd:.2f}")
 
 
-class Difference(NamedTuple):
+class F1Difference(NamedTuple):
     """A difference in F1, with its 95% interval from resampling the scored words and the seeds."""
 
     mean: float
@@ -62,7 +62,7 @@ class Answers:
         values = self.by_seed(measure)
         return Spread(fmean(values), stdev(values) if len(values) > 1 else None)
 
-    def gain_over(self, other: "Answers") -> Difference:
+    def gain_over(self, other: "Answers") -> F1Difference:
         """How much higher its F1 is than another's on the same words and seeds.
 
         Short lists make F1 far less certain than the spread over seeds suggests, and this interval shows that.
@@ -76,7 +76,7 @@ class Answers:
             drawn = np.bincount(random.integers(words, size=words), minlength=words)
             gains.append((self._f1(drawn) - other._f1(drawn))[random.integers(seeds, size=seeds)].mean())
         low, high = np.quantile(gains, [0.025, 0.975])
-        return Difference(self.spread().mean - other.spread().mean, float(low), float(high))
+        return F1Difference(self.spread().mean - other.spread().mean, float(low), float(high))
 
     def _f1(self, drawn: NDArray[Any]) -> Floats:
         """F1 by seed, where each word counts as often as it was drawn."""

@@ -8,9 +8,9 @@ from esir.formats.files import FilePath
 from esir.probing.classifier import WordVectors, check_seeds, probe
 from esir.probing.evidence import Evidence, check_share, put_back, remove_evidence
 from esir.probing.lists import Lists
-from esir.probing.results import Condition, Example, Removed, Results
+from esir.probing.results import Example, Removals, Results, Variant
 from esir.probing.sentences import Sentences, split_sentences
-from esir.probing.steps import Progress, T, quietly
+from esir.probing.steps import StepProgress, T, quietly
 from esir.probing.training import Job, Word2Vec, train_many
 from esir.probing.vectors import read_vectors
 
@@ -29,7 +29,7 @@ def run_experiment(
     settings: Word2Vec | None = None,
     window: int = 2,
     lemmas: bool = True,
-    progress: Progress = quietly,
+    progress: StepProgress = quietly,
 ) -> Results:
     """Probe vectors trained on the untouched corpus, on the stripped one, and with each share put back.
 
@@ -75,17 +75,17 @@ def run_experiment(
         return {word: found[token] for word, token in tokens.items() if token in found}
 
     conditions = [
-        Condition(_name(share), share, probe([vectors(share, seed) for seed in seeds], lists, seeds=seeds))
+        Variant(_name(share), share, probe([vectors(share, seed) for seed in seeds], lists, seeds=seeds))
         for share in (None, *wanted)
     ]
     return Results(lists, tuple(seeds), conditions, summarise(untouched, evidence, lists, settings))
 
 
-def summarise(untouched: Sentences, evidence: Evidence, lists: Lists, settings: Word2Vec) -> Removed:
+def summarise(untouched: Sentences, evidence: Evidence, lists: Lists, settings: Word2Vec) -> Removals:
     """What a report says about the corpus and the removals."""
     labels = lists.labels
     tokens = lists.tokens(lemmas=untouched.lemmas)
-    return Removed(
+    return Removals(
         sentences=len(untouched),
         tokens=untouched.tokens,
         attributes=evidence.attributes,
@@ -110,7 +110,7 @@ def _name(share: float | None) -> str:
     return "untouched" if share is None else f"{share * 100:g}% put back" if share else "stripped"
 
 
-def _prefixed(progress: Progress, prefix: str) -> Progress:
+def _prefixed(progress: StepProgress, prefix: str) -> StepProgress:
     def shown(items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]:
         return progress(items, f"{prefix}: {label}", total)
 

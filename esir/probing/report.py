@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from esir.evaluation.page import COLOURS, INK, figure_html, render, save_text
 from esir.formats.files import FilePath
 from esir.probing.classifier import FOLDS, SHUFFLES, Scores
-from esir.probing.results import Condition, Results
+from esir.probing.results import Results, Variant
 from esir.records.table import printable
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _draw_shares(results: Results, figure: "Figure") -> None:
     figure.legend(loc="outside upper center", ncols=4, columnspacing=1.2)
 
 
-def _draw_conditions(conditions: list[Condition], figure: "Figure") -> None:
+def _draw_conditions(conditions: list[Variant], figure: "Figure") -> None:
     axes = figure.subplots()
     colours = {"probe": COLOURS[0], "shuffled labels": COLOURS[1], "always yes": INK}
     for offset, (predictor, colour) in enumerate(colours.items(), -1):

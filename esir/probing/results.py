@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from esir.errors import InputError
 from esir.formats import write_table
 from esir.formats.files import FilePath
-from esir.probing.classifier import MEASURES, Difference, Scores, WordVectors, probe
+from esir.probing.classifier import MEASURES, F1Difference, Scores, WordVectors, probe
 from esir.probing.lists import Lists
 from esir.probing.training import Word2Vec
 from esir.records.table import printable, text_table
@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Removed:
+class Removals:
     """The corpus, and what was taken from it. `positive` and `negative` count the removals beside each concept."""
 
     sentences: int
@@ -47,7 +47,7 @@ class Removed:
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class Variant:
     """One set of vectors and its scores. `share` is None for the untouched corpus and for vectors from elsewhere."""
 
     name: str
@@ -60,7 +60,7 @@ class Finding(NamedTuple):
 
     question: str
     answer: str
-    difference: Difference
+    difference: F1Difference
 
     def __str__(self) -> str:
         return f"{self.question} {self.answer}: F1 {self.difference}."
@@ -72,13 +72,13 @@ class Results:
 
     lists: Lists
     seeds: Sequence[int] = (0, 1, 2)
-    conditions: Sequence[Condition] = ()
-    removed: Removed | None = None
+    conditions: Sequence[Variant] = ()
+    removed: Removals | None = None
 
     def with_vectors(self, name: str, vectors: WordVectors) -> "Results":
         """These results, and those of the same probe on other vectors."""
         try:
-            added = Condition(name, None, probe(vectors, self.lists, seeds=self.seeds))
+            added = Variant(name, None, probe(vectors, self.lists, seeds=self.seeds))
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         return replace(self, conditions=[*self.conditions, added])

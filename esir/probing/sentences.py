@@ -11,7 +11,7 @@ from typing import IO
 
 from esir.errors import InputError
 from esir.formats.files import FilePath, make_folder
-from esir.probing.steps import Progress, quietly, run_step
+from esir.probing.steps import StepProgress, quietly, run_step
 from esir.text import Analyzer, get_analyzer
 from esir.text.analyzers import RuleAnalyzer
 from esir.text.rules import Plain
@@ -55,7 +55,7 @@ def split_sentences(
     *,
     lemmas: bool = True,
     phrases: Iterable[str] = (),
-    progress: Progress = quietly,
+    progress: StepProgress = quietly,
 ) -> Sentences:
     """Store texts as sentences of lower-case words. Stop words stay, since distances are counted in words.
 

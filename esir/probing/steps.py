@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 T = TypeVar("T")
 
 
-class Progress(Protocol):
+class StepProgress(Protocol):
     """Passes items through while it shows how far a step is."""
 
     def __call__(self, items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]: ...

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from esir.errors import InputError, require_extra
 from esir.limits import check_whole
 from esir.probing.sentences import Sentences
-from esir.probing.steps import Progress, check_seed, quietly, run_step
+from esir.probing.steps import StepProgress, check_seed, quietly, run_step
 from esir.probing.vectors import write_vectors
 
-Job = tuple[Sentences, int, Progress]
+Job = tuple[Sentences, int, StepProgress]
 """A corpus, a seed, and what shows the progress of training on them."""
 
 
@@ -46,7 +46,7 @@ class Word2Vec:
 
 
 def train_vectors(
-    sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: Progress = quietly
+    sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: StepProgress = quietly
 ) -> Path:
     """Train on the sentences, and give the path of the vectors, which are in word2vec's binary format."""
     return train_many([(sentences, seed, progress)], settings or Word2Vec())[0]
@@ -100,7 +100,7 @@ class _Passes:
 
     sentences: Sentences
     labels: list[str]
-    progress: Progress
+    progress: StepProgress
     cancelled: Event
 
     def __iter__(self) -> Iterator[list[str]]:

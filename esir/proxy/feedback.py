@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from esir.backends.cluster.attached import Choice, queries
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.corpus import Corpus
 from esir.corpus.own_queries import lifting
 from esir.errors import UnknownDocumentError
@@ -71,11 +71,11 @@ def rewritten(clause: Clause, index: str, filters: Sequence[Dsl], attach: Attach
     return Rewritten(dsl, (*elsewhere, *found.hits.missing))
 
 
-def _is_here(item: Item, layout: Layout) -> bool:
+def _is_here(item: Item, layout: FieldLayout) -> bool:
     return item.index in (None, *layout.name.split(","), *layout.indexes)
 
 
-def _example(item: Item, layout: Layout, choice: Choice, attach: Attach) -> str | Document | None:
+def _example(item: Item, layout: FieldLayout, choice: Choice, attach: Attach) -> str | Document | None:
     """An id in the index that is searched, or a document to paste in. None if another index lacks it."""
     if item.text is not None:
         return Document("text", item.text)
@@ -87,7 +87,7 @@ def _example(item: Item, layout: Layout, choice: Choice, attach: Attach) -> str 
     return other.live.now(Scope()).documents([item.id]).get(item.id)
 
 
-def _dsl(layout: Layout, found: Found, minimum_should_match: str | int) -> dict[str, Any]:
+def _dsl(layout: FieldLayout, found: Found, minimum_should_match: str | int) -> dict[str, Any]:
     """One clause a term, however many fields it is looked for in, so that `minimum_should_match` counts terms."""
     strongest = Query(found.terms).strongest(queries.CLAUSES // 2 // len(layout.fields) or 1)
     each = [queries.weighted(queries.clauses(layout, {term: weight})) for term, weight in strongest]

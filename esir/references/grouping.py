@@ -8,7 +8,7 @@ from itertools import product
 
 from rapidfuzz import fuzz
 
-from esir.references.matching import Likeness, Match, compare
+from esir.references.matching import Match, Relation, compare
 from esir.references.traits import Traits
 
 _NEIGHBOURS = 20  # of the references that share a key, each meets this many, in the order of their titles
@@ -51,7 +51,7 @@ def group(
 
     def consistent(ours: list[int], theirs: list[int]) -> bool:
         pairs = product(ours[:_NEIGHBOURS], theirs[:_NEIGHBOURS])
-        return all(match(*sorted(pair)).likeness in (Likeness.SAME, Likeness.UNRELATED) for pair in pairs)
+        return all(match(*sorted(pair)).likeness in (Relation.SAME, Relation.UNRELATED) for pair in pairs)
 
     for pair in joined:
         unite(*pair)
@@ -60,9 +60,9 @@ def group(
         if home[one] == home[other]:
             continue
         likeness, why = match(one, other)
-        if likeness is Likeness.DOUBTFUL:
+        if likeness is Relation.DOUBTFUL:
             doubts[one, other] = why
-        elif likeness is Likeness.SAME:
+        elif likeness is Relation.SAME:
             ours, theirs = members[home[one]], members[home[other]]
             if not consistent(ours, theirs):
                 doubts[one, other] = "one copy of each agrees, and another does not"

@@ -33,7 +33,7 @@ _PREFIX = 4  # letters. A change in them turns micro into macro, or symptomatic 
 _BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)|s$")
 
 
-class Likeness(Enum):
+class Relation(Enum):
     """How two references are related."""
 
     SAME = auto()
@@ -48,7 +48,7 @@ class Likeness(Enum):
 class Match(NamedTuple):
     """A likeness, and for a doubtful one the reason."""
 
-    likeness: Likeness
+    likeness: Relation
     why: str = ""
 
 
@@ -61,7 +61,7 @@ class _Title(Enum):
     OTHER = auto()
 
 
-_SAME, _UNRELATED, _DIFFERENT = Match(Likeness.SAME), Match(Likeness.UNRELATED), Match(Likeness.DIFFERENT)
+_SAME, _UNRELATED, _DIFFERENT = Match(Relation.SAME), Match(Relation.UNRELATED), Match(Relation.DIFFERENT)
 
 
 def compare(one: Traits, other: Traits) -> Match:
@@ -180,7 +180,7 @@ def _short(it: Traits) -> bool:
 
 def _doubt(shared: str, against: Sequence[str]) -> Match:
     but = f", but they differ in {' and '.join(against)}" if against else ""
-    return Match(Likeness.DOUBTFUL, f"{shared}{but}")
+    return Match(Relation.DOUBTFUL, f"{shared}{but}")
 
 
 def _against(fields: _Fields, *names: str) -> list[str]:

@@ -18,7 +18,7 @@ _NEWEST = 10
 
 
 @dataclass(slots=True)
-class Census:
+class RecordCensus:
     """What is kept in memory of a review's records, until the index changes."""
 
     arrived: dict[str, float] = field(default_factory=dict)
@@ -42,10 +42,10 @@ class Holdings:
     def __init__(self, index: Index, review: Review) -> None:
         self.index, self.review = index, review
 
-    def census(self, corpus: Corpus | None = None) -> Census:
+    def census(self, corpus: Corpus | None = None) -> RecordCensus:
         """The counts as of now, or of this corpus."""
         counted = self.review.corpus() if corpus is None else corpus
-        return counted.memo((Census, self.review.id), lambda: self._count(counted))
+        return counted.memo((RecordCensus, self.review.id), lambda: self._count(counted))
 
     def records(self) -> Records:
         """All of them, by id."""
@@ -113,8 +113,8 @@ class Holdings:
             else:
                 yield record.id, record
 
-    def _count(self, corpus: Corpus) -> Census:
-        census, sources, homes = Census(), Counter[Source](), dict[str, str]()
+    def _count(self, corpus: Corpus) -> RecordCensus:
+        census, sources, homes = RecordCensus(), Counter[Source](), dict[str, str]()
         linked: list[tuple[str, Copy]] = []
         for id, record in self._unpacked(corpus.scan()):
             if record is None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from esir.records.table import text_table
 from esir.references.record import Source
 from esir.review.standing import Standing, kappa
-from esir.screening.holdings import Census
+from esir.screening.holdings import RecordCensus
 
 _NO_REASON = "no reason given"
 
@@ -53,7 +53,9 @@ class Prisma:
     """Included by their full text."""
 
     @classmethod
-    def count(cls, census: Census, abstracts: Mapping[str, Standing], reports: Mapping[str, Standing]) -> "Prisma":
+    def count(
+        cls, census: RecordCensus, abstracts: Mapping[str, Standing], reports: Mapping[str, Standing]
+    ) -> "Prisma":
         """From a review's records and their standings at the two stages."""
         first, second = (Counter(it.status for it in stage.values()) for stage in (abstracts, reports))
         identified, records = sum(source.references for source in census.sources), len(census.arrived)

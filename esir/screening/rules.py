@@ -10,7 +10,7 @@ from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
 from esir.journal import Mark
 from esir.references.record import digest
 from esir.review.standing import READINGS, Standing
-from esir.screening.holdings import Census, Holdings
+from esir.screening.holdings import Holdings, RecordCensus
 
 MODES = tuple(READINGS)
 REASONS = (
@@ -56,7 +56,7 @@ class Board:
     """A review as of one revision of its marks and one of its records."""
 
     revision: int
-    census: Census
+    census: RecordCensus
     protocol: Protocol
     standings: dict[str, dict[str, Standing]]
     """For each stage, the records that have a mark, in the order of their first reading."""
@@ -114,7 +114,7 @@ class Rules:
         skipped = {mark.id for mark in board.skipped if shared or mark.reviewer == reviewer}
         return labels, (standings.keys() - waiting) | skipped, [*waiting, *_stragglers(board)]
 
-    def _tally(self, revision: int, census: Census, earlier: Board | None) -> Board:
+    def _tally(self, revision: int, census: RecordCensus, earlier: Board | None) -> Board:
         review = self.holdings.review
         settings = review.settings()
         protocol = Protocol(settings.get("mode", MODES[0]), review.query.text, tuple(settings.get("reasons", REASONS)))

@@ -14,7 +14,7 @@ from esir.text.folding import INNER_PUNCTUATION
 from esir.text.lexicon import Lexicon
 from esir.text.numbers import spelled_numbers
 from esir.text.protocol import OwnAnalyzer, Token
-from esir.text.rules import English, Plain, Rules, Snowball
+from esir.text.rules import AnalysisRules, English, Plain, Snowball
 from esir.threads import ForkSafeLock
 
 LEXICON_BYTES = 128_000_000
@@ -61,7 +61,7 @@ def _build(name: str, version: int) -> OwnAnalyzer:
 class RuleAnalyzer:
     """Applies rules to a text chunk by chunk, and remembers each chunk's terms."""
 
-    def __init__(self, name: str, rules: Rules, version: int = 1) -> None:
+    def __init__(self, name: str, rules: AnalysisRules, version: int = 1) -> None:
         self.name = name
         self.version = version
         self._rules = rules

@@ -10,7 +10,7 @@ import numpy as np
 from esir.records.counts import Ints, TermCounts, offsets, sort_terms
 from esir.text.chunks import split_chunks
 from esir.text.numbers import OPENING_WORDS, continues, with_digits
-from esir.text.rules import Rules
+from esir.text.rules import AnalysisRules
 
 _NUMBER = struct.Struct("=i")
 # A chunk costs about this much beside its own bytes: its entry, and that of a new term.
@@ -34,7 +34,7 @@ class _TermNumbers(dict[str, bytes]):
 class Lexicon(dict[bytes, bytes]):
     """From a chunk (what stands between ASCII separators) to the numbers of its terms. For one thread at a time."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: AnalysisRules) -> None:
         self._rules = rules
         self._separate = rules.folding.for_bytes()
         self._numbers = _TermNumbers()

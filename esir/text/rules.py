@@ -36,7 +36,7 @@ _SAMPLE = (
 _STOP_LIST_OF = {"porter": "english", "dutch_porter": "dutch"}
 
 
-class Rules(Protocol):
+class AnalysisRules(Protocol):
     """The part in which analyzers differ."""
 
     folding: Folding

@@ -39,7 +39,7 @@ class Steering(ForReview):
     weight: float = 0
 
 
-class AboutResult(ForReview):
+class AboutRoundResult(ForReview):
     """A question about one result of the round in hand."""
 
     id: str
@@ -80,7 +80,7 @@ def steer(state: State, choice: Steering) -> Json:
 
 
 @router.get("/why")
-def why(state: State, asked: Annotated[AboutResult, Query()]) -> list[Json]:
+def why(state: State, asked: Annotated[AboutRoundResult, Query()]) -> list[Json]:
     """The parts of a result's score on this round's page."""
     review = _opened(state, asked)
     return cards.reasons(review.why(asked.id, review.round))

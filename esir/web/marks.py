@@ -13,7 +13,7 @@ from esir.web.state import State
 router = APIRouter(prefix="/marks")
 
 
-class Marking(ForReview, Change):
+class MarkRequest(ForReview, Change):
     """A verdict. With `start`, the first one begins the review, so that no reload can fall between the two."""
 
     start: Start | None = None
@@ -35,7 +35,7 @@ def marks(state: State, review: str, count: Annotated[int, Query(ge=1)], verdict
 
 
 @router.post("")
-def mark(state: State, asked: Marking) -> Json:
+def mark(state: State, asked: MarkRequest) -> Json:
     """Set or clear one verdict."""
     review = state.review(asked.review, asked.start, asked.user).by(user=asked.user)
     outcome = asked.apply(review, review.change)

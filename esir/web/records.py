@@ -20,7 +20,7 @@ class Queue(Screener):
     offset: Annotated[int, Field(ge=0)] = 0
 
 
-class Pair(AboutRecord):
+class AboutPair(AboutRecord):
     """Two records."""
 
     other: str
@@ -66,13 +66,13 @@ def duplicates(state: State, asked: Annotated[Queue, Query()]) -> Json:
 
 
 @router.post("/join")
-def join(state: State, pair: Pair) -> Json:
+def join(state: State, pair: AboutPair) -> Json:
     """Merge two records."""
     return {"id": pair.screening(state).join(pair.id, pair.other)}
 
 
 @router.post("/keep-apart")
-def keep_apart(state: State, pair: Pair) -> Json:
+def keep_apart(state: State, pair: AboutPair) -> Json:
     """Take a pair out of the queue, as two papers."""
     pair.screening(state).keep_apart(pair.id, pair.other)
     return {}

@@ -68,7 +68,7 @@ class Listing(Screener):
     verdict: Verdict | None = None
 
 
-class Lookup(Screener):
+class RecordSearch(Screener):
     """A title, or words of one, a DOI or a PMID."""
 
     text: str
@@ -155,7 +155,7 @@ def conflicts(state: State, asked: Annotated[Listing, Query()]) -> Json:
 
 
 @router.get("/find")
-def find(state: State, asked: Annotated[Lookup, Query()]) -> Json:
+def find(state: State, asked: Annotated[RecordSearch, Query()]) -> Json:
     """Records by title, DOI or PMID."""
     screening = asked.screening(state)
     ids = [document.id for document in screening.search(asked.text)]

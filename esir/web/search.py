@@ -47,7 +47,7 @@ class AboutResult(Search):
     id: str
 
 
-class Reading(Fields):
+class AboutDocument(Fields):
     """A document, the terms to highlight in it, and the review whose mark on it to show."""
 
     id: str
@@ -56,7 +56,7 @@ class Reading(Fields):
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class PreparedSearch:
     """A search that is ready to run: by `auto`, or with none by the query's own scheme and mode."""
 
     corpus: Corpus
@@ -66,7 +66,7 @@ class Ranking:
     complete: bool
 
     @classmethod
-    def of(cls, index: Index, asked: Search) -> "Ranking":
+    def of(cls, index: Index, asked: Search) -> "PreparedSearch":
         """Apply the filters, the quotes and minuses, the history and the added words."""
         typed, personal = TypedQuery.parse(asked.text), []
         corpus, complete = typed.narrow(index.corpus(asked.where))
@@ -144,7 +144,7 @@ def filters(state: State) -> list[Facet]:
 def search(state: State, asked: Search) -> Json:
     """Results, with what the page says about them and about the review that their marks go to."""
     limits.check_k(asked.k)
-    typed, ranking = TypedQuery.parse(asked.text), Ranking.of(state.index, asked)
+    typed, ranking = TypedQuery.parse(asked.text), PreparedSearch.of(state.index, asked)
     corpus, query, end = ranking.corpus, ranking.query, min(asked.offset + asked.k, MOST_RESULTS)
     hits = diversify(corpus, query, end + 1, asked.diversity, ranking.top)
     review, saved = _review_if_any(state, asked.review), reviews.listed(state.index)
@@ -171,7 +171,7 @@ def search(state: State, asked: Search) -> Json:
 
 
 @router.post("/document")
-def document(state: State, reading: Reading) -> Json:
+def document(state: State, reading: AboutDocument) -> Json:
     """One document in full."""
     if (found := state.index.get(reading.id)) is None:
         raise UnknownDocumentError(f"the index no longer holds the document {reading.id!r}.")
@@ -183,13 +183,13 @@ def document(state: State, reading: Reading) -> Json:
 @router.post("/explain")
 def why(state: State, asked: AboutResult) -> list[Json]:
     """The parts of a result's score."""
-    return cards.reasons(Ranking.of(state.index, asked).reasons(asked.id))
+    return cards.reasons(PreparedSearch.of(state.index, asked).reasons(asked.id))
 
 
 @router.post("/engine-json")
 def engine_json(state: State, asked: Search) -> Json:
     """A search as the engine takes it."""
-    ranking = Ranking.of(state.index, asked)
+    ranking = PreparedSearch.of(state.index, asked)
     return cards.engine_json(state.index, ranking.query, ranking.corpus.scope)
 
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import esir
-from esir.evaluation.maps import Place, Survey, extended, locate
+from esir.evaluation.maps import MapPoint, Survey, extended, locate
 
 
 def group(place):
@@ -39,7 +39,7 @@ def test_few_or_equal_documents_each_get_a_place(index_of, texts):
 
 
 def test_the_first_result_pulls_the_query_most():
-    x, _ = locate([Place("a", "", 0, 0), Place("b", "", 1, 0)], ["a", "off the map", "b"])
+    x, _ = locate([MapPoint("a", "", 0, 0), MapPoint("b", "", 1, 0)], ["a", "off the map", "b"])
     assert x == pytest.approx((1 / math.log2(3)) / (1 + 1 / math.log2(3)), abs=1e-4)
 
 

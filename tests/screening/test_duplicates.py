@@ -6,7 +6,7 @@ import pytest
 from benchmarks.duplicates import SETS, measure
 from esir import Document, InputError, Screening
 from esir.references.grouping import group
-from esir.references.matching import Likeness, compare
+from esir.references.matching import Relation, compare
 from esir.references.traits import Traits
 
 TITLE = "Moss growth on wet stone walls"
@@ -206,5 +206,5 @@ def test_a_plus_and_a_minus_in_a_title_are_two_papers():
         Traits(Document("1", title=f"Neratinib in HER2{sign} metastatic breast cancer", metadata=SUPPLEMENT))
         for sign in ("+", "-", "")
     )
-    assert compare(plus, minus).likeness is Likeness.DOUBTFUL
-    assert compare(plus, bare).likeness is Likeness.SAME
+    assert compare(plus, minus).likeness is Relation.DOUBTFUL
+    assert compare(plus, bare).likeness is Relation.SAME

@@ -23,7 +23,7 @@ from esir.text import OwnAnalyzer, get_analyzer
 from esir.threads import ForkSafeLock
 
 if TYPE_CHECKING:
-    from esir.backends.cluster.writer import Writer
+    from esir.backends.cluster.writer import ClusterWriter
 
 _MERGE_ALLOWANCE = 300  # seconds
 _READS = 3  # of which the last stands, whatever was written meanwhile
@@ -194,13 +194,13 @@ class ClusterBackend:
                 held = self._snapshot = ClusterSnapshot(self._remote, current, held)
             return held
 
-    def _writer(self, progress: Progress | None = None, analyzer: OwnAnalyzer | None = None) -> "Writer":
-        from esir.backends.cluster.writer import Writer
+    def _writer(self, progress: Progress | None = None, analyzer: OwnAnalyzer | None = None) -> "ClusterWriter":
+        from esir.backends.cluster.writer import ClusterWriter
 
         self._remote.check()
         held, self._standing_still = self._snapshot, False
         known = held.vocabulary if held else None
-        return Writer(self._remote, analyzer or self.analyzer, known, progress or (lambda _done, _total: None))
+        return ClusterWriter(self._remote, analyzer or self.analyzer, known, progress or (lambda _done, _total: None))
 
 
 def _sources_in(pages: Iterable[list[fields.Json]]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from esir import weighting
 from esir.backends.cluster import fields
 from esir.backends.cluster.bulk import Action, action
 from esir.backends.cluster.fields import Json
-from esir.backends.cluster.spool import Part
+from esir.backends.cluster.spool import SpooledBatch
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.threads import lazy
 from esir.weighting import Statistics
@@ -29,7 +29,7 @@ class Weigher:
     model: str | None
     nearest_field: str | None
 
-    def actions(self, part: Part) -> Iterator[Action]:
+    def actions(self, part: SpooledBatch) -> Iterator[Action]:
         """One `index` action a document."""
         counts, idf, average = part.counts, self._idf, self.statistics.average_length
         norms, lengths = weighting.ltc_norms(counts, idf), counts.row_sums(counts.tf)

@@ -21,7 +21,7 @@ Draft = tuple[Json, int, str, Json | None]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Part:
+class SpooledBatch:
     """Some documents in the form that they are stored in, all but their weights."""
 
     ids: list[str]
@@ -92,13 +92,13 @@ class Spool:
             length += int(counts.tf.sum())
         return df, length
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[SpooledBatch]:
         """The documents, batch by batch."""
         for number in range(len(self._starts)):
             ids, rows, counts = self._head(number)
             filters, drafts = ([column[row] for row in rows] for column in self._unpacked())
             vectors = np.load(self._file)[rows]
-            yield Part(ids, filters, drafts, counts, vectors if vectors.shape[1] else None)
+            yield SpooledBatch(ids, filters, drafts, counts, vectors if vectors.shape[1] else None)
 
     def _head(self, number: int) -> tuple[list[str], list[int], TermCounts]:
         self._file.seek(self._starts[number])

@@ -37,7 +37,7 @@ _MODEL_RECORD, _CHANGE_RECORD = "\0esir model", "\0esir deletion"
 _UNFINISHED = "unfinished"  # as a fingerprint, it matches no analyzer
 
 
-class Writer:
+class ClusterWriter:
     """One write to an index. `known` is what this client has already learnt of the df."""
 
     def __init__(

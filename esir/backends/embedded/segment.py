@@ -22,7 +22,7 @@ _RUN = 16  # rows whose documents are checked for damage together
 _ROWS_AT_ONCE = 2_000
 
 
-class Facet(NamedTuple):
+class KeyValues(NamedTuple):
     """The distinct values of a metadata key. Row `rows[i]` has the value `values[numbers[i]]`."""
 
     values: list[str]
@@ -37,7 +37,7 @@ class Segment:
         self.file = file
         self.lengths: Ints = file["lengths"]
         self.postings = Postings(file, len(self))
-        self._facets: dict[str, Facet] = {}
+        self._facets: dict[str, KeyValues] = {}
         self._terms_asked = 0
         self._checked_runs = bytearray(len(self) // _RUN + 1)
 
@@ -133,7 +133,7 @@ class Segment:
         texts, metadata = file.bytes, file.unchecked("metadata").data
         return texts, integers(file["text_bounds"]), metadata, integers(file["metadata_bounds"])
 
-    def facet(self, key: str) -> Facet:
+    def facet(self, key: str) -> KeyValues:
         """The values of a metadata key, and the rows that have them."""
         if key not in self._facets:
             stored, bounds = self.file["metadata"].data, self.file["metadata_bounds"][::_ROWS_AT_ONCE].tolist()
@@ -142,7 +142,7 @@ class Segment:
             held = [tuple(set(filter_values(metadata.get(key)))) for metadata in records]
             values = Numbering()
             numbers = values.numbers(list(chain.from_iterable(held)))
-            self._facets[key] = Facet(values.terms, numbers, np.arange(len(held)).repeat(list(map(len, held))))
+            self._facets[key] = KeyValues(values.terms, numbers, np.arange(len(held)).repeat(list(map(len, held))))
         return self._facets[key]
 
     def _list(self, data: bytes | memoryview) -> list[Any]:

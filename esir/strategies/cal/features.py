@@ -14,8 +14,8 @@ from esir.strategies.cal.phrase_counts import (
     BATCH,
     PAIR,
     SPELLING,
-    Columns,
     Counts,
+    KeyColumns,
     PhraseCounter,
     frequencies,
     pair_keys,
@@ -55,7 +55,7 @@ class PhraseSpace:
         self._language = language
         self.ids: list[str] = []
         counted = self._count(_noting_ids(documents, self.ids))
-        self._columns = Columns(*_shared_features(counted))
+        self._columns = KeyColumns(*_shared_features(counted))
         df = self._columns.df
         self._idf = ((1 + np.log((1 + len(self.ids)) / (1 + df))) ** _IDF_POWER).astype(np.float32)
         self.matrix = self._matrix(counted, int(df.sum()))

@@ -36,7 +36,7 @@ class TrainingSet:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Model:
+class LinearModel:
     """A score is `vector @ weights + intercept`, and the boundary between the classes is at 0."""
 
     weights: Floats
@@ -50,7 +50,7 @@ class Model:
         return scores + np.float32(self.intercept)
 
 
-def ridge(examples: TrainingSet, odds: float = 9.0) -> Model:
+def ridge(examples: TrainingSet, odds: float = 9.0) -> LinearModel:
     """Weighted ridge regression on labels of ±1, in which the relevant examples weigh `odds` times the others.
 
     It solves the dual, (X·Xᵀ + diag(1 / cost))·a = y, by conjugate gradients. The penalty is strong enough that a
@@ -79,10 +79,10 @@ def ridge(examples: TrainingSet, odds: float = 9.0) -> Model:
         direction = residual / diagonal + error / previous * direction
 
     own_pull = dict(zip(examples.rows[examples.presumed].tolist(), dual[examples.presumed].tolist(), strict=True))
-    return Model(weights, _INTERCEPT_FEATURE_SQUARED * float(dual.sum()), own_pull)
+    return LinearModel(weights, _INTERCEPT_FEATURE_SQUARED * float(dual.sum()), own_pull)
 
 
-def svm(examples: TrainingSet) -> Model:
+def svm(examples: TrainingSet) -> LinearModel:
     """A soft-margin linear support vector machine, with both classes weighing the same."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
@@ -90,10 +90,10 @@ def svm(examples: TrainingSet) -> Model:
     machine = LinearSVC(loss="hinge", class_weight="balanced", tol=0.01, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         machine.fit(examples.vectors, examples.relevant, examples.strengths)
-    return Model(machine.coef_[0].astype(np.float32), float(machine.intercept_[0]), {})
+    return LinearModel(machine.coef_[0].astype(np.float32), float(machine.intercept_[0]), {})
 
 
-def undersampled(fit: Callable[[TrainingSet], Model], examples: TrainingSet) -> Model:
+def undersampled(fit: Callable[[TrainingSet], LinearModel], examples: TrainingSet) -> LinearModel:
     """Fit again with only as many negatives as there are positives: those farthest from the first boundary."""
     model = fit(examples)
     positives, negatives = np.flatnonzero(examples.relevant), np.flatnonzero(~examples.relevant)

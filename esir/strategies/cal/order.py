@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from esir.records.counts import Floats, Ints
-from esir.strategies.cal.learners import Model
-from esir.strategies.cal.pool import Pool, standardised
+from esir.strategies.cal.learners import LinearModel
+from esir.strategies.cal.pool import ScreeningPool, standardised
 from esir.strategies.cal.training import Labels, by_age
 from esir.strategies.matrices import Flags, Matrix
 
@@ -24,7 +24,7 @@ class Order:
     """A score for each document of the pool, and what it came from."""
 
     scores: Floats
-    model: Model | None = None
+    model: LinearModel | None = None
     factors: Floats | None = None
     """What the model's scores were multiplied by."""
     added: dict[str, Floats] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Order:
         return replace(self, scores=self.scores + part, added={**self.added, reason: part})
 
 
-def classified(pool: Pool, model: Model) -> Order:
+def classified(pool: ScreeningPool, model: LinearModel) -> Order:
     """A classifier's order."""
     scores = pool.dot(model.weights) + np.float32(model.intercept)
     # A document is not marked down for having been drawn as a presumptive negative itself.
@@ -46,7 +46,7 @@ def classified(pool: Pool, model: Model) -> Order:
     return Order(scores, model)
 
 
-def from_query(pool: Pool, query: Matrix, excluded: Ints) -> Order:
+def from_query(pool: ScreeningPool, query: Matrix, excluded: Ints) -> Order:
     """The order until the first inclusion: by the query, and with each miss more by likeness to the whole pool.
 
     A classifier does worse than chance here. In a search's results nearly every record has the query's words, and
@@ -59,10 +59,10 @@ def from_query(pool: Pool, query: Matrix, excluded: Ints) -> Order:
     typical = min(_CENTROID_A_MISS * len(excluded), _MOST_CENTROID)
     weights += typical * pool.centroid / (pool.centrality * factors).max()
     weights -= _EXCLUDED_WEIGHT * pool.space.matrix[excluded].sum(axis=0).A1 / (len(excluded) + _FIRST_MISSES)
-    return Order(pool.dot(weights) * factors, Model(weights, 0.0, {}), factors)
+    return Order(pool.dot(weights) * factors, LinearModel(weights, 0.0, {}), factors)
 
 
-def with_meaning(pool: Pool, order: Order, labels: Labels, query_vector: tuple[float, ...] | None) -> Order:
+def with_meaning(pool: ScreeningPool, order: Order, labels: Labels, query_vector: tuple[float, ...] | None) -> Order:
     """Add likeness to the included records by the dense model, or to the query's vector while there are none."""
     if pool.embeddings is None or not (labels.found or query_vector):
         return order
@@ -76,7 +76,7 @@ def with_meaning(pool: Pool, order: Order, labels: Labels, query_vector: tuple[f
     return order.plus(f"its meaning, beside {what}", _DENSE_WEIGHT * spread * standardised(pool.embeddings @ target))
 
 
-def hedged(pool: Pool, order: Order, labels: Labels, seed: int) -> Order:
+def hedged(pool: ScreeningPool, order: Order, labels: Labels, seed: int) -> Order:
     """After many misses and no inclusion, every other record is drawn by lot. The query may be misleading."""
     if labels.found or len(labels.rows) < _PATIENCE:
         return order
@@ -88,7 +88,7 @@ def hedged(pool: Pool, order: Order, labels: Labels, seed: int) -> Order:
     return replace(order, scores=-turns.min(axis=0), drawn=turns[1] < turns[0])
 
 
-def with_blanks_placed(pool: Pool, order: Order, labels: Labels, seed: int) -> Order:
+def with_blanks_placed(pool: ScreeningPool, order: Order, labels: Labels, seed: int) -> Order:
     """Records with no words come last, or next once the ranking finds less than chance would.
 
     Nothing is known against them, so each is as likely to be included as any record was at the start. Were they

@@ -59,7 +59,7 @@ class PhraseCounter:
         stems |= rows
         in_title = np.tile([True, False], len(documents)).repeat(np.diff(bounds))
         runs, run_bounds = self._spellings.of([document.title for document in documents])
-        # An odd factor keeps the runs distinct, and spreads their keys evenly, as `Columns` needs.
+        # An odd factor keeps the runs distinct, and spreads their keys evenly, as `KeyColumns` needs.
         spelling = (runs * np.uint64(BATCH) * _MIXER) & _HASH | _rows(run_bounds) | SPELLING
         found = np.concatenate([stems, *[stems[in_title]] * (_TITLE_COUNT - 1), pairs, spelling])
         found.sort()
@@ -70,7 +70,7 @@ class PhraseCounter:
         return Counts(len(documents), *map(_off_heap, (features, cell_rows, tf)))
 
 
-class Columns:
+class KeyColumns:
     """A column for each of some sorted keys. The commonest come first, so that scoring stays in the cache."""
 
     def __init__(self, keys: Keys, df: Ints) -> None:

@@ -14,7 +14,7 @@ from esir.weighting import unit
 _CELLS_A_PART = 4_000_000  # with fewer, starting a thread costs more than it saves
 
 
-class Pool:
+class ScreeningPool:
     """Each array has one entry for each of `space.ids`. `embeddings` are the index's dense vectors, if it has any."""
 
     def __init__(self, space: Space, embeddings: Floats | None = None) -> None:

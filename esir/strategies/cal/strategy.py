@@ -17,9 +17,9 @@ from esir.errors import InputError
 from esir.records import Hits, Judgments, Query, Scope
 from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import PhraseSpace, WordSpace
-from esir.strategies.cal.learners import Model, TrainingSet, ridge, svm, undersampled
+from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, svm, undersampled
 from esir.strategies.cal.order import Order, classified, from_query, hedged, with_blanks_placed, with_meaning
-from esir.strategies.cal.pool import Pool
+from esir.strategies.cal.pool import ScreeningPool
 from esir.strategies.cal.prior import Prior
 from esir.strategies.cal.training import Labels, Outside, synthetic, training_set
 from esir.strategies.protocol import Reason
@@ -102,15 +102,15 @@ class _ActiveLearning(ABC):
         return [Reason(text, weight) for text, weight in sorted(strongest, key=lambda item: -item[1]) if weight]
 
     @abstractmethod
-    def _new_pool(self, corpus: Corpus, language: str) -> Pool: ...
+    def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool: ...
 
     @abstractmethod
-    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order: ...
+    def _classify(self, pool: ScreeningPool, examples: TrainingSet, labels: Labels) -> Order: ...
 
-    def _labels(self, pool: Pool, judgments: Judgments) -> Labels:
+    def _labels(self, pool: ScreeningPool, judgments: Judgments) -> Labels:
         return Labels.of(pool, judgments)
 
-    def _ordered(self, corpus: Corpus, query: Query, judgments: Judgments) -> tuple[Pool, Order]:
+    def _ordered(self, corpus: Corpus, query: Query, judgments: Judgments) -> tuple[ScreeningPool, Order]:
         """The pool and its order, which is worked out again only when what it is made from has changed."""
         if query.dsl is not None:
             corpus = corpus.within(corpus.scope & Scope.matching(query.dsl))
@@ -127,7 +127,9 @@ class _ActiveLearning(ABC):
                 order = recent.orders[key] = with_blanks_placed(pool, order, labels, self.seed)
         return pool, order
 
-    def _earlier(self, pool: Pool, recent: _Recent, labels: Labels, prior: LabelledDocuments | None) -> Outside | None:
+    def _earlier(
+        self, pool: ScreeningPool, recent: _Recent, labels: Labels, prior: LabelledDocuments | None
+    ) -> Outside | None:
         if prior is None and self.prior is not None:
             raise InputError("a strategy with a prior must be given to Index.review, which reads the prior for it.")
         if prior is None or (self.transfer != "update" and labels.found >= self.switch):
@@ -136,7 +138,9 @@ class _ActiveLearning(ABC):
             recent.priors[prior] = Outside.of(pool.space, prior, self.seed)
         return recent.priors[prior] if len(recent.priors[prior].relevant) else None
 
-    def _learnt(self, pool: Pool, labels: Labels, asked: Outside, earlier: Outside | None, query: Query) -> Order:
+    def _learnt(
+        self, pool: ScreeningPool, labels: Labels, asked: Outside, earlier: Outside | None, query: Query
+    ) -> Order:
         taught = earlier is not None and bool(earlier.relevant.any())
         learn = not (taught and self.transfer == "reuse")
         if labels.found or taught:
@@ -147,7 +151,7 @@ class _ActiveLearning(ABC):
         elif asked.relevant.any():
             order = from_query(pool, asked.vectors, labels.rows)
         elif query.vector is not None and pool.embeddings is not None:
-            order = Order(np.zeros(len(pool), np.float32), Model(np.zeros_like(pool.centroid), 0.0, {}))
+            order = Order(np.zeros(len(pool), np.float32), LinearModel(np.zeros_like(pool.centroid), 0.0, {}))
         else:
             return Order(pool.lots(self.seed))
         return hedged(pool, with_meaning(pool, order, labels, query.vector) if learn else order, labels, self.seed)
@@ -161,15 +165,15 @@ class Cal(_ActiveLearning):
     undersample: bool = False
     """Train a second time, with only the negatives that lie farthest from the boundary."""
 
-    def _new_pool(self, corpus: Corpus, language: str) -> Pool:
+    def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool:
         space = PhraseSpace(corpus.scan(), language)
-        return Pool(space, corpus.embeddings(space.ids) if corpus.has_dense and space.ids else None)
+        return ScreeningPool(space, corpus.embeddings(space.ids) if corpus.has_dense and space.ids else None)
 
-    def _labels(self, pool: Pool, judgments: Judgments) -> Labels:
+    def _labels(self, pool: ScreeningPool, judgments: Judgments) -> Labels:
         labels = Labels.of(pool, judgments)
         return labels.in_whole_batches() if labels.found else labels
 
-    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order:
+    def _classify(self, pool: ScreeningPool, examples: TrainingSet, labels: Labels) -> Order:
         # Negatives push a model away from the pool's typical record. Where the included are typical, as in a search's
         # results, that misleads, and where they are a niche it helps. So the finds so far set the negatives' weight.
         central = pool.standard_centrality[examples.rows[examples.relevant & (examples.rows >= 0)]]
@@ -189,10 +193,10 @@ class Fastread(_ActiveLearning):
     name: ClassVar[str] = "fastread"
     stable: int = 10
 
-    def _new_pool(self, corpus: Corpus, language: str) -> Pool:
-        return Pool(WordSpace(corpus.scan(), language))
+    def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool:
+        return ScreeningPool(WordSpace(corpus.scan(), language))
 
-    def _classify(self, pool: Pool, examples: TrainingSet, labels: Labels) -> Order:
+    def _classify(self, pool: ScreeningPool, examples: TrainingSet, labels: Labels) -> Order:
         if labels.found >= self.stable:
             return classified(pool, undersampled(svm, examples))
         order = classified(pool, svm(examples))

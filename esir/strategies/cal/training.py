@@ -12,7 +12,7 @@ from esir.records.counts import Floats, Ints
 from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import Space
 from esir.strategies.cal.learners import TrainingSet
-from esir.strategies.cal.pool import Pool
+from esir.strategies.cal.pool import ScreeningPool
 from esir.strategies.matrices import Flags, Matrix
 
 _MOST_NEGATIVES = 1_000  # more add time to every label, and nothing to the ranking
@@ -29,7 +29,7 @@ class Labels:
     strengths: Floats
 
     @classmethod
-    def of(cls, pool: Pool, judgments: Judgments) -> "Labels":
+    def of(cls, pool: ScreeningPool, judgments: Judgments) -> "Labels":
         """Those of the judgments that are about the pool and have any weight."""
         labels, weights = judgments.labels, judgments.weights
         rows, relevant = pool.rows(labels), np.fromiter(labels.values(), bool, len(labels))
@@ -90,7 +90,7 @@ def by_age(places: Ints) -> Floats:
 
 
 def training_set(
-    pool: Pool, labels: Labels, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
+    pool: ScreeningPool, labels: Labels, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
 ) -> TrainingSet:
     """The outside examples, the labels (unless `learn` is off), and a fresh sample of presumptive negatives."""
     random = np.random.default_rng([seed, len(labels.rows)])

@@ -11,8 +11,8 @@ from esir import Cal, Document, Fastread, InputError, Judgments
 from esir.strategies import settings_of
 from esir.strategies.cal import Prior
 from esir.strategies.cal.features import PhraseSpace
-from esir.strategies.cal.learners import Model, TrainingSet, ridge, undersampled
-from esir.strategies.cal.pool import Pool
+from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, undersampled
+from esir.strategies.cal.pool import ScreeningPool
 from esir.strategies.cal.training import Labels, training_set
 
 both = pytest.mark.parametrize("recipe", [Cal, Fastread])
@@ -64,14 +64,14 @@ def test_undersampling_keeps_the_negatives_farthest_from_the_boundary():
 
     def fit(examples):
         trained_on.append(sorted(examples.vectors.toarray().ravel()))
-        return Model(np.ones(1), 0.0, {})
+        return LinearModel(np.ones(1), 0.0, {})
 
     undersampled(fit, TrainingSet(vectors, np.arange(6) < 2, np.ones(6), np.ones(6), np.full(6, -1), np.zeros(6, bool)))
     assert trained_on == [sorted(positions), [-9, -7, 4, 5]]
 
 
 def test_presumptive_negatives_are_unlabelled_seeded_and_fresh_each_round(sample_posts):
-    pool = Pool(PhraseSpace(sample_posts, "english"))
+    pool = ScreeningPool(PhraseSpace(sample_posts, "english"))
 
     def drawn(labelled, seed):
         judgments = Judgments({post.id: True for post in sample_posts[:labelled]})

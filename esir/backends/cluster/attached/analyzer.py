@@ -9,7 +9,7 @@ from typing import Any
 
 from more_itertools import chunked, constrained_batches
 
-from esir.backends.cluster.attached.layout import Layout, TextField
+from esir.backends.cluster.attached.layout import FieldLayout, TextField
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.connection import ResponseError, quote
 from esir.errors import ServerError
@@ -28,12 +28,12 @@ class ServerAnalyzer:
 
     version = 1
 
-    def __init__(self, target: Target, layout: Layout) -> None:
+    def __init__(self, target: Target, layout: FieldLayout) -> None:
         self._target = target
         self._may_analyze = True
         self.follow(layout)
 
-    def follow(self, layout: Layout) -> None:
+    def follow(self, layout: FieldLayout) -> None:
         """Analyse as this layout does from now on, as when an alias has moved."""
         self._layout = layout
         self._remembered = lru_cache(_REMEMBERED_TEXTS)(self._tokens)

@@ -9,12 +9,12 @@ from typing import Any
 from esir import limits
 from esir.backends import home
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.by_example import ExampleFinder
+from esir.backends.cluster.attached.by_example import AttachedExampleFinder
 from esir.backends.cluster.attached.estimates import Estimates
-from esir.backends.cluster.attached.layout import Choice, Layout
+from esir.backends.cluster.attached.layout import Choice, FieldLayout
 from esir.backends.cluster.attached.lookup import Lookup
 from esir.backends.cluster.attached.snapshot import AttachedSnapshot
-from esir.backends.cluster.attached.statistics import Frequencies
+from esir.backends.cluster.attached.statistics import LiveFrequencies
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import TermVectors
 from esir.backends.cluster.connection import Connection, quote
@@ -64,7 +64,7 @@ class AttachedBackend:
         self._lock = ForkSafeLock()
         self._rest_until = 0.0
         self._described = self._target.describe()
-        self._layout = Layout(name, self._described, choice)
+        self._layout = FieldLayout(name, self._described, choice)
         self._analyzer = ServerAnalyzer(self._target, self._layout)
         self._start_afresh()
         self._snapshot: AttachedSnapshot | None = None
@@ -80,7 +80,7 @@ class AttachedBackend:
         return self._analyzer
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> FieldLayout:
         """The index's fields, as last seen."""
         return self._layout
 
@@ -122,7 +122,7 @@ class AttachedBackend:
         self._target.connection.close()
 
     def _read_layout(self, described: dict[str, Any]) -> None:
-        self._layout = Layout(self._target.name, described, self._choice)
+        self._layout = FieldLayout(self._target.name, described, self._choice)
         self._described = described
         self._analyzer.follow(self._layout)
         self._start_afresh()
@@ -131,8 +131,10 @@ class AttachedBackend:
         target, layout = self._target, self._layout
         self._term_vectors = TermVectors(target, layout, self._analyzer)
         # The engine gives no term statistics for a field inside a nested object.
-        self._example_finder = None if any(it.field.nested for it in layout.fields) else ExampleFinder(target, layout)
-        self._counted: tuple[_Revision, Frequencies, Estimates] | None = None
+        self._example_finder = (
+            None if any(it.field.nested for it in layout.fields) else AttachedExampleFinder(target, layout)
+        )
+        self._counted: tuple[_Revision, LiveFrequencies, Estimates] | None = None
 
     def _look(self) -> _Revision:
         """Needs no right but to read, and the engine answers from its cache while nothing changes."""
@@ -156,7 +158,7 @@ class AttachedBackend:
             self._counted = (since, frequencies.carried_over(), estimates)
         else:
             estimates = Estimates(self._target, self._layout, revision.documents)
-            self._counted = (revision, Frequencies(self._target, self._layout), estimates)
+            self._counted = (revision, LiveFrequencies(self._target, self._layout), estimates)
         model, encoder = None, self._encoder
         if self._choice.vector_field is not None:
             model = DenseModel(encoder if isinstance(encoder, str) else "", self._layout.vector_field.dimensions)

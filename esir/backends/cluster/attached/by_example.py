@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from esir.backends.cluster.attached import queries
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.lookup import Lookup
 from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.sketches import Sketcher
@@ -26,10 +26,10 @@ _WITH_DOCUMENTS = 200  # up to this k, documents come with the hits
 _STATISTICS = BARE | {"term_statistics": True, "field_statistics": True, "preference": "esir"}
 
 
-class ExampleFinder:
+class AttachedExampleFinder:
     """Keeps nothing that a write makes wrong, so it needs no check for changes."""
 
-    def __init__(self, target: Target, layout: Layout) -> None:
+    def __init__(self, target: Target, layout: FieldLayout) -> None:
         self._target, self._layout = target, layout
         self._routed = layout.needs_routing
         self._sketcher: Sketcher | None = None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from more_itertools import chunked
 
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.mapping import Field
 from esir.backends.cluster.attached.queries import Json, holding
 from esir.backends.cluster.attached.target import Target
@@ -27,7 +27,7 @@ class _Test(NamedTuple):
     negated: bool
 
 
-def within(query: Dsl, scope: Scope, target: Target, layout: Layout) -> Json:
+def within(query: Dsl, scope: Scope, target: Target, layout: FieldLayout) -> Json:
     """The query's matches and scores among the documents in scope."""
     if not scope:
         return dict(query)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from more_itertools import chunked
 
-from esir.backends.cluster.attached.layout import Layout, TextField
-from esir.backends.cluster.attached.statistics import Frequencies
+from esir.backends.cluster.attached.layout import FieldLayout, TextField
+from esir.backends.cluster.attached.statistics import LiveFrequencies
 from esir.backends.cluster.attached.target import RefusedPartError, Target
 from esir.backends.cluster.attached.vectors import BARE
 from esir.records.counts import TermCounts
@@ -29,10 +29,10 @@ class _Shard(NamedTuple):
     """Those that a search can find."""
 
 
-class Estimates(Frequencies):
+class Estimates(LiveFrequencies):
     """Scales up what a few shards count. A term has the df of the field where it is commonest, and at least 1."""
 
-    def __init__(self, target: Target, layout: Layout, size: int) -> None:
+    def __init__(self, target: Target, layout: FieldLayout, size: int) -> None:
         super().__init__(target, layout)
         self._size = size
 

@@ -65,7 +65,7 @@ class Group:
     fields: tuple[TextField, ...]
 
 
-class Layout:
+class FieldLayout:
     """The fields of all indexes behind one name, from the answer to `GET /NAME`."""
 
     def __init__(self, name: str, described: Mapping[str, Any], choice: Choice) -> None:

@@ -7,7 +7,7 @@ from cachetools import FIFOCache
 from more_itertools import chunked
 
 from esir.backends.cluster.attached import conditions
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import Place
@@ -24,7 +24,7 @@ _HELD_PLACES = 200_000
 class Lookup:
     """A document that was found keeps its place, so one deleted a moment later has no terms and is no error."""
 
-    def __init__(self, target: Target, layout: Layout) -> None:
+    def __init__(self, target: Target, layout: FieldLayout) -> None:
         self._target, self._layout = target, layout
         self.with_source = PLACES_ONLY | {"_source": layout.source}
         self._places: FIFOCache[str, Place] = FIFOCache(_HELD_PLACES)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from esir.backends.cluster.attached.layout import Layout, TextField
+from esir.backends.cluster.attached.layout import FieldLayout, TextField
 from esir.backends.cluster.attached.mapping import Field
 
 Json = dict[str, Any]
@@ -13,7 +13,7 @@ Clause = tuple[Field, Json]
 CLAUSES = 900  # a query holds 1,024, and filters need some
 
 
-def clauses(layout: Layout, weights: Mapping[str, float]) -> list[Clause]:
+def clauses(layout: FieldLayout, weights: Mapping[str, float]) -> list[Clause]:
     """One clause for each term in each of its fields, heaviest term first."""
     found = []
     for term, weight in sorted(weights.items(), key=lambda item: (-item[1], item[0])):
@@ -27,7 +27,7 @@ def term_clause(text: TextField, token: str, boost: float) -> Clause:
     return text.field, {"term": {text.field.name: {"value": token, "boost": boost}}}
 
 
-def typed_clauses(layout: Layout, words: str, weight: float) -> list[Clause]:
+def typed_clauses(layout: FieldLayout, words: str, weight: float) -> list[Clause]:
     """Words for the engine to analyse, as only it can where a synonym has several."""
     return [
         (text.field, {"match": {text.field.name: {"query": words, "boost": weight * text.boost}}})
@@ -41,7 +41,7 @@ def weighted(some: Iterable[Clause]) -> Json:
     return {"bool": {"should": _by_path(some) or [{"match_none": {}}], "minimum_should_match": 1}}
 
 
-def holding(layout: Layout, terms: Sequence[str]) -> Json:
+def holding(layout: FieldLayout, terms: Sequence[str]) -> Json:
     """The documents that hold one of the terms."""
     tokens: dict[str, tuple[Field, list[str]]] = {}
     for term in terms:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.target import Target
 from esir.records import Document
 from esir.records.counts import Counted, Ints, TermCounts, offsets
@@ -27,7 +27,7 @@ for _first, _last in _UNSPACED:
 class Sketcher:
     """Good for comparing documents with each other. Its terms are hashes, and are never searched for."""
 
-    def __init__(self, target: Target, layout: Layout) -> None:
+    def __init__(self, target: Target, layout: FieldLayout) -> None:
         body = {
             "query": {"function_score": {"random_score": {"seed": 0, "field": "_seq_no"}}},
             "size": min(_SAMPLE, layout.window),

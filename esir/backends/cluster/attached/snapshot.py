@@ -11,12 +11,12 @@ from more_itertools import chunked
 from esir import limits, weighting
 from esir.backends.cluster.attached import dense, queries
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.by_example import ExampleFinder
+from esir.backends.cluster.attached.by_example import AttachedExampleFinder
 from esir.backends.cluster.attached.estimates import Estimates
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.lookup import PAGE, PLACES_ONLY, Lookup
 from esir.backends.cluster.attached.queries import Json
-from esir.backends.cluster.attached.statistics import Frequencies, average_length
+from esir.backends.cluster.attached.statistics import LiveFrequencies, average_length
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.backends.cluster.attached.vectors import TermVectors
 from esir.backends.protocol import DenseModel, QueryEncoder
@@ -37,11 +37,11 @@ class AttachedSnapshot:
     """Statistics are those of one revision. Searches see the index as it is now, since nothing can hold it still."""
 
     target: Target
-    layout: Layout
+    layout: FieldLayout
     analyzer: ServerAnalyzer
     term_vectors: TermVectors
-    example_finder: ExampleFinder | None
-    frequencies: Frequencies
+    example_finder: AttachedExampleFinder | None
+    frequencies: LiveFrequencies
     estimates: Estimates
     lookup: Lookup
     depth: int

@@ -8,7 +8,7 @@ from cachetools import FIFOCache
 from more_itertools import chunked
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.queries import Json, holding, term_clause, weighted
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
@@ -22,14 +22,14 @@ _HELD_TERMS = 1_000_000
 _USUAL_LENGTH = 100.0
 
 
-class Frequencies:
+class LiveFrequencies:
     """Counts the live documents that hold each term.
 
     The engine's own term statistics are not exact: they are per shard and per field, count deleted documents,
     and ignore an alias's filter.
     """
 
-    def __init__(self, target: Target, layout: Layout, known: Mapping[str, int] | None = None) -> None:
+    def __init__(self, target: Target, layout: FieldLayout, known: Mapping[str, int] | None = None) -> None:
         self._target, self._layout = target, layout
         self._known: FIFOCache[str, int] = FIFOCache(_HELD_TERMS)
         self._known.update(known or {})
@@ -48,10 +48,10 @@ class Frequencies:
         df = np.bincount(everything.columns, minlength=len(everything.terms))
         self._keep(dict(zip(everything.terms, df.tolist(), strict=True)))
 
-    def carried_over(self) -> "Frequencies":
+    def carried_over(self) -> "LiveFrequencies":
         """For a revision that hardly differs. A term that no document held may be in one now."""
         with self._lock:
-            return Frequencies(self._target, self._layout, {term: df for term, df in self._known.items() if df})
+            return LiveFrequencies(self._target, self._layout, {term: df for term, df in self._known.items() if df})
 
     def _keep(self, counted: dict[str, int]) -> dict[str, int]:
         with self._lock:
@@ -97,7 +97,7 @@ class Frequencies:
             yield from self._target.searches(some, request_cache=False)
 
 
-def average_length(target: Target, layout: Layout, analyzer: ServerAnalyzer, documents: int) -> float:
+def average_length(target: Target, layout: FieldLayout, analyzer: ServerAnalyzer, documents: int) -> float:
     """The mean number of terms in a document, from the statistics that the engine's BM25 explains itself with."""
     size = min(20, layout.window)
     present = [

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cachetools import FIFOCache
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
-from esir.backends.cluster.attached.layout import Layout
+from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import Target
 from esir.threads import ForkSafeLock
@@ -36,7 +36,7 @@ class Place(NamedTuple):
 class TermVectors:
     """Reads counts, and remembers them by version, so that other people's writes cost only what they changed."""
 
-    def __init__(self, target: Target, layout: Layout, analyzer: ServerAnalyzer) -> None:
+    def __init__(self, target: Target, layout: FieldLayout, analyzer: ServerAnalyzer) -> None:
         self._target, self._layout, self._analyzer = target, layout, analyzer
         self._held: FIFOCache[Place, dict[str, int]] = FIFOCache(
             _HELD_CELLS, lambda row: min(len(row) + 1, _HELD_CELLS)
