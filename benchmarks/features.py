@@ -69,9 +69,15 @@ def in_python(index: esir.Index, needs: Needs, folder: Path) -> Timings:
     for name, options in searches.items():
         yield name, median(partial(index.search, text, **options) for text, _ in needs)
     yield "explain", median(partial(index.explain, text, index.search(text).ids[0]) for text, _ in needs)
+    examples = [index.search(text).ids[0] for text, _ in needs]
+    yield "similar", median(partial(index.similar, id) for id in examples)
+    scoped = index.scoped({"label": {"not": "sci.med"}})
+    yield "similar, scoped, pasted text", median(partial(scoped.similar, esir.Document("x", it)) for it, _ in needs)
     yield "cal, first page", once(lambda: index.review(needs[0][0], strategy="cal").next(10))
     for name in ("rocchio", "auto", "cal"):
         yield f"{name}, a round", median(judged_page(index.review(it, strategy=name), label) for it, label in needs[:9])
+    runs = (partial(index.review(text).run, lambda _, some: [len(it.text) for it in some]) for text, _ in needs[:5])
+    yield "run, 30 calls of a free judge", median(runs)
     topics = [esir.Topic(f"t{number}", text, label) for number, (text, label) in enumerate(needs[9:14])]
     start = time.perf_counter()
     report = esir.evaluate(index, topics)
@@ -121,6 +127,7 @@ def on_the_command_line(index: esir.Index, needs: Needs) -> Timings:
     at, (text, _) = index.location, needs[-1]
     yield "CLI: search", command("search", at, "--", text)
     yield "CLI: search, where, explain", command("search", at, "--where", "label=sci.med", "--explain", "--", text)
+    yield "CLI: similar", command("similar", at, index.search(text).ids[0])
     yield "CLI: expand", command("expand", at, "--relevant", index.search(text).ids[0], "--", text)
     yield "CLI: review, 2 rounds", command("review", at, "--rounds", 2, "-k", 10, "--", text, answers="1\n1\n")
 
