@@ -35,7 +35,8 @@ def test_a_novel_gives_the_terms_that_nltk_gives(nltk_words):
     lemmas = {word: lemmatize(word) for word in set(nltk_words) - stop}
     expected = Counter(lemmas[word] for word in nltk_words if word in lemmas)
     assert len(expected) > 10_000
-    assert get_analyzer().count([" ".join(nltk_words)]).row(0) == expected
+    # With commas between them, "twenty" and "one" are not read as one number.
+    assert get_analyzer().count([", ".join(nltk_words)]).row(0) == expected
 
 
 def test_made_up_plurals_get_the_lemma_that_nltk_gives(nltk_words):

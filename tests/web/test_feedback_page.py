@@ -79,10 +79,10 @@ def test_marks_on_a_search_become_rounds_with_words_to_steer(page, site, news):
     expect(page.locator(".words li").first).to_contain_text(weighted)
     button(page, f"Remove {removed}").click()
     expect(button(page, f"Restore {removed}")).to_be_visible()
-    page.get_by_label("A word to add").fill("goalie")
+    page.get_by_label("A word to add").fill("surgery")
     page.keyboard.press("Enter")
-    expect(button(page, "Pin goalie")).to_be_visible()
-    assert review.steering() == {pinned: pytest.approx(was), weighted: 70, removed: 0, "goalie": None}
+    expect(button(page, "Pin surgery")).to_be_visible()
+    assert review.steering() == {pinned: pytest.approx(was), weighted: 70, removed: 0, "surgery": None}
     expect_results(page, review.page(10).ids)
     expect(page.get_by_text("Round 2 ·")).to_be_visible()
 

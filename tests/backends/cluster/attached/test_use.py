@@ -168,7 +168,7 @@ def test_the_command_line_takes_a_title_field_and_tells_of_a_slow_first_round(fo
     options = ("--text-field", "body", "--text-field", "name", "--title-field", "name")
     assert json.loads(run_cli("search", foreign.url, "tea", *options, "--json").out)[0]["title"] == "Sencha"
     assert "text_fields  body, name\n" in run_cli("info", foreign.url, *options).out
-    assert "takes seconds" in run_cli("review", foreign.url, "tea", *options, input="").err
+    assert "reads every document" in run_cli("review", foreign.url, "tea", *options, "--strategy", "cal", input="").err
 
 
 def test_esirs_own_fields_are_no_metadata(server_url, index_name):
