@@ -33,9 +33,9 @@ Encode = Callable[[Sequence[Document]], Floats]
 Group = tuple[list[Document], list[str]]
 """Documents with distinct ids, and the file of each."""
 
-_BATCH_DOCUMENTS = 2_000
+_BATCH_DOCUMENTS = 1_000
 _DENSE_BATCH_DOCUMENTS = 250  # encoding is slow, and a progress bar over the documents should keep moving
-_BATCH_CHARACTERS = 8_000_000
+_BATCH_CHARACTERS = 4_000_000
 _BATCHES_AHEAD = 4
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
