@@ -10,14 +10,13 @@ import click
 from esir import formats
 from esir.cli.options import column_options, json_option, page_option, qrels_option, rounds_option
 from esir.cli.output import add_with_progress, print_json, progress, say
-from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.evaluation import Report, demonstration, evaluate, sample, tables
 from esir.evaluation.demonstration import Result, Walkthrough
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import Plan
 from esir.formats.download import download_newsgroups
-from esir.formats.files import expand_home
+from esir.formats.files import check_target, expand_home
 from esir.index import Index
 from esir.records import Qrels, Topic
 from esir.records.table import counted, printable, text_table

@@ -12,13 +12,12 @@ import click
 
 from esir.cli import options
 from esir.cli.output import print_json, progress, say
-from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.evaluation import evaluate
 from esir.evaluation.experiment import BUDGET, MAPS
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import PROTOCOLS
-from esir.formats.files import expand_home
+from esir.formats.files import check_target, expand_home
 from esir.index import Index
 from esir.strategies.rocchio import Rocchio
 

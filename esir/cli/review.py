@@ -16,10 +16,10 @@ from esir.cli import options
 from esir.cli.asking import ask, ask_number
 from esir.cli.output import print_json, say
 from esir.cli.rounds import Dialogue
-from esir.cli.targets import check_target
 from esir.errors import EsirError, StorageError
 from esir.formats import write_table
-from esir.formats.files import expand_home
+from esir.formats.files import check_target, expand_home
+from esir.formats.tables import TABLE_SUFFIXES
 from esir.index import Index
 from esir.records import Document
 from esir.records.dsl import Dsl
@@ -57,7 +57,7 @@ def command(
     """Search INDEX, mark each page of results, and get a better page. Prints the marks at the end."""
     if export:
         export = expand_home(export)
-        check_target(export, (".csv", ".tsv", ".xlsx"))  # A refusal at the end would come too late.
+        check_target(export, TABLE_SUFFIXES)  # A refusal at the end would come too late.
     if export and export.exists() and not settings["name"]:
         raise click.BadParameter(f"{export} exists, and may be the only copy of earlier marks.", param_hint="--export")
     text = options.query_of(words, query_dsl) if words or query_dsl else None

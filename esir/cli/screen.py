@@ -16,16 +16,14 @@ from esir.cli.output import print_json, progress_bar, say
 from esir.cli.screen_views import LISTS, as_table
 from esir.cli.seats import seated
 from esir.cli.sitting import Sitting
-from esir.cli.targets import check_target
 from esir.errors import InputError
 from esir.formats import read
 from esir.formats.decisions import STAGES
-from esir.formats.files import atomic_write
+from esir.formats.files import FIGURE_SUFFIXES, atomic_write, check_target
 from esir.index import Index
 from esir.records.table import printable
 from esir.review.stopping import StoppingRule
 from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
-from esir.screening.curves import CHART_SUFFIXES
 from esir.screening.export import GROUPS, STUDIES, groups
 from esir.screening.references import read_files
 from esir.screening.rules import MODES
@@ -49,7 +47,7 @@ _NEEDS = {
     "prior_labels": "prior",
     "prior_name": "prior",
 }
-_OUTPUTS = {"export": EXPORT_SUFFIXES, "plot": CHART_SUFFIXES, "diagram": CHART_SUFFIXES, "methods": (".txt", ".md")}
+_OUTPUTS = {"export": EXPORT_SUFFIXES, "plot": FIGURE_SUFFIXES, "diagram": FIGURE_SUFFIXES, "methods": (".txt", ".md")}
 _NUMBERED = re.compile(r"\d|[\W_]\w$")  # "roofs2" beside "roofs1", or "roofs-b" beside "roofs-a", is no slip
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from esir import limits
 from esir.errors import EsirError, InputError
 from esir.evaluation.truth import Truth
-from esir.formats.files import FilePath, shown
+from esir.formats.files import FilePath, printable_path
 from esir.formats.frames import is_frame
 from esir.formats.runs import Ranking, ranked, read_run
 from esir.formats.templates import read_query_template
@@ -39,7 +39,7 @@ def baseline_run(baseline: "Baseline | DataFrame", index: Index, truth: Truth, d
 def _given(baseline: Any, truth: Truth) -> Run:
     name = "the baseline"
     if isinstance(baseline, (str, os.PathLike)) or is_frame(baseline):
-        name, baseline = name if is_frame(baseline) else shown(baseline), read_run(baseline)
+        name, baseline = name if is_frame(baseline) else printable_path(baseline), read_run(baseline)
     if not isinstance(baseline, Mapping):
         raise InputError(f"baseline must be a run or a function from text to query DSL, not {baseline!r:.60}.")
     if not any(topic.id in baseline for topic in truth.topics):

@@ -1,7 +1,7 @@
 """`evaluate`: run every strategy on every topic, with a simulated user or a model as the judge."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, product
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from esir import limits
@@ -15,6 +15,7 @@ from esir.evaluation.rounds import Round, StepScorer, TopicScores
 from esir.evaluation.simulation import FixedRanking, Plan, Step, play
 from esir.evaluation.traces import gather
 from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, establish
+from esir.formats.numbering import Numbering
 from esir.index import Index
 from esir.records import Scope, Topic
 from esir.review import Judge, Review
@@ -183,11 +184,9 @@ def _named(strategies: Strategies) -> dict[str, Strategy]:
     if isinstance(strategies, Mapping):
         named = {str(name): get_strategy(strategy) for name, strategy in strategies.items()}
     else:
-        named = {}
+        unique = Numbering("{}-{}")
         several = strategies if isinstance(strategies, Iterable) and not isinstance(strategies, str) else [strategies]
-        for strategy in map(get_strategy, several):
-            names = (name_of(strategy) + (f"-{number}" if number > 1 else "") for number in count(1))
-            named[next(name for name in names if name not in named)] = strategy
+        named = {unique(name_of(strategy)): strategy for strategy in map(get_strategy, several)}
     if not named:
         raise InputError("name at least one strategy, such as 'rocchio'.")
     return named

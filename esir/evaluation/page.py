@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from esir.errors import InputError
-from esir.formats.files import FilePath, atomic_write, expand_home
+from esir.formats.files import FIGURE_SUFFIXES, FilePath, atomic_write, checked_suffix, expand_home
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +23,6 @@ COLOURS = ("#2f7de1", "#e8792b", "#1fa187", "#a35fd6", "#d9486e", "#a8921a")
 INK = "#6b7585"
 """Text, axes and baselines. The style sheet swaps this colour for its own in a dark page."""
 
-_FIGURE_FORMATS = ("png", "svg", "pdf")
 _STYLE: dict[Any, Any] = {
     # Labels hold users' words, in which a dollar sign is a dollar sign.
     "text.parse_math": False,
@@ -68,10 +66,7 @@ def figure_html(draw: Drawing, description: str, *, size: Size = (5.2, 3.4)) -> 
 
 def save_figure(draw: Drawing, path: FilePath, *, size: Size = (6.4, 4.0)) -> Path:
     """The same figure as a PNG, SVG or PDF file, by the path's suffix."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in _FIGURE_FORMATS:
-        raise InputError(f"{path}: a figure's name must end in .png, .svg or .pdf.")
-    image = _drawn(draw, size, kind, dpi=160)
+    image = _drawn(draw, size, checked_suffix(path, FIGURE_SUFFIXES).removeprefix("."), dpi=160)
     with atomic_write(path, "wb") as file:
         file.write(image)
     return expand_home(path)

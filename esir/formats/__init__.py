@@ -1,7 +1,7 @@
 """Readers and writers of documents, references, topics, judgments and runs."""
 
+from esir.formats.detection import FORMATS
 from esir.formats.export import write_references
-from esir.formats.identifying import FORMATS
 from esir.formats.qrels import read_qrels, write_qrels
 from esir.formats.reading import Reading, read, read_references
 from esir.formats.runs import read_run, write_run

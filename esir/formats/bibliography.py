@@ -1,7 +1,7 @@
 """A reference's citation in one spelling, whatever the database called its fields."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +13,7 @@ from esir.formats.names import split_authors
 CITATION = ("authors", "year", "doi", "journal", "volume", "issue", "pages", "pmid")
 """The normalised fields."""
 
-# Folded names of columns and tags, the most telling first.
+# The folded names of the columns and tags that fill each role, the most reliable first.
 _NAMES = {
     "authors": columns.AUTHORS,
     "year": columns.YEAR,
@@ -89,14 +89,16 @@ class _Fields:
         self._fields = fields
         self._keys = _keys_by_role(tuple(fields))
 
-    def values(self, role: str) -> Iterator[Any]:
-        return (self._fields[key] for key in self._keys[role] if not is_empty(self._fields[key]))
+    def values(self, role: str) -> list[Any]:
+        return [self._fields[key] for key in self._keys[role] if not is_empty(self._fields[key])]
 
     def first(self, role: str, parse: Callable[[str], Any] = str.strip) -> Any:
-        if not self._keys[role]:
-            return None
-        texts = (as_text(it) for value in self.values(role) for it in (value if isinstance(value, list) else [value]))
-        return next(filter(None, map(parse, texts)), None)
+        for key in self._keys[role]:
+            if not is_empty(value := self._fields[key]):
+                for item in value if isinstance(value, list) else [value]:
+                    if parsed := parse(as_text(item)):
+                        return parsed
+        return None
 
 
 def normalised(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from esir.errors import InputError
-from esir.formats.decoding import Text, warn_of_guess
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
+from esir.formats.numbering import Numbering
 
 if TYPE_CHECKING:
     from bibtexparser.model import Entry
@@ -26,7 +26,7 @@ _SIGNS = {r"\textless": "<", r"\textgreater": ">", r"\textbar": "|", r"\textunde
 _LINKS = ("doi", "url", "file", "eprint")
 
 
-def bibtex_records(text: Text) -> Iterator[ParsedRecord]:
+def bibtex_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each entry. Its id is its key, and a key that comes again gets a number."""
     from bibtexparser.middlewares.names import split_multiple_persons_names
 
@@ -48,26 +48,22 @@ def bibtex_records(text: Text) -> Iterator[ParsedRecord]:
         )
 
 
-def _entries(text: Text) -> "list[Entry]":
+def _entries(text: TextFile) -> "list[Entry]":
     """The entries in order. Databases repeat keys and fields, which BibTeX itself refuses; other faults are errors."""
     from bibtexparser import middlewares, model
     from bibtexparser.entrypoint import parse_string
     from bibtexparser.library import Library
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # its faults are reported below, with the file's name
-    source = text.whole(BIBTEX_CHARACTERS)
-    if text.guessed:
-        warn_of_guess(text.name)
-    blocks, keys = [], Counter[str]()
-    for block in parse_string(source, parse_stack=[]).blocks:
+    blocks, unique = [], Numbering("{}-{}")
+    for block in parse_string(text.whole(BIBTEX_CHARACTERS), parse_stack=[]).blocks:
         while isinstance(block, model.ParsingFailedBlock):
             if block.ignore_error_block is None:
                 cause = str(getattr(block.error, "abort_reason", block.error)).strip().partition("\n")[0]
                 raise InputError(f"{text.name}, line {_line(block)}: cannot read this BibTeX entry: {cause!r:.150}.")
             block = block.ignore_error_block
         if isinstance(block, model.Entry) and block.key:
-            keys[block.key] += 1
-            block.key += f"-{keys[block.key]}" if keys[block.key] > 1 else ""
+            block.key = unique(block.key)
         blocks.append(block)
     strings = {block.key: block for block in blocks if isinstance(block, model.String)}
     entries = [block for block in blocks if isinstance(block, model.Entry)]

@@ -30,11 +30,11 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def disarm(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def restore(text: str) -> str:
-    """Undo `disarm`."""
+def unescape_formula(text: str) -> str:
+    """Undo `escape_formula`."""
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text

@@ -47,7 +47,7 @@ class ColumnChoice:
     id: str | None = None
     title: str | None = None
     text: str | None = None
-    spare: tuple[str, ...] = ()  # other text columns, for a row whose own is empty
+    fallback_texts: tuple[str, ...] = ()  # other text columns, for a row whose own is empty
 
     @property
     def named(self) -> list[str]:

@@ -144,8 +144,8 @@ def _rayyan(notes: str) -> tuple[list[Vote], str]:
     """As in: RAYYAN-INCLUSION: {"Ann"=>"Excluded"} | RAYYAN-EXCLUSION-REASONS: wrong outcome,foreign language."""
     parts = dict(_RAYYAN_PART.findall(notes))
     reason = parts.get("RAYYAN-EXCLUSION-REASONS", "").split(",")[0].strip()
-    said = [(name, verdict_of(word)) for name, word, _ in _RAYYAN_PAIR.findall(parts.get("RAYYAN-INCLUSION", ""))]
-    votes = [Vote(verdict, name, reason=reason) for name, verdict in said if verdict]
+    stated = [(name, verdict_of(word)) for name, word, _ in _RAYYAN_PAIR.findall(parts.get("RAYYAN-INCLUSION", ""))]
+    votes = [Vote(verdict, name, reason=reason) for name, verdict in stated if verdict]
     written = _RAYYAN_PAIR.findall(parts.get("USER-NOTES", ""))
     return votes, "\n".join(f"{name}: {one or several.strip(chr(34))}" for name, one, several in written)
 

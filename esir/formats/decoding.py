@@ -38,17 +38,18 @@ def _encoding_of(block: bytes) -> str:
     return found["encoding"] or "cp1252"
 
 
-class Text:
+class TextFile:
     """A text file, read once and a block at a time. Every line end becomes a newline."""
 
     def __init__(self, entry: SourceFile, encoding: str | None = None) -> None:
         self.name = entry.name
         first = next(entry.blocks, b"")
-        self.guessed = False  # known once the first block that is not ASCII has been read
+        self.guessed = False  # whether Windows-1252 was assumed; the first block that is not ASCII decides
         self.small = len(first) < BLOCK_BYTES  # all of it is in `head`, so it can be read again
         self._line = 1
+        self._record_line = self._record_characters = 0
         self._rest = self._decode(chain([first], entry.blocks), encoding and _checked(encoding))
-        self.head = next(self._rest).lstrip("\ufeff")  # the first block, by which a format is told
+        self.head = next(self._rest).lstrip("\ufeff")  # the first block, from which the format is detected
         if "\0" in self.head[:200] and self.head.count("\0", 0, 200) > 1:
             raise NotTextError(
                 f"{self.name} is not a text file. If it is UTF-16 with no byte-order mark, pass --encoding utf-16-le."
@@ -71,15 +72,24 @@ class Text:
                 f"{self.name}, line {line}: this is not {encoding} text. Name the encoding with --encoding."
             ) from error
 
-    def pieces(self) -> Iterator[str]:
-        """The text, in parts of any length."""
-        warned = False
+    def start_record(self, line: int) -> None:
+        """A parser says where each record starts, so that one that never ends is refused before it fills memory."""
+        self._record_line, self._record_characters = line, -BLOCK_BYTES  # the current block may hold other records
+
+    def pieces(self, *, warn: bool = True) -> Iterator[str]:
+        """The text, in parts of any length. `warn` says so if the encoding had to be guessed."""
         for piece in chain([self.head], self._rest):
-            if self.guessed and not warned:
+            if self.guessed and warn:
                 warn_of_guess(self.name)
-                warned = True
+                warn = False
             yield piece
             self._line += piece.count("\n")
+            self._record_characters += len(piece)
+            if self._record_line and self._record_characters > RECORD_CHARACTERS:
+                raise LimitError(
+                    f"{self.name}, line {self._record_line}: "
+                    f"the record is longer than the limit of {RECORD_CHARACTERS:,} characters."
+                )
 
     def lines(self) -> Iterator[str]:
         """Each line, without its end."""
@@ -94,20 +104,14 @@ class Text:
         if unfinished := unfinished.removesuffix("\x1a"):  # DOS's end-of-file mark
             yield unfinished
 
-    def whole(self, limit: int = limits.DOCUMENT_CHARACTERS) -> str:
+    def whole(self, limit: int = limits.DOCUMENT_CHARACTERS, *, warn: bool = True) -> str:
         """All the text."""
-        text = self.head
-        self._line += text.count("\n")
-        for piece in self._rest:
+        text = ""
+        for piece in self.pieces(warn=warn):
             text += piece
-            self._line += piece.count("\n")
             if len(text) > limit:
                 raise LimitError(f"{self.name} is longer than the limit of {limit:,} characters. Split it.")
         return text
-
-    def long_record(self, line: int) -> LimitError:
-        """The error for a record that starts at this line and outgrows the limit."""
-        return LimitError(f"{self.name}, line {line}: the record is longer than {RECORD_CHARACTERS:,} characters.")
 
 
 def warn_of_guess(name: str) -> None:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import IO
 
 from esir.errors import InputError, LimitError
-from esir.formats.cells import Row, as_text, disarm, restore
+from esir.formats.cells import Row, as_text, escape_formula, unescape_formula
 from esir.formats.decoding import RECORD_CHARACTERS
 
 SEPARATORS = ",\t;|"
@@ -58,7 +58,7 @@ def delimited_rows(name: str, lines: Iterator[str], separator: str, *, width: in
                 del taken[1:]
         if len(taken) > 1 and _joined_by_stray_marks(taken, separator, width):
             raise _open_quote(name, start)
-        yield start, [restore(cell).strip() for cell in cells]
+        yield start, [unescape_formula(cell).strip() for cell in cells]
         start += len(taken)
         taken.clear()
 
@@ -80,11 +80,8 @@ def _open_quote(name: str, line: int) -> InputError:
 
 def write_delimited(file: IO[str], separator: str, rows: Iterable[Sequence[object]]) -> None:
     """Write rows as Excel does, with formulas disarmed."""
-    # csv searches its line terminator for every character that it writes, which is a quarter of its time.
-    writer = partial(csv.writer, file, delimiter=separator, lineterminator="")
-    plain, quoting = writer(), writer(quoting=csv.QUOTE_ALL)
+    plain, quoting = (csv.writer(file, delimiter=separator, quoting=it) for it in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
     for row in rows:
-        cells = [disarm(as_text(value)) for value in row]
+        cells = [escape_formula(as_text(value)) for value in row]
         # A row of several lines is quoted throughout, so that it cannot be taken for a stray mark.
         (quoting if any("\n" in cell or "\r" in cell for cell in cells) else plain).writerow(cells)
-        file.write("\r\n")

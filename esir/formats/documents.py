@@ -9,9 +9,10 @@ from esir.errors import InputError
 from esir.formats.bibliography import add_normalised, is_citation_field, is_empty, normalised
 from esir.formats.cells import as_text
 from esir.formats.columns import ColumnChoice, fold
+from esir.formats.numbering import Numbering
 from esir.records import Document
 
-_TELLING = ("authors", "year", "doi")  # with the title and text, these make a reference's id
+_ID_FIELDS = ("authors", "year", "doi")  # with the title and text, these make a reference's id
 
 
 class ParsedRecord(NamedTuple):
@@ -28,7 +29,7 @@ def from_fields(place: str, fields: dict[str, Any], columns: ColumnChoice, *, re
     """Take the id, title and text out of a row or a JSON object. The rest is metadata."""
     title = _prose(fields.pop(columns.title, "")) if columns.title else ""
     text = _prose(fields.pop(columns.text, "")) if columns.text else ""
-    for name in columns.spare:
+    for name in columns.fallback_texts:
         if references and is_empty(text):
             text = _prose(fields.get(name))  # the field stays, since an export keeps its columns
         elif not text.strip() and (text := _prose(fields.get(name))):
@@ -52,18 +53,12 @@ def to_documents(
     name: str, records: Iterable[ParsedRecord], *, references: bool, tagged: bool = False
 ) -> Iterator[Document]:
     """Check each record, and give an id to those that have none. `tagged` records are references to any reader."""
-    copies: dict[str, int] = {}
+    unique = Numbering("{}-{}")
     for record in records:
         record = _without_empty_marks(record) if references else record
-        identifier = record.id
         standard = normalised(record.fields) if references or tagged else {}
-        if not identifier:
-            identifier = _fingerprint(
-                record, {name: standard.get(name) for name in _TELLING} if references else record.fields
-            )
-            copies[identifier] = count = copies.get(identifier, 0) + 1
-            if count > 1:
-                identifier += f"-{count}"
+        hashed = {name: standard.get(name) for name in _ID_FIELDS} if references else record.fields
+        identifier = record.id or unique(_fingerprint(record, hashed))
         if references or tagged:
             if record.id:
                 record.fields.setdefault("id", record.id)  # it is exported even if a review renumbers the records

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from esir.errors import InputError
-from esir.formats.decoding import RECORD_CHARACTERS, Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
 
 if TYPE_CHECKING:
@@ -46,28 +46,27 @@ _FIELDS = (
 _OF_ELEMENT = {element: name for name, element, _ in _FIELDS} | {"issue": "issue", "rec-number": "id"}
 _OF_TAG = {tag: name for name, _, tag in _FIELDS}
 _ONE_A_LINE = ("authors", "editors", "keywords", "url")
-_OF_THE_LIBRARY = ("database", "source-app", "foreign-keys")  # these describe the user's own file, not the reference
+_LIBRARY_ELEMENTS = ("database", "source-app", "foreign-keys")  # these describe the user's own file, not the reference
 
 _Values = dict[str, list[str]]
 
 
-def xml_records(text: Text) -> Iterator[ParsedRecord]:
+def xml_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each <record>, as soon as it ends."""
     from xml.etree.ElementTree import ParseError, XMLPullParser
 
     parser: Any = XMLPullParser(["end"])
-    number = size = 0
+    number = 0
+    text.start_record(1)
     try:
         for position, piece in enumerate(text.pieces()):
             parser.feed(_NOT_XML.sub(" ", piece if position else piece.lstrip()))
-            size += len(piece)
             for _, element in parser.read_events():
                 if element.tag == "record":
-                    number, size = number + 1, 0
+                    number += 1
+                    text.start_record(1)  # EndNote writes the whole file on one line
                     yield _from_xml(f"record {number}", element)
                     element.clear()
-            if size > RECORD_CHARACTERS:
-                raise text.long_record(1)
         parser.close()
     except ParseError as error:
         raise InputError(f"{text.name}, record {number + 1}: not valid XML ({error}). Is the file cut short?") from None
@@ -75,7 +74,7 @@ def xml_records(text: Text) -> Iterator[ParsedRecord]:
 
 def _from_xml(place: str, record: "Element") -> ParsedRecord:
     values: _Values = {}
-    pending = [(child, "") for child in reversed(record) if child.tag not in _OF_THE_LIBRARY]
+    pending = [(child, "") for child in reversed(record) if child.tag not in _LIBRARY_ELEMENTS]
     while pending:
         element, parent = pending.pop()
         if children := [child for child in element if child.tag != "style"]:
@@ -90,16 +89,17 @@ def _from_xml(place: str, record: "Element") -> ParsedRecord:
     return _record(place, values)
 
 
-def tagged_records(text: Text) -> Iterator[ParsedRecord]:
+def tagged_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each record, from one %0 line to the next."""
     values: _Values = {}
-    name, start, size = "", 0, 0
+    name, start = "", 0
     for number, line in enumerate(text.lines(), 1):
         match = _LINE.match(line)
         if match and match[1] == "0":
             if start:
                 yield _record(f"line {start}", values)
-            values, start, size = {}, number, 0
+            values, start = {}, number
+            text.start_record(start)
         if not line.strip():
             continue
         if not start:
@@ -110,9 +110,6 @@ def tagged_records(text: Text) -> Iterator[ParsedRecord]:
             values.setdefault(name, []).append(((match[2] or "") if match else line).strip())
         else:
             values[name][-1] += f" {line.strip()}"
-        size += len(line)
-        if size > RECORD_CHARACTERS:
-            raise text.long_record(start)
     if start:
         yield _record(f"line {start}", values)
 

@@ -1,18 +1,16 @@
 """References with a review's decisions, for a reference manager or a spreadsheet."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from esir.errors import InputError
 from esir.formats.bibliography import CITATION, normalised
-from esir.formats.files import FilePath, atomic_write
-from esir.formats.names import cited
+from esir.formats.files import FilePath, atomic_write, checked_suffix
+from esir.formats.names import family_first
 from esir.formats.ris_writing import format_ris
-from esir.formats.tables import write_table
+from esir.formats.tables import TABLE_SUFFIXES, write_table
 from esir.records import Document
 
-EXPORT_SUFFIXES = (".ris", ".csv", ".tsv", ".xlsx")
+EXPORT_SUFFIXES = (".ris", *TABLE_SUFFIXES)
 
 _PARTS = ("id", "title", "abstract")
 _FIRST_FIELDS = ("authors", "year", "doi")
@@ -30,9 +28,7 @@ def write_references(
     In a table they stand before the metadata, but for those named in `last`. Returns the number of cells that were cut
     because they are too long for a workbook.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix not in EXPORT_SUFFIXES:
-        raise InputError(f"cannot tell which format to write from the name {path}. Use {', '.join(EXPORT_SUFFIXES)}.")
+    suffix = checked_suffix(path, EXPORT_SUFFIXES)
     extra = extra or {}
     added = list(dict.fromkeys(column for columns in extra.values() for column in columns))
     records = ((document, _originals(document, added), extra.get(document.id, {})) for document in documents)
@@ -53,7 +49,7 @@ def write_references(
 
 
 def _derived(rows: Sequence[Mapping[str, Any]]) -> set[str]:
-    """The columns that only repeat, in one spelling, what a file's own columns say. They come after those."""
+    """The normalised citation fields that only repeat what a file's own columns say. They are written last."""
     added, own = set(CITATION).difference(_FIRST_FIELDS), set[str]()
     for fields in rows:
         if unknown := added.intersection(fields) - own:
@@ -64,7 +60,7 @@ def _derived(rows: Sequence[Mapping[str, Any]]) -> set[str]:
 
 def _cell(name: str, fields: Mapping[str, Any]) -> object:
     value = fields.get(name)
-    return [cited(str(author)) for author in value] if name == "authors" and isinstance(value, list) else value
+    return [family_first(str(author)) for author in value] if name == "authors" and isinstance(value, list) else value
 
 
 def _originals(document: Document, added: list[str]) -> dict[str, Any]:

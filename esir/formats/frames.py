@@ -8,7 +8,7 @@ from esir.errors import InputError
 from esir.formats.cells import as_text
 from esir.formats.columns import ID, TOPIC_ID, ColumnChoice, find
 from esir.formats.documents import ParsedRecord, from_fields, to_documents
-from esir.formats.keyed import warn_if_textless
+from esir.formats.named_fields import warn_if_textless
 from esir.formats.tables import Table
 from esir.records import Document
 

@@ -3,27 +3,24 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from esir.errors import InputError
-from esir.formats.decoding import Text, warn_of_guess
+from esir.formats.decoding import TextFile
 
 JSON_CHARACTERS = 256 << 20  # a list is parsed whole; JSON Lines has no such limit
 
 _ONE_VALUE = re.compile(r"\s*(\[|\{[ \t]*\n)")
-_LONG_NUMBER = re.compile(rb"-0{19}|0{20}")
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
-def json_objects(text: Text) -> Iterator[tuple[str, dict[str, Any]]]:
+def json_objects(text: TextFile) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object, and its place in the file."""
     values: Iterator[tuple[str, Any]]
     if _ONE_VALUE.match(text.head):
         whole = _parse(text.name, text.whole(JSON_CHARACTERS), 1)
-        if text.guessed:
-            warn_of_guess(text.name)
         values = ((f"item {n}", value) for n, value in enumerate(whole if isinstance(whole, list) else [whole], 1))
     else:
         lines = enumerate(text.lines(), 1)
@@ -35,34 +32,29 @@ def json_objects(text: Text) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _parse(name: str, source: str, line: int) -> Any:
-    data = source.encode(errors="replace")
     try:
-        value = orjson.loads(data)
+        value = orjson.loads(source)
     except orjson.JSONDecodeError as error:
-        try:
-            return _parse_slowly(source)
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{name}, line {line + error.lineno - 1}: not valid JSON at column {error.colno} ({error.msg})."
-            ) from error
-    if _may_hold_long_integer(value, data):
-        try:
-            return _parse_slowly(source)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name}, line {line}: the JSON is nested too deeply.") from error
-    return value
+        with suppress(ValueError, RecursionError):
+            return _parse_leniently(source)
+        raise InputError(
+            f"{name}, line {line + error.lineno - 1}: not valid JSON at column {error.colno} ({error.msg})."
+        ) from error
+    try:
+        return _parse_leniently(source) if _holds_long_number(value) else value
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}, line {line}: the JSON is nested too deeply.") from error
 
 
-def _may_hold_long_integer(value: object, data: bytes) -> bool:
-    """orjson rounds an integer past 64 bits to a float. An object of nothing but text need not be searched."""
-    if isinstance(value, dict) and set(map(type, value.values())) == {str}:
-        return False
-    # A search for plain bytes is far faster than one for digits.
-    return b"0" * 19 in (digits := data.translate(_DIGITS_TO_ZERO)) and bool(_LONG_NUMBER.search(digits))
+def _holds_long_number(value: object) -> bool:
+    """Whether a number takes 20 characters or more. It may be an id, which orjson has rounded to a float."""
+    if isinstance(value, (dict, list)):
+        return any(map(_holds_long_number, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, (int, float)) and not -(10**18) < value < 10**19
 
 
-def _parse_slowly(source: str) -> Any:
-    """Keep a long integer as text. Python's own writer also gives NaN, and may leave half of a surrogate pair."""
+def _parse_leniently(source: str) -> Any:
+    """Keep a long integer as text, and accept what Python's own writer gives: NaN, and half of a surrogate pair."""
     value = json.loads(
         source.lstrip("\ufeff"),
         parse_constant=lambda _: None,

@@ -37,7 +37,7 @@ def _split_at_and(text: str) -> list[str]:
 
 
 def _split_at_commas(text: str) -> list[str]:
-    """A comma parts names only in the forms "Ash B, Cole DE" and "Ash, B., & Cole, D. E."."""
+    """A comma separates names only in the forms "Ash B, Cole DE" and "Ash, B., & Cole, D. E."."""
     parts = text.replace(", & ", ", ").split(", ")
     if len(parts) % 2 == 0 and all(_are_initials(word) for part in parts[1::2] for word in part.split()):
         return [f"{family}, {given}" for family, given in zip(parts[::2], parts[1::2], strict=True)]
@@ -70,7 +70,7 @@ def split_name(name: str) -> tuple[str, str]:
     return " ".join(words[at:]), (" ".join(words[:at]) + suffix).removeprefix(", ")
 
 
-def cited(name: str) -> str:
+def family_first(name: str) -> str:
     """The name as reference managers expect it: "Ash, B." for "Ash B", and "Ash, Bea" for "Bea Ash"."""
     family, given = split_name(name)
     if not given:

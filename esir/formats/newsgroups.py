@@ -6,7 +6,7 @@ from esir.records import Document
 
 SIGNATURE_LINES = 20  # after the conventional "-- "
 SIGNATURE_WORDS = 100
-BOXED_LINES = 10  # after a mere rule, which also parts the sections of a body
+BOXED_LINES = 10  # after a mere rule, which also separates the sections of a body
 
 _HEADER = re.compile(r"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?(?:Subject|Newsgroups):", re.IGNORECASE)
 _SUBJECT = re.compile(r"\n(?i:subject):(.*(?:\n[ \t].*)*)")

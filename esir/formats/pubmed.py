@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from esir.errors import InputError
-from esir.formats.decoding import RECORD_CHARACTERS, Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
 
 START = re.compile(r"\s*(?:PMID- *\d|PMC *- *(?:PMC)?\d)")
@@ -31,11 +31,11 @@ _NAMES = {
 }
 
 
-def pubmed_records(text: Text) -> Iterator[ParsedRecord]:
+def pubmed_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each record, from its PMID or PMC line to the next."""
     values: dict[str, list[list[str]]] = {}
     current: list[str] = []
-    start = size = last = 0
+    start = last = 0
     spaced = False  # whether the record has empty lines within it
     for number, line in enumerate(text.lines(), 1):
         if not line.strip():
@@ -45,7 +45,8 @@ def pubmed_records(text: Text) -> Iterator[ParsedRecord]:
         if match and _opens_record(match[1], values, after_gap and not spaced):
             if values:
                 yield _record(text.name, start, values)
-            values, start, size, spaced = {}, number, 0, False
+            values, start, spaced = {}, number, False
+            text.start_record(start)
         else:
             spaced |= after_gap
         if not start:
@@ -55,9 +56,6 @@ def pubmed_records(text: Text) -> Iterator[ParsedRecord]:
             values.setdefault(match[1], []).append(current)
         else:
             current.append(line.strip())
-        size += len(line)
-        if size > RECORD_CHARACTERS:
-            raise text.long_record(start)
     if values:
         yield _record(text.name, start, values)
 

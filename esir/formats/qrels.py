@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import listing
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.frames import NAME, frame_table, is_frame
-from esir.formats.runs import DOCUMENT_COLUMN, TOPIC_COLUMN, read_pair, spell_pair, trec_rows
+from esir.formats.runs import DOCUMENT_COLUMN, TOPIC_COLUMN, decode_ids, encode_ids, trec_rows
 from esir.formats.sources import beir_part
 from esir.formats.tables import WORKBOOK_SUFFIXES, Table, delimited_table, workbook_table
 from esir.records import Qrels
@@ -32,7 +32,7 @@ def read_qrels(path: "FilePath | DataFrame", *, encoding: str | None = None) -> 
     entry = beir_part(path, "qrels/test.tsv")
     if entry.suffix in WORKBOOK_SUFFIXES:
         rows = _from_table(workbook_table(entry, chain(*_COLUMNS), encoding))
-    elif _is_trec((text := Text(entry, encoding)).head):
+    elif _is_trec((text := TextFile(entry, encoding)).head):
         rows = _from_trec(text)
     else:
         rows = _from_table(delimited_table(text, chain(*_COLUMNS)))
@@ -58,7 +58,7 @@ def write_qrels(path: FilePath, qrels: Qrels) -> None:
     """Write TREC qrels, with ids spelled as `write_run` spells them."""
     with atomic_write(path) as file:
         for topic, grades in qrels.items():
-            file.writelines(f"{spell_pair(topic, document, '0')} {grade}\n" for document, grade in grades.items())
+            file.writelines(f"{encode_ids(topic, document, '0')} {grade}\n" for document, grade in grades.items())
 
 
 def _grade(spelled: str) -> int | None:
@@ -67,18 +67,18 @@ def _grade(spelled: str) -> int | None:
 
 
 def _is_trec(head: str) -> bool:
-    """Whether white space parts the fields. Tabs throughout make a table, whose ids may hold spaces."""
+    """Whether white space separates the fields. Tabs throughout make a table, whose ids may hold spaces."""
     start = _TREC_START.match(head)
     return start is not None and start[0].strip().count("\t") not in (2, 3)
 
 
-def _from_trec(text: Text) -> Iterator[Row]:
+def _from_trec(text: TextFile) -> Iterator[Row]:
     width = 0
     for line, fields in trec_rows(text):
         width = width or (3 if len(fields) == 3 else 4)
         if len(fields) != width:
             raise InputError(f"{text.name}, line {line}: expected {width} fields, and found {len(fields)}.")
-        yield line, [*read_pair(*fields[:3]), fields[3]] if width == 4 else fields
+        yield line, [*decode_ids(*fields[:3]), fields[3]] if width == 4 else fields
 
 
 def _from_table(table: Table) -> Iterator[Row]:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from esir.errors import InputError, LimitError
 from esir.formats import newsgroups, trec
 from esir.formats.columns import ColumnChoice, listing
-from esir.formats.decoding import NotTextError, Text, warn_of_guess
+from esir.formats.decoding import NotTextError, TextFile, warn_of_guess
+from esir.formats.detection import FORMATS, PROSE_SUFFIXES, REFERENCE_PARSERS, ReadOptions, identify, is_guess
 from esir.formats.documents import ParsedRecord, to_documents
-from esir.formats.files import FilePath, shown
+from esir.formats.files import FilePath, printable_path
 from esir.formats.frames import frame_documents, is_frame, refuse_file_options
-from esir.formats.identifying import FORMATS, PROSE_SUFFIXES, REFERENCE_PARSERS, Options, identify, is_guess
-from esir.formats.keyed import json_records, table_records
-from esir.formats.sources import SourceFile, entries, existing, is_container, log, single
+from esir.formats.named_fields import json_records, table_records
+from esir.formats.sources import SourceFile, existing_path, is_container, log, single_file, source_files
 from esir.formats.tables import Table, delimited_table, workbook_table
 from esir.records import Document
 
@@ -30,28 +30,28 @@ _TAGGED = {**REFERENCE_PARSERS, "trec": trec.trec_records}
 
 
 class Reading(Iterator[Document]):
-    """The documents of a file, a folder or an archive, which tells where each came from."""
+    """An iterator over the documents of a file, a folder or an archive. It knows which file each came from."""
 
     root: Path
     """The resolved path of what was named."""
     file: str
     """The file of the document that was yielded last: a path under `root`, or `root:member` in an archive."""
 
-    def __init__(self, source: FilePath, options: Options) -> None:
+    def __init__(self, source: FilePath, options: ReadOptions) -> None:
         if options.format is not None and options.format not in FORMATS:
             raise InputError(f"unknown format {options.format!r}. Choose from: {', '.join(FORMATS)}.")
-        path = existing(source)
+        path = existing_path(source)
         self.root = path.resolve()
         documents = self._documents(path, options)
         if (first := next(documents, None)) is None:
             kind = "references" if options.references else "documents"
-            raise InputError(f"{shown(source)} holds no {kind} that esir can read.")
+            raise InputError(f"{printable_path(source)} holds no {kind} that esir can read.")
         self._stream = chain([first], documents)
 
     def __next__(self) -> Document:
         return next(self._stream)
 
-    def _documents(self, path: Path, options: Options) -> Iterator[Document]:
+    def _documents(self, path: Path, options: ReadOptions) -> Iterator[Document]:
         alone = not is_container(path)
         skipped, guessed, kinds = [], [], set()
         for entry in _without_beir_extras(path):
@@ -71,7 +71,7 @@ class Reading(Iterator[Document]):
                 yield _whole_file(entry, text, post=kind == "newsgroups")
                 guessed += [entry.name] if text.guessed and kind == "text" else []
             elif is_guess(entry, options, alone):
-                yield from _on_trial(entry, text, _parsed(kind, text, options), options)
+                yield from _parsed_or_plain(entry, text, _parsed(kind, text, options), options)
             else:
                 yield from _parsed(kind, text, options)
         if guessed:
@@ -79,7 +79,7 @@ class Reading(Iterator[Document]):
         if skipped:
             log.warning("%s: skipped, since the format is not one that esir reads.", _first_of(skipped))
         if kinds and options.columns.named and kinds.isdisjoint(_WITH_COLUMNS):
-            log.warning("%s has no columns, so %s was not used.", shown(path), listing(options.columns.named))
+            log.warning("%s has no columns, so %s was not used.", printable_path(path), listing(options.columns.named))
 
 
 def read(
@@ -96,7 +96,9 @@ def read(
     Each file's name and first lines tell its format. A bad path, format or header raises at once, and a bad record
     when it is reached.
     """
-    return _started(source, Options(format, ColumnChoice(id_column, title_column, text_column), encoding, False))
+    return _open_source(
+        source, ReadOptions(format, ColumnChoice(id_column, title_column, text_column), encoding, False)
+    )
 
 
 def read_references(
@@ -109,10 +111,10 @@ def read_references(
     encoding: str | None = None,
 ) -> Iterator[Document]:
     """Like `read`, for exported references. The text is the abstract; metadata gains the normalised citation."""
-    return _started(path, Options(format, ColumnChoice(id_column, title_column, text_column), encoding, True))
+    return _open_source(path, ReadOptions(format, ColumnChoice(id_column, title_column, text_column), encoding, True))
 
 
-def _started(source: "FilePath | DataFrame", options: Options) -> Iterator[Document]:
+def _open_source(source: "FilePath | DataFrame", options: ReadOptions) -> Iterator[Document]:
     if not is_frame(source):
         return Reading(source, options)
     refuse_file_options(options.format, options.encoding)
@@ -131,30 +133,32 @@ def _first_of(files: list[str]) -> str:
 
 
 def _without_beir_extras(path: Path) -> Iterator[SourceFile]:
-    """The files to read. A BEIR collection's queries and qrels are no documents."""
+    """The files to read. A BEIR collection's queries and qrels are not documents."""
     if not is_container(path):
-        yield single(path)
+        yield single_file(path)
         return
     if (path / "corpus.jsonl").is_file() and (path / "queries.jsonl").is_file():
-        yield single(path / "corpus.jsonl")
+        yield single_file(path / "corpus.jsonl")
         return
     corpus, paths = None, None
-    for entry in entries(path):
+    for entry in source_files(path):
         if extra := _BEIR_EXTRA.fullmatch(entry.path):
-            paths = paths or {other.path for other in entries(path)}  # in a tar, the corpus may come later
+            paths = paths or {other.path for other in source_files(path)}  # in a tar, the corpus may come later
             if f"{extra[1]}/corpus.jsonl" in paths:
                 continue
         if entry.path.endswith("/corpus.jsonl"):
             if corpus:
                 raise InputError(
-                    f"{shown(path)} holds several BEIR collections, whose ids would clash "
-                    f"({shown(corpus)}, {shown(entry.path)}). Name the folder of one."
+                    f"{printable_path(path)} holds several BEIR collections, whose ids would clash "
+                    f"({printable_path(corpus)}, {printable_path(entry.path)}). Name the folder of one."
                 )
             corpus = entry.path
         yield entry
 
 
-def _on_trial(entry: SourceFile, text: Text, documents: Iterator[Document], options: Options) -> Iterator[Document]:
+def _parsed_or_plain(
+    entry: SourceFile, text: TextFile, documents: Iterator[Document], options: ReadOptions
+) -> Iterator[Document]:
     """The documents of a guessed format. If it fails from the start, the file is plain text or is skipped."""
     prose = entry.suffix in PROSE_SUFFIXES and text.small and not options.references
     try:
@@ -167,7 +171,7 @@ def _on_trial(entry: SourceFile, text: Text, documents: Iterator[Document], opti
     yield from chain(first, documents) if first or not prose else [_whole_file(entry, text, post=False)]
 
 
-def _parsed(kind: str, text: Text, options: Options) -> Iterator[Document]:
+def _parsed(kind: str, text: TextFile, options: ReadOptions) -> Iterator[Document]:
     if kind in ("csv", "tsv"):
         yield from _from_table(delimited_table(text, options.header_names), options)
     elif kind in _TAGGED:
@@ -178,8 +182,8 @@ def _parsed(kind: str, text: Text, options: Options) -> Iterator[Document]:
         yield from to_documents(text.name, records, references=options.references)
 
 
-def _whole_file(entry: SourceFile, text: Text, *, post: bool) -> Document:
-    content = text.whole()
+def _whole_file(entry: SourceFile, text: TextFile, *, post: bool) -> Document:
+    content = text.whole(warn=False)  # a folder gets one warning for all its files
     try:
         if post:
             return newsgroups.parse_post(entry.path, content)
@@ -188,7 +192,7 @@ def _whole_file(entry: SourceFile, text: Text, *, post: bool) -> Document:
         raise type(error)(f"{entry.name}: {error}") from error
 
 
-def _tagged(kind: str, text: Text) -> Iterator[ParsedRecord]:
+def _tagged(kind: str, text: TextFile) -> Iterator[ParsedRecord]:
     found = False
     for record in _TAGGED[kind](text):
         found = True
@@ -197,6 +201,6 @@ def _tagged(kind: str, text: Text) -> Iterator[ParsedRecord]:
         raise InputError(f"{text.name} holds no records in the {kind} format. It starts with {text.head[:40]!r}.")
 
 
-def _from_table(table: Table, options: Options) -> Iterator[Document]:
+def _from_table(table: Table, options: ReadOptions) -> Iterator[Document]:
     records = table_records(table, options.columns, references=options.references)
     return to_documents(table.name, records, references=options.references)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from esir.errors import InputError
-from esir.formats.decoding import RECORD_CHARACTERS, Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
 from esir.formats.sources import log
 
@@ -42,7 +42,7 @@ class _Block(NamedTuple):
         return self.has("TY", "ID", *_ABSTRACT_TAGS, *_TITLE_TAGS, *_AUTHOR_TAGS)
 
 
-def ris_records(text: Text) -> Iterator[ParsedRecord]:
+def ris_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each record from TY to ER. Numbers, links and other lines between records are passed over."""
     for block in _rejoined(text.name, _blocks(text)):
         record = _record(block.line, block.tagged)
@@ -54,21 +54,22 @@ def ris_records(text: Text) -> Iterator[ParsedRecord]:
         yield record
 
 
-def _blocks(text: Text) -> Iterator[_Block]:
+def _blocks(text: TextFile) -> Iterator[_Block]:
     tagged: _Tagged = []
     above: list[str] = []
-    start = size = 0
-    gap = 2
+    start, gap = 0, 2
+    text.start_record(1)
     for number, line in enumerate(text.lines(), 1):
         tag, space, value = match.groups() if (match := _LINE.match(line)) else ("", "", "")
         if tagged and value and len(space) not in (gap, 2):
             tag = ""
         if tag == "ER" or (tagged and tag == "TY" and _ends_before_ty(tagged)):
             yield _Block(start, tagged, tag == "ER", above)
-            tagged, above, size = [], [], 0
+            tagged, above = [], []
         if tag and tag != "ER":
             if not tagged:
                 start, gap = number, len(space)
+                text.start_record(start)
             tagged.append((tag, [value.strip()]))
         elif not tag and line.strip():
             (tagged[-1][1] if tagged else above).append(line.strip())
@@ -78,9 +79,6 @@ def _blocks(text: Text) -> Iterator[_Block]:
                 lines[-1] = lines[-1][: pasted.start()].strip()
                 yield _Block(start, tagged, False, above)
                 tagged, above, start = [("TY", [pasted[0].removeprefix("TY  - ")])], [], number
-        size += len(line)
-        if size > RECORD_CHARACTERS:
-            raise text.long_record(start)
     if _Block(start, tagged, False, above).is_record:
         raise InputError(f"{text.name}, line {start}: this record has no 'ER  -' line. Is the file cut short?")
 
@@ -92,12 +90,12 @@ def _ends_before_ty(tagged: _Tagged) -> bool:
 
 
 def _is_rest_of_host(block: _Block) -> bool:
-    """Where only a TY was pasted, the fields after it have no title or abstract, and are the host's."""
+    """Whether only a TY line was pasted into an abstract, so that these fields belong to the record above it."""
     return len(block.tagged) > 1 and block.tagged[0][0] == "TY" and not block.has("ID", *_TITLE_TAGS, *_ABSTRACT_TAGS)
 
 
 def _rejoined(name: str, blocks: Iterator[_Block]) -> Iterator[_Block]:
-    """The records. One that was pasted into an abstract cuts its host in two, and the second part has no TY."""
+    """The records. One that was pasted into another's abstract cuts that host in two, and the parts are joined."""
     held: list[_Block] = []
     for block in blocks:
         in_abstract = bool(held) and not held[0].closed and held[0].tagged[-1][0] in _ABSTRACT_TAGS
@@ -115,13 +113,13 @@ def _rejoined(name: str, blocks: Iterator[_Block]) -> Iterator[_Block]:
             held[-1].tagged.extend(block.tagged)
         elif block.is_record or (block.closed and block.has("DO")):
             if not in_abstract or not block.closed or len(held) > _MOST_PASTED:
-                yield from _released(name, held)
+                yield from _warned_if_nested(name, held)
                 held = []
             held.append(block)
-    yield from _released(name, held)
+    yield from _warned_if_nested(name, held)
 
 
-def _released(name: str, held: list[_Block]) -> list[_Block]:
+def _warned_if_nested(name: str, held: list[_Block]) -> list[_Block]:
     if len(held) > 1:
         log.warning("%s, line %d: a record starts inside the abstract above it. Both were read.", name, held[1].line)
     return held

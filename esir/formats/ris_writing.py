@@ -8,7 +8,7 @@ from typing import Any
 from esir.formats.bibliography import bare_doi, is_citation_field, normalised, reference_type
 from esir.formats.cells import as_text
 from esir.formats.columns import fold
-from esir.formats.names import cited, split_authors
+from esir.formats.names import family_first, split_authors
 from esir.records import Document
 
 _TAG = re.compile(r"(?!ER|ID)[A-Z][A-Z0-9]")
@@ -46,7 +46,7 @@ def format_ris(document: Document, fields: Mapping[str, Any], extra: Mapping[str
 
 
 def _citation(kind: str, standard: Mapping[str, Any], fields: Mapping[str, Any]) -> _Pairs:
-    yield from (("AU", cited(name)) for name in standard.get("authors", ()))
+    yield from (("AU", family_first(name)) for name in standard.get("authors", ()))
     yield from ((tag, standard[name]) for tag, name in (("PY", "year"), ("DO", "doi")) if name in standard)
     if "journal" in standard and not ("TY" in fields and standard["journal"] in map(fields.get, _JOURNAL_TAGS)):
         yield "JO" if kind.endswith("JOUR") else "T2", standard["journal"]
@@ -71,14 +71,14 @@ def _first_and_last(pages: str) -> tuple[str, str]:
 
 def _other_fields(fields: Mapping[str, Any], standard: Mapping[str, Any], written: set[str]) -> _Pairs:
     """Each field that the citation does not hold already, under its own tag if that is still free."""
-    said = {fold(as_text(value)) for value in (*standard.values(), *standard.get("pages", "").split("-"))}
+    stated = {fold(as_text(value)) for value in (*standard.values(), *standard.get("pages", "").split("-"))}
     for name, value in fields.items():
         text, has_tag = as_text(value), "TY" in fields and _TAG.fullmatch(name)
         if name == "TY" or not text:
             continue
         if has_tag and (_OTHER_TAG.get(name, name) not in written or name == "N1"):
             yield from _repeated(name, value)
-        elif is_citation_field(name) and (fold(text) in said or _respells(value, standard)):
+        elif is_citation_field(name) and (fold(text) in stated or _respells(value, standard)):
             continue
         elif has_tag:
             yield "N1", _own_note(f"{name} (original)", value)

@@ -11,10 +11,10 @@ from urllib.parse import quote, unquote
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import listing
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.files import FilePath, atomic_write
 from esir.formats.frames import NAME, frame_table, is_frame
-from esir.formats.sources import single
+from esir.formats.sources import single_file
 from esir.formats.tables import Table
 from esir.records import Run, as_ids
 
@@ -31,7 +31,7 @@ _UNSAFE = re.compile(r"[\s\x00-\x1f\ufeff]|^#")
 
 
 def _escaped(name: str) -> str:
-    """White space parts the fields, so an id that has any is percent-encoded. Other ids stay as qrels spell them."""
+    """White space separates fields, so an id that has any is percent-encoded. Other ids stay as qrels spell them."""
     if not name:
         raise InputError("a run file cannot hold an empty id or name.")
     if not _UNSAFE.search(name):
@@ -39,7 +39,7 @@ def _escaped(name: str) -> str:
     return _UNSAFE.sub(lambda match: quote(match[0]), name.replace("%", "%25"))
 
 
-def spell_pair(topic: str, document: str, plain: str) -> str:
+def encode_ids(topic: str, document: str, plain: str) -> str:
     """The first three fields of a line of a run or of qrels.
 
     An id may hold "%20" of its own, as a URL does. So the second field, which trec_eval ignores, says what is encoded.
@@ -49,12 +49,12 @@ def spell_pair(topic: str, document: str, plain: str) -> str:
     return f"{first} {f'Q{flag}' if flag else plain} {third}"
 
 
-def read_pair(topic: str, flag: str, document: str) -> tuple[str, str]:
-    """Undo `spell_pair`."""
+def decode_ids(topic: str, flag: str, document: str) -> tuple[str, str]:
+    """Undo `encode_ids`."""
     return unquote(topic) if flag in ("Q1", "Q3") else topic, unquote(document) if flag in ("Q2", "Q3") else document
 
 
-def trec_rows(text: Text) -> Iterator[Row]:
+def trec_rows(text: TextFile) -> Iterator[Row]:
     """The fields of each line that is neither blank nor a comment."""
     for number, line in enumerate(text.lines(), 1):
         if (fields := line.split()) and not fields[0].startswith("#"):
@@ -83,7 +83,7 @@ def write_run(path: FilePath, run: Mapping[str, Ranking], name: str = "esir") ->
     with atomic_write(path) as file:
         for topic, ranking in run.items():
             for rank, document in enumerate(ranked(topic, ranking), 1):
-                file.write(f"{spell_pair(topic, document, 'Q0')} {rank} {len(ranking) - rank + 1} {tag}\n")
+                file.write(f"{encode_ids(topic, document, 'Q0')} {rank} {len(ranking) - rank + 1} {tag}\n")
 
 
 def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Run:
@@ -91,7 +91,7 @@ def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Ru
     if is_frame(path):
         name, rows = NAME, _table_rows(frame_table(path, encoding))
     else:
-        text = Text(single(path), encoding)
+        text = TextFile(single_file(path), encoding)
         name, rows = text.name, trec_rows(text)
     scores: dict[str, dict[str, float]] = {}
     for line, fields in rows:
@@ -104,7 +104,7 @@ def read_run(path: "FilePath | DataFrame", *, encoding: str | None = None) -> Ru
             raise InputError(
                 f"{name}, line {line}: expected 'topic Q0 document rank score name', not {' '.join(fields)[:80]!r}."
             )
-        topic, document = read_pair(topic, flag, document)
+        topic, document = decode_ids(topic, flag, document)
         scored = scores.setdefault(topic, {})
         if document in scored:
             raise InputError(f"{name}, line {line}: topic {topic!r} lists the document {document!r} twice.")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from esir.errors import EsirError, InputError, LimitError
-from esir.formats.files import FilePath, expand_home, shown
+from esir.formats.files import FilePath, expand_home, printable_path
 
 BLOCK_BYTES = 4 << 20
 UNPACKED_BYTES = 256 << 20  # any archive may unpack to this much,
@@ -29,16 +29,16 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
 class SourceFile(NamedTuple):
-    """One file, to be read once and before the next entry is asked for."""
+    """One file. Read it once, and before asking for the next."""
 
     location: str  # as it was named; a member of an archive is archive:member
-    path: str  # with slashes, from the folder that holds it or that was named; no .gz
+    path: str  # the basis of ids: it starts at the folder that was named, or that holds the file, and drops .gz
     blocks: Iterator[bytes]
 
     @property
     def name(self) -> str:
         """The location, for messages."""
-        return shown(self.location)
+        return printable_path(self.location)
 
     @property
     def suffix(self) -> str:
@@ -56,11 +56,11 @@ class SourceFile(NamedTuple):
         return bytes(data)
 
 
-class Allowance:
+class UnpackLimit:
     """Counts what a packed file gives, so that a small file cannot keep a reader busy for hours."""
 
     def __init__(self, name: str, packed_bytes: int) -> None:
-        self._name = shown(name)
+        self._name = printable_path(name)
         self._limit = self._left = max(UNPACKED_BYTES, UNPACKED_RATIO * packed_bytes)
 
     def spend(self, size: int) -> None:
@@ -72,7 +72,7 @@ class Allowance:
             )
 
 
-def existing(source: FilePath) -> Path:
+def existing_path(source: FilePath) -> Path:
     """The path, if something is there."""
     if not isinstance(source, (str, os.PathLike)) or source == "":
         raise InputError(f"expected the path of a file or folder, not {source!r:.60}.")
@@ -80,7 +80,7 @@ def existing(source: FilePath) -> Path:
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise InputError(f"{shown(source)}: no such file or folder.") from None
+        raise InputError(f"{printable_path(source)}: no such file or folder.") from None
     except OSError as error:
         raise _unreadable(str(source), error) from error
     return path
@@ -91,38 +91,40 @@ def is_container(path: Path) -> bool:
     return path.is_dir() or bool(_ARCHIVE.search(path.name))
 
 
-def entries(path: Path) -> Iterator[SourceFile]:
+def source_files(path: Path) -> Iterator[SourceFile]:
     """The files of a folder or an archive, but for hidden ones and indexes; or the one file that was named."""
     if path.is_dir():
         if _is_index(path):
-            raise InputError(f"{shown(path)} is an esir index, not a folder of documents.")
+            raise InputError(f"{printable_path(path)} is an esir index, not a folder of documents.")
         return _folder(str(path), path.resolve().name, frozenset())
     if _ARCHIVE.search(path.name):
         return _zip(path) if path.suffix.lower() == ".zip" else _tar(path)
-    return iter([single(path)])
+    return iter([single_file(path)])
 
 
-def single(source: FilePath) -> SourceFile:
+def single_file(source: FilePath) -> SourceFile:
     """One file, which may be compressed."""
-    path = existing(source)
+    path = existing_path(source)
     if is_container(path):
-        raise InputError(f"{shown(source)} is a folder or an archive. Name one file.")
+        raise InputError(f"{printable_path(source)} is a folder or an archive. Name one file.")
     return _file(str(path), f"{path.absolute().parent.resolve().name}/{path.name}")
 
 
 def beir_part(source: FilePath, part: str) -> SourceFile:
     """The file that was named or, given the folder of a BEIR collection, that part of it."""
-    path = existing(source)
-    return single(path / part if path.is_dir() else source)
+    path = existing_path(source)
+    return single_file(path / part if path.is_dir() else source)
 
 
 def _file(name: str, path: str) -> SourceFile:
     return _entry(
-        name, path, lambda: io.BufferedReader(io.FileIO(name)), lambda: Allowance(name, Path(name).stat().st_size)
+        name, path, lambda: io.BufferedReader(io.FileIO(name)), lambda: UnpackLimit(name, Path(name).stat().st_size)
     )
 
 
-def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Callable[[], Allowance]) -> SourceFile:
+def _entry(
+    name: str, path: str, opener: Callable[[], IO[bytes]], unpack_limit: Callable[[], UnpackLimit]
+) -> SourceFile:
     path = path.encode(errors="backslashreplace").decode()  # a file's name need not be valid text, but an id must
     stem, dot, ending = path.rpartition(".")
     codec = _CODECS.get(dot + ending.lower())
@@ -135,7 +137,7 @@ def _entry(name: str, path: str, opener: Callable[[], IO[bytes]], allowance: Cal
                 if codec is None:
                     yield from iter(partial(stream.read, BLOCK_BYTES), b"")
                     return
-                left = allowance()
+                left = unpack_limit()
                 with importlib.import_module(codec).open(stream) as unpacked:
                     while block := unpacked.read(BLOCK_BYTES):
                         left.spend(len(block))
@@ -170,7 +172,7 @@ def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Source
     except OSError as error:
         raise _unreadable(folder, error) from error
     if _is_index(real):
-        log.warning("%s: skipped, since it is an esir index.", shown(folder))
+        log.warning("%s: skipped, since it is an esir index.", printable_path(folder))
         return
     for name, location, is_folder, is_file in children:
         if _HIDDEN.match(name):
@@ -181,24 +183,24 @@ def _folder(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[Source
             yield _file(location, f"{prefix}/{name}")
 
 
-def _member(archive: Path, member: str, opener: Callable[[], IO[bytes]], allowance: Allowance) -> SourceFile:
+def _member(archive: Path, member: str, opener: Callable[[], IO[bytes]], unpack_limit: UnpackLimit) -> SourceFile:
     path = member.replace("\\", "/").removeprefix("./").lstrip("/")
     if "/" not in path:
         path = f"{_ARCHIVE.sub('', archive.name)}/{path}"
-    return _entry(f"{archive}:{member}", path, opener, lambda: allowance)
+    return _entry(f"{archive}:{member}", path, opener, lambda: unpack_limit)
 
 
 def _tar(path: Path) -> Iterator[SourceFile]:
     import tarfile
 
-    allowance = Allowance(str(path), path.stat().st_size)
+    unpack_limit = UnpackLimit(str(path), path.stat().st_size)
     try:
         with tarfile.open(path) as archive:
             while member := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
-                allowance.spend(member.size + tarfile.BLOCKSIZE)
+                unpack_limit.spend(member.size + tarfile.BLOCKSIZE)
                 if member.isfile() and not _HIDDEN.search(member.name):
-                    yield _member(path, member.name, partial(archive.fileobject, archive, member), allowance)
+                    yield _member(path, member.name, partial(archive.fileobject, archive, member), unpack_limit)
             # tarfile takes a damaged header for the end. The true end is zeros, and reading them checks gzip's sum.
             padding = archive.fileobj.read(BLOCK_BYTES)
             if not padding or padding.strip(b"\0"):
@@ -212,14 +214,14 @@ def _tar(path: Path) -> Iterator[SourceFile]:
 def _zip(path: Path) -> Iterator[SourceFile]:
     import zipfile
 
-    allowance = Allowance(str(path), path.stat().st_size)
+    unpack_limit = UnpackLimit(str(path), path.stat().st_size)
     try:
         with zipfile.ZipFile(path) as archive:
             members = sorted(archive.infolist(), key=lambda member: member.filename.split("/"))
-            allowance.spend(sum(member.file_size for member in members))
+            unpack_limit.spend(sum(member.file_size for member in members))
             for member in members:
                 if not member.filename.endswith("/") and not _HIDDEN.search(member.filename):
-                    yield _member(path, member.filename, partial(archive.open, member), allowance)
+                    yield _member(path, member.filename, partial(archive.open, member), unpack_limit)
     except EsirError:
         raise
     except (zipfile.BadZipFile, NotImplementedError, ValueError, *_DAMAGE) as error:
@@ -228,4 +230,4 @@ def _zip(path: Path) -> Iterator[SourceFile]:
 
 def _unreadable(name: str, error: Exception) -> InputError:
     cause = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "it is damaged"
-    return InputError(f"cannot read {shown(name)}: {shown(cause).rstrip('.:')}.")
+    return InputError(f"cannot read {printable_path(name)}: {printable_path(cause).rstrip('.:')}.")

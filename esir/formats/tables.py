@@ -1,23 +1,23 @@
 """CSV, TSV and XLSX tables: finding the header, reading the rows under it, and writing."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 
 from esir.errors import InputError
 from esir.formats.cells import Row
 from esir.formats.columns import find, fold
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line, write_delimited
-from esir.formats.files import FilePath, atomic_write, shown
-from esir.formats.sources import SourceFile, log, single
+from esir.formats.files import FilePath, atomic_write, checked_suffix, printable_path
+from esir.formats.numbering import Numbering
+from esir.formats.sources import SourceFile, log, single_file
 from esir.formats.workbooks import sheets, write_workbook
 
 HEADER_LINES = 50  # how far down the header may be
 HEADER_CHARACTERS = 100_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")  # those that can be written
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 # Lines between rows: a comment (but not a #hashtag), Markdown's fence, and a heading that Abstrackr writes.
@@ -42,21 +42,21 @@ class Table:
 
 def read_table(path: FilePath, *, columns: Iterable[str] = (), encoding: str | None = None) -> Table:
     """Open a table. Its header is the row near the top with most of the names in `columns`, or else the widest."""
-    entry = single(path)
+    entry = single_file(path)
     if entry.suffix in WORKBOOK_SUFFIXES:
         return workbook_table(entry, columns, encoding)
-    return delimited_table(Text(entry, encoding), columns)
+    return delimited_table(TextFile(entry, encoding), columns)
 
 
-def _likeness(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
-    """How much a row looks like the header. Among rows that name a column, width does not count."""
+def _header_score(cells: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
+    """How much a row looks like the header: its number of known column names or, with none, of filled cells."""
     names = len(known.intersection(fold(cell) for cell in cells if len(cell) < 200))
     if names == 1 and _ID_LIKE.fullmatch(cells[0].strip()):  # data, such as topic 7, whose query is "class"
         names = 0
     return names, 0 if names else sum(1 for cell in cells if cell.strip())
 
 
-def delimited_table(text: Text, columns: Iterable[str]) -> Table:
+def delimited_table(text: TextFile, columns: Iterable[str]) -> Table:
     """The table in a text file, whichever separator it uses."""
     known = frozenset(map(fold, columns))
     lines = text.lines()
@@ -65,17 +65,17 @@ def delimited_table(text: Text, columns: Iterable[str]) -> Table:
         raise InputError(f"{text.name} is empty.")
     splits = {mark: [split_line(line[:HEADER_CHARACTERS], mark) for line in top] for mark in SEPARATORS}
 
-    def merit(choice: tuple[int, str]) -> tuple[int, ...]:
+    def header_score(choice: tuple[int, str]) -> tuple[int, ...]:
         position, mark = choice
         cells = splits[mark][position]
-        names, filled = _likeness(cells, known)
+        names, filled = _header_score(cells, known)
         if names:
             return names, -position, len(cells)
         # With no name to go by, the header is the first full row of the commonest width.
         alike = sum(len(other) == len(cells) for other in splits[mark]) if filled > 1 else 0
         return 0, alike, min(filled, 2), -position, mark == "\t", filled
 
-    position, separator = max(((at, mark) for at in range(len(top)) for mark in SEPARATORS), key=merit)
+    position, separator = max(((at, mark) for at in range(len(top)) for mark in SEPARATORS), key=header_score)
     width = len(splits[separator][position])
     separator = separator if width > 1 else NO_SEPARATOR
     rows = delimited_rows(text.name, chain(top[position:], lines), separator, width=width, start=position + 1)
@@ -92,9 +92,9 @@ def workbook_table(entry: SourceFile, columns: Iterable[str], encoding: str | No
     found = []
     for sheet, rows in sheets(entry):
         if top := list(islice((row for row in rows if any(row[1])), HEADER_LINES)):
-            merits = [_likeness(cells, known) for _, cells in top]
-            position = merits.index(max(merits))
-            found.append((merits[position], sheet, position, chain(top[position:], rows)))
+            scores = [_header_score(cells, known) for _, cells in top]
+            position = scores.index(max(scores))
+            found.append((scores[position], sheet, position, chain(top[position:], rows)))
     if not found:
         raise InputError(f"{entry.name} is empty.")
     _, chosen, position, table = max(found, key=lambda candidate: candidate[0])
@@ -105,11 +105,7 @@ def workbook_table(entry: SourceFile, columns: Iterable[str], encoding: str | No
 
 def _table(name: str, rows: Iterator[Row], at_top: bool) -> Table:
     line, cells = next(rows)
-    header, seen = [], Counter[str]()
-    for position, cell in enumerate(cells, 1):
-        column = cell or f"column {position}"
-        seen[column] += 1
-        header.append(column if seen[column] == 1 else f"{column} ({seen[column]})")
+    header = list(map(Numbering(), (cell or f"column {position}" for position, cell in enumerate(cells, 1))))
     return Table(name, header, _body(name, rows, cells), (line, cells) if at_top else None)
 
 
@@ -142,12 +138,10 @@ def write_table(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[o
 
     Returns the number of cells that were cut because they are too long for a workbook.
     """
-    suffix = Path(path).suffix.lower()
+    suffix = checked_suffix(path, TABLE_SUFFIXES)
     if suffix == ".xlsx":
         with atomic_write(path, "wb") as file:
-            return write_workbook(file, shown(path), chain([header], rows))
-    if suffix not in (".csv", ".tsv"):
-        raise InputError(f"cannot tell which format to write from the name {path}. End it in .csv, .tsv or .xlsx.")
+            return write_workbook(file, printable_path(path), chain([header], rows))
     with atomic_write(path) as file:
         if suffix == ".csv":
             file.write("\ufeff")  # without it, Excel does not take the file for UTF-8

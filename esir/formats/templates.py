@@ -6,16 +6,16 @@ from typing import Any
 import orjson
 
 from esir.errors import InputError
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.files import FilePath
-from esir.formats.sources import single
+from esir.formats.sources import single_file
 
 PLACEHOLDER = "{{query}}"
 
 
 def read_query_template(path: FilePath) -> Callable[[str], Any]:
     """A function that puts text wherever a string of the file says {{query}}. The text cannot change the structure."""
-    text = Text(single(path))
+    text = TextFile(single_file(path))
     source = text.whole()
     try:
         orjson.loads(source)

@@ -10,7 +10,7 @@ import orjson
 from esir.errors import InputError
 from esir.formats.cells import as_text
 from esir.formats.columns import TOPIC_ID, find, listing
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.files import FilePath
 from esir.formats.frames import NAME, frame_table, is_frame
 from esir.formats.jsonl import json_objects
@@ -37,7 +37,7 @@ def read_topics(path: "FilePath | DataFrame", *, encoding: str | None = None) ->
     entry = beir_part(path, "queries.jsonl")
     if entry.suffix in WORKBOOK_SUFFIXES:
         found = _from_table(workbook_table(entry, TOPIC_ID + _QUERY + _LABEL, encoding))
-    elif (text := Text(entry, encoding)).head.lstrip().startswith(("{", "[")):
+    elif (text := TextFile(entry, encoding)).head.lstrip().startswith(("{", "[")):
         found = _from_json(text)
     elif text.head.lstrip().startswith("<") and TOPICS_START.search(text.head):
         found = trec_topics(text)
@@ -72,7 +72,7 @@ def _columns(header: Sequence[str], place: str) -> tuple[str, str, str | None]:
     return identifier, query, find(header, _LABEL)
 
 
-def _from_json(text: Text) -> Iterator[tuple[str, Topic]]:
+def _from_json(text: TextFile) -> Iterator[tuple[str, Topic]]:
     for place, fields in json_objects(text):
         names = _columns(list(fields), f"{text.name}, {place}")
         identifier, query, label = (as_text(fields[name]).strip() if name else "" for name in names)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from esir.errors import InputError
-from esir.formats.decoding import RECORD_CHARACTERS, Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
 from esir.records import Topic
 
@@ -19,28 +19,26 @@ _NUMBER = re.compile(r"""\b(?:number|id)=["']([^"'<>]+)""", re.IGNORECASE)
 _CAPTION = re.compile(r"^(?:Number|Topic|Description):\s*", re.IGNORECASE)
 
 
-def _elements(text: Text, tag: str) -> Iterator[tuple[int, str, str]]:
+def _elements(text: TextFile, tag: str) -> Iterator[tuple[int, str, str]]:
     """The line, opening tag and content of each such element."""
     boundary = re.compile(rf"(</?(?:{tag})(?:\s[^<>]{{0,200}})?>)", re.IGNORECASE)
     pieces: list[str] = []
-    opening, start, size = "", 0, 0
+    opening, start = "", 0
     for number, line in enumerate(text.lines(), 1):
         for position, piece in enumerate(boundary.split(line + "\n") if "<" in line else [line + "\n"]):
             if position % 2 == 0:
                 if opening:
                     pieces.append(piece)
-                    size += len(piece)
             elif piece[1] == "/":
                 if not opening:
                     raise InputError(f"{text.name}, line {number}: {piece} closes nothing.")
                 yield start, opening, "".join(pieces)
-                pieces, opening, size = [], "", 0
+                pieces, opening = [], ""
             elif opening:
                 raise InputError(f"{text.name}, line {start}: {opening!r} is not closed before the next one.")
             else:
                 opening, start = piece, number
-        if size > RECORD_CHARACTERS:
-            raise text.long_record(start)
+                text.start_record(start)
     if opening:
         raise InputError(f"{text.name}, line {start}: {opening!r} is never closed. Is the file cut short?")
 
@@ -60,7 +58,7 @@ def _cut(content: str, tags: str) -> tuple[str, str]:
     return " ".join(inner.split()), f"{content[: opening.start()]} {content[closing.end() :]}"
 
 
-def trec_records(text: Text) -> Iterator[ParsedRecord]:
+def trec_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each <DOC>. All its text is kept, but for its numbers and the HTTP header of a web page."""
     for line, opening, content in _elements(text, "DOC"):
         identifier, content = _cut(content, "DOCNO")
@@ -74,7 +72,7 @@ def trec_records(text: Text) -> Iterator[ParsedRecord]:
         yield ParsedRecord(f"line {line}", identifier, title, _plain(content), {})
 
 
-def trec_topics(text: Text) -> Iterator[tuple[str, Topic]]:
+def trec_topics(text: TextFile) -> Iterator[tuple[str, Topic]]:
     """Each <top> or <topic>, and its place. The query is the title, or else the description."""
     for line, opening, content in _elements(text, "top|topic"):
         attribute = _NUMBER.search(opening)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from esir.errors import InputError
-from esir.formats.decoding import RECORD_CHARACTERS, Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
 
 START = re.compile(r"\s*(?:FN [^\n]*\s+VR \d|PT [A-Z] *\n\s*[A-Z][A-Z0-9] \S)")
@@ -37,10 +37,10 @@ _NAMES = {
 }
 
 
-def web_of_science_records(text: Text) -> Iterator[ParsedRecord]:
+def web_of_science_records(text: TextFile) -> Iterator[ParsedRecord]:
     """Each record, from PT to ER."""
     values: dict[str, list[str]] = {}
-    tag, start, size = "", 0, 0
+    tag, start = "", 0
     for number, line in enumerate(text.lines(), 1):
         match = _LINE.match(line)
         if match and match[1] == "PT" and values:
@@ -51,14 +51,12 @@ def web_of_science_records(text: Text) -> Iterator[ParsedRecord]:
             values = {}
         elif match and (values or match[1] not in _BETWEEN_RECORDS):
             if not values:
-                start, size = number, 0
+                start = number
+                text.start_record(start)
             tag = match[1]
             values.setdefault(tag, []).append((match[2] or "").strip())
         elif values and line.strip():
             values[tag].append(line.strip())
-        size += len(line)
-        if values and size > RECORD_CHARACTERS:
-            raise text.long_record(start)
     if values:
         raise InputError(f"{text.name}, line {start}: this record has no 'ER' line. Is the file cut short?")
 

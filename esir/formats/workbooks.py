@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from esir.errors import EsirError, InputError, LimitError
 from esir.formats.cells import Row, as_text
-from esir.formats.sources import Allowance, SourceFile, log
+from esir.formats.sources import SourceFile, UnpackLimit, log
 
 WORKBOOK_BYTES = 256 << 20
 CELL_CHARACTERS = 32_767  # Excel's own limits
@@ -20,8 +20,7 @@ _COLUMN = re.compile(rb""" r=["']([A-Z]{1,3})""")
 _LAST_ROW = re.compile(rb""".* r=["'][A-Z]{1,3}(\d{1,9})""", re.DOTALL)
 
 # XML cannot hold these characters, so a workbook spells them as _x0001_, and must then escape that spelling too.
-# A pattern that starts with one set of characters is searched for far faster than an alternation.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff_](?<!_(?!x[0-9A-Fa-f]{4}_))")
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def sheets(entry: SourceFile) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -31,7 +30,7 @@ def sheets(entry: SourceFile) -> Iterator[tuple[str, Iterator[Row]]]:
     data = entry.read(WORKBOOK_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            Allowance(entry.name, len(data)).spend(sum(member.file_size for member in archive.infolist()))
+            UnpackLimit(entry.name, len(data)).spend(sum(member.file_size for member in archive.infolist()))
             sparse = any(_is_sparse(archive.read(name)) for name in archive.namelist() if "/worksheets/" in name)
         yield from _sparse_sheets(data) if sparse else _dense_sheets(data)
     except EsirError:
@@ -42,9 +41,9 @@ def sheets(entry: SourceFile) -> Iterator[tuple[str, Iterator[Row]]]:
 
 def _is_sparse(sheet: bytes) -> bool:
     """Whether a stray cell lies far from the rest. calamine would take 32 bytes for each empty cell on the way."""
-    from_a = [sum(26**at * (letter - 64) for at, letter in enumerate(it[::-1])) for it in set(_COLUMN.findall(sheet))]
+    columns = [sum(26**at * (letter - 64) for at, letter in enumerate(it[::-1])) for it in set(_COLUMN.findall(sheet))]
     last_row = _LAST_ROW.match(sheet)
-    return last_row is not None and int(last_row[1]) * max(from_a) > max(len(sheet), 100_000)
+    return last_row is not None and int(last_row[1]) * max(columns) > max(len(sheet), 100_000)
 
 
 def _dense_sheets(data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -89,11 +88,8 @@ def write_workbook(file: IO[bytes], name: str, rows: Iterable[Sequence[object]])
 
     Text is stored as text, so nothing becomes a formula.
     """
-    import zipfile
-
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("esir")
@@ -122,9 +118,7 @@ def write_workbook(file: IO[bytes], name: str, rows: Iterable[Sequence[object]])
                     f"{name}: a workbook holds {SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} cells. Write CSV instead."
                 )
             sheet.append([cell(value) for value in row])
-        # `book.save` would pack the rows a tenth smaller, and take three times as long over it.
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            ExcelWriter(book, archive).save()
+        book.save(file)
     except BaseException:
         # openpyxl keeps the rows in a temporary file, and has no public way to remove it without saving.
         with suppress(Exception):

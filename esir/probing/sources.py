@@ -10,10 +10,10 @@ from typing import Any
 from esir import opening
 from esir.backends.embedded import manifest
 from esir.formats import read
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
+from esir.formats.detection import PROSE_SUFFIXES, tagged_format
 from esir.formats.files import FilePath
-from esir.formats.identifying import PROSE_SUFFIXES, tagged_format
-from esir.formats.sources import existing, is_container, single
+from esir.formats.sources import existing_path, is_container, single_file
 from esir.index import Index
 from esir.records import Document
 
@@ -27,10 +27,10 @@ def read_texts(source: FilePath | Index, *, wrapped: bool = False, **options: An
     texts. The other options are those of `esir.read`.
     """
     given = [option for option, value in options.items() if value is not None]
-    if isinstance(source, Index) or "://" in os.fspath(source) or (existing(source) / manifest.NAME).is_file():
+    if isinstance(source, Index) or "://" in os.fspath(source) or (existing_path(source) / manifest.NAME).is_file():
         _report_unused(["wrapped"] * wrapped + given, "an index")
         return _texts(source.corpus().scan()) if isinstance(source, Index) else _texts_of_index(source)
-    if (text := _text_file(existing(source), options)) is None:
+    if (text := _text_file(existing_path(source), options)) is None:
         _report_unused(["wrapped"] * wrapped, "documents, whose sentences always run on over line breaks")
         return _texts(read(source, **options))
     _report_unused([option for option in given if option not in ("format", "encoding")], "a text file")
@@ -43,15 +43,15 @@ def _report_unused(options: list[str], kind: str) -> None:
         log.warning("%s has no effect on %s.", option, kind)
 
 
-def _text_file(path: Path, options: dict[str, Any]) -> Text | None:
+def _text_file(path: Path, options: dict[str, Any]) -> TextFile | None:
     """The file, if it is running text. Reading it as one document would hold it all in memory."""
     named = {option for option, value in options.items() if value is not None} - {"encoding"}
     if is_container(path) or (named and options.get("format") != "text"):
         return None
-    entry = single(path)
+    entry = single_file(path)
     if not named and entry.suffix not in PROSE_SUFFIXES:
         return None
-    text = Text(entry, options.get("encoding"))
+    text = TextFile(entry, options.get("encoding"))
     return None if not named and tagged_format(entry, text) else text
 
 

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Curve = list[tuple[int, int]]
-CHART_SUFFIXES = (".png", ".svg", ".pdf")
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 

@@ -15,7 +15,7 @@ from esir.references.traits import abstract_of
 from esir.screening.duplicates import regroup
 from esir.screening.holdings import Holdings, Records
 from esir.screening.intake import Difference, Intake, listed
-from esir.screening.prisma import source_labels
+from esir.screening.prisma import labelled_sources
 from esir.screening.references import Reference, database_of
 from esir.screening.rules import Rules
 
@@ -225,8 +225,7 @@ def _gist(document: Document) -> str:
 def find_source(holdings: Holdings, name: str) -> Source:
     """The one source with this id, file name or database."""
     sources = [source for source in holdings.census().sources if source.id != IN_THE_INDEX.id]
-    labelled = dict(zip(source_labels(sources), sources, strict=True))
-    found = [it for label, it in labelled.items() if name in (it.id, it.name, label)]
+    found = [it for label, it in labelled_sources(sources).items() if name in (it.id, it.name, label)]
     found = found or [it for it in sources if it.database and it.database.casefold() == name.casefold()]
     if len(found) == 1:
         return found[0]

@@ -7,7 +7,7 @@ from esir.formats.decisions import ABSTRACT, FULL_TEXT
 from esir.records.table import counted
 from esir.review.stopping import StoppingRule
 from esir.screening.advice import advise
-from esir.screening.prisma import Prisma, source_labels
+from esir.screening.prisma import Prisma, labelled_sources
 from esir.screening.rules import Board
 from esir.strategies import Strategy, name_of
 
@@ -38,7 +38,7 @@ def _identification(board: Board, counts: Prisma) -> Iterable[str]:
     from esir import __version__
 
     searches: Counter[tuple[str, str]] = Counter()
-    for label, source in zip(source_labels(board.census.sources), board.census.sources, strict=True):
+    for label, source in labelled_sources(board.census.sources).items():
         searches[source.database or label, source.date] += source.references
     parts = [f"{name} (n = {n:,}{day and f', searched {day}'})" for (name, day), n in sorted(searches.items())]
     yield f"We identified {counted(counts.identified, 'record')}{' from ' if parts else ''}{_listing(parts)}."

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from esir.formats.numbering import Numbering
 from esir.records.table import text_table
 from esir.references.record import Source
 from esir.review.standing import Standing, kappa
@@ -60,7 +61,7 @@ class Prisma:
         first, second = (Counter(it.status for it in stage.values()) for stage in (abstracts, reports))
         identified, records = sum(source.references for source in census.sources), len(census.arrived)
         screened, assessed = first.total() - first["waiting"], second["included"] + second["excluded"]
-        files = dict(zip(source_labels(census.sources), census.sources, strict=True))
+        files = labelled_sources(census.sources)
         databases: Counter[str] = Counter()
         for label, source in files.items():
             databases[source.database or label] += source.references
@@ -129,14 +130,10 @@ class Prisma:
         return text_table(("PRISMA", "count"), rows)
 
 
-def source_labels(sources: Sequence[Source]) -> list[str]:
-    """The files' names. Some databases give every download the same one, so later ones are numbered."""
-    seen: Counter[str] = Counter()
-    labels = []
-    for source in sources:
-        seen[source.name] += 1
-        labels.append(source.name if seen[source.name] == 1 else f"{source.name} ({seen[source.name]})")
-    return labels
+def labelled_sources(sources: Sequence[Source]) -> dict[str, Source]:
+    """Sources by their files' names. Some databases give every download the same one, so later ones are numbered."""
+    unique = Numbering()
+    return {unique(source.name): source for source in sources}
 
 
 def _if_any(label: str, count: int) -> list[tuple[str, int]]:

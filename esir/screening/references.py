@@ -14,7 +14,7 @@ from esir.formats.bibliography import CITATION, normalised
 from esir.formats.cells import as_text
 from esir.formats.decisions import Vote
 from esir.formats.files import FilePath
-from esir.formats.sources import existing
+from esir.formats.sources import existing_path
 from esir.records import Document
 from esir.references.record import KEY, Source, digest, row_of
 from esir.references.traits import abstract_of
@@ -52,7 +52,7 @@ def read_files(
     paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
     references: list[Reference] = []
     labelled, day = False, checked_date(date)
-    for resolved, path in {existing(path).resolve(): path for path in paths}.items():
+    for resolved, path in {existing_path(path).resolve(): path for path in paths}.items():
         documents = list(map(decisions.with_own_columns, read_references(path, **columns)))
         column = decisions.decision_column(documents, labels) if labels else None
         labelled |= bool(column)

@@ -1,13 +1,13 @@
 """What the server holds between requests: the index, and handles on the reviews that people have open."""
 
 from hashlib import sha256
-from itertools import count
 from typing import Annotated
 
 from cachetools import LRUCache
 from fastapi import Depends, Request
 
 from esir.errors import InputError
+from esir.formats.numbering import Numbering
 from esir.index import Index
 from esir.records.table import printable
 from esir.review import Review
@@ -68,7 +68,8 @@ class ServerState:
             return self.index.review(id=found[0].id)
         if start is None or key in self._started:
             raise ReviewGoneError(f"there is no review with the name or id {key!r}. It may have been deleted.")
-        review = start.begin(self.index, _free_name(start.text, {it.name for it in saved}), user)
+        unique = Numbering(taken=(it.name for it in saved))
+        review = start.begin(self.index, unique(printable(start.text, 60) or "review"), user)
         self._started[key] = review.id
         return review.by()
 
@@ -78,11 +79,6 @@ def _is_deleted(review: Review) -> bool:
         return review.name is None
     except InputError:
         return True
-
-
-def _free_name(text: str, taken: set[str]) -> str:
-    stem = printable(text, 60).strip() or "review"
-    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)
 
 
 async def _state_of(request: Request) -> ServerState:

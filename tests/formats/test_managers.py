@@ -8,7 +8,7 @@ import rispy
 from esir.errors import InputError
 from esir.formats import read, read_references, write_references
 from esir.formats.bibliography import CITATION, normalised
-from esir.formats.names import cited, split_authors
+from esir.formats.names import family_first, split_authors
 from esir.records import Document
 
 BIBTEX = r"""% Exported for a review
@@ -195,8 +195,8 @@ def test_a_table_that_quotes_a_record_in_a_cell_is_a_table(save):
     ],
 )
 def test_names_are_written_family_first(cell, names):
-    assert list(map(cited, split_authors(cell))) == names
-    assert list(map(cited, names)) == names
+    assert list(map(family_first, split_authors(cell))) == names
+    assert list(map(family_first, names)) == names
 
 
 def test_a_citation_is_written_once_whatever_other_copies_said(tmp_path):

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from esir.errors import InputError
-from esir.formats import keyed, read, read_references, sources, write_table
+from esir.formats import decoding, named_fields, read, read_references, sources, write_table
 from esir.records import Document
 
 
@@ -69,7 +69,7 @@ def test_a_named_key_may_be_missing_from_some_records(save, monkeypatch):
     assert texts(path, text_column="summary") == ["", "", "moss", ""]
     with pytest.raises(InputError, match=r"no column 'story' \(found: id, title, Summary\)"):
         read(path, text_column="story")
-    monkeypatch.setattr(keyed, "KEY_RECORDS", 2)
+    monkeypatch.setattr(named_fields, "LOOKAHEAD_RECORDS", 2)
     with pytest.raises(InputError, match="in its first 2 records"):
         read(path, text_column="summary")
 
@@ -161,3 +161,29 @@ def test_a_type_pasted_at_the_end_of_an_abstract_makes_no_empty_record(tmp_path,
     path.write_text("TY  - JOUR\nTI  - Moss\nAB  - It grows. TY  - JOUR\nPY  - 2019\nER  - \n")
     assert [(it.title, it.metadata["year"]) for it in read_references(path)] == [("Moss", 2019)]
     assert "pasted in this abstract" in caplog.text
+
+
+def test_a_repeated_name_never_takes_the_numbered_name_of_another(save):
+    (row,) = read(save("a.csv", "text,note,note (2),note\nmoss,a,b,c\n"))
+    assert row.metadata == {"note": "a", "note (2)": "b", "note (3)": "c"}
+    entries = "".join(f"@misc{{{key}, title={{Moss}}}}\n" for key in ("ash", "ash-2", "ash"))
+    assert [it.id for it in read(save("a.bib", entries))] == ["ash", "ash-2", "ash-3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "record", "endless"),
+    [
+        ("a.ris", "TY  - JOUR\nTI  - Moss\nER  - \n", "TY  - JOUR\nAB  - "),
+        ("a.nbib", "PMID- 1\nTI  - Moss\n\n", "PMID- 2\nAB  - "),
+        ("a.enw", "%0 Book\n%T Moss\n\n", "%0 Book\n%X "),
+        ("a.ciw", "PT J\nTI Moss\nER\n", "PT J\nAB "),
+        ("a.trec", "<DOC>\n<DOCNO>1</DOCNO>\n</DOC>\n", "<DOC>\n"),
+    ],
+)
+def test_a_record_that_never_ends_is_refused_and_many_short_ones_are_not(save, monkeypatch, name, record, endless):
+    monkeypatch.setattr(decoding, "RECORD_CHARACTERS", 200)
+    for module in (sources, decoding):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 64)
+    assert len(list(read(save(name, record * 100)))) == 100
+    with pytest.raises(InputError, match="line 301: the record is longer than the limit of 200"):
+        list(read(save(name, record * 100 + endless + "wet stone\n" * 100)))

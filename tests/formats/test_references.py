@@ -5,7 +5,7 @@ import pytest
 from esir.errors import InputError
 from esir.formats import read, read_references, write_references
 from esir.formats.cells import as_text
-from esir.formats.names import cited
+from esir.formats.names import family_first
 from esir.records import Document
 
 SUFFIXES = ["ris", "csv", "tsv", "xlsx"]
@@ -184,6 +184,6 @@ def test_no_field_of_a_real_export_is_lost_in_any_format(data, tmp_path, suffix)
         for before, after in zip(originals, read_references(tmp_path / f"out.{suffix}"), strict=True):
             assert (after.id, after.content.split()) == (before.id, before.content.split())
             assert words(list(before.metadata.values())) <= words(list(after.metadata.values())), path.name
-            assert after.metadata.get("authors", []) == list(map(cited, before.metadata.get("authors", [])))
+            assert after.metadata.get("authors", []) == list(map(family_first, before.metadata.get("authors", [])))
             for key in ("year", "doi", "journal", "volume", "issue", "pmid"):
                 assert after.metadata.get(key) == before.metadata.get(key), path.name

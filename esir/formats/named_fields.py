@@ -7,13 +7,13 @@ from typing import Any
 from esir.errors import InputError
 from esir.formats.bibliography import normalised
 from esir.formats.columns import ABSTRACT, BODY, ID, TITLE, ColumnChoice, find, fold, listing
-from esir.formats.decoding import Text
+from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord, from_fields
 from esir.formats.jsonl import json_objects
 from esir.formats.sources import log
 from esir.formats.tables import Table
 
-KEY_RECORDS = 10_000  # how many JSON objects are held back while a named key is looked for
+LOOKAHEAD_RECORDS = 10_000  # how many JSON objects are held back while a named key is looked for
 
 _Objects = Iterator[tuple[str, dict[str, Any]]]
 _TOTALS = ("total", "totals", "sum", "grandtotal")
@@ -44,7 +44,7 @@ def _names_a_paper(record: ParsedRecord) -> bool:
     return any(map(str.isalnum, record.id)) and not sums
 
 
-def json_records(text: Text, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:
+def json_records(text: TextFile, wanted: ColumnChoice, *, references: bool) -> Iterator[ParsedRecord]:
     """A record for each object. A named key that one of them lacks is empty there."""
     objects = _flattened(_unwrapped(text.name, json_objects(text), wanted))
     keys, columns, warned = None, wanted, False
@@ -58,7 +58,7 @@ def json_records(text: Text, wanted: ColumnChoice, *, references: bool) -> Itera
 
 
 def warn_if_textless(name: str, record: ParsedRecord, columns: ColumnChoice, wanted: ColumnChoice) -> bool:
-    """Warn, and say so, if only the title is read while other fields may hold the text."""
+    """Warn if only the title is read while other fields may hold the text. Returns whether it warned."""
     if columns.text or wanted.title or not (others := [key for key in record.fields if key != columns.id]):
         return False
     log.warning(
@@ -98,13 +98,13 @@ def _flattened(objects: _Objects) -> _Objects:
 
 
 def _with_keys(name: str, objects: _Objects, missing: list[str]) -> _Objects:
-    """The same objects, once each key was seen: a misspelled one must be refused before anything is stored."""
+    """The same objects, once each named key has occurred. A misspelling is refused before anything is stored."""
     held: list[tuple[str, dict[str, Any]]] = []
-    while missing and len(held) < KEY_RECORDS and (found := next(objects, None)):
+    while missing and len(held) < LOOKAHEAD_RECORDS and (found := next(objects, None)):
         held.append(found)
         missing = [key for key in missing if find(list(found[1]), [key]) is None]
     if missing and held:
         keys = list(dict.fromkeys(key for _, fields in held for key in fields))
-        extent = f" in its first {KEY_RECORDS:,} records" if len(held) == KEY_RECORDS else ""
+        extent = f" in its first {LOOKAHEAD_RECORDS:,} records" if len(held) == LOOKAHEAD_RECORDS else ""
         raise InputError(f"{name} has no column {missing[0]!r}{extent} (found: {listing(keys)}).")
     return chain(held, objects)

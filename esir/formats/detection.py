@@ -1,11 +1,11 @@
-"""Telling a file's format by its name and its first lines."""
+"""Detecting a file's format from its name and its first lines."""
 
 from dataclasses import dataclass
 
 from esir.formats import bibtex, endnote, newsgroups, pubmed, ris, trec, web_of_science
 from esir.formats import columns as names
 from esir.formats.columns import ColumnChoice
-from esir.formats.decoding import NotTextError, Text
+from esir.formats.decoding import NotTextError, TextFile
 from esir.formats.sources import SourceFile
 from esir.formats.tables import WORKBOOK_SUFFIXES
 
@@ -48,7 +48,7 @@ _HEADER_NAMES = names.ID + names.TITLE + names.BODY + names.ABSTRACT + names.AUT
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ReadOptions:
     """What the caller said about a source."""
 
     format: str | None
@@ -62,14 +62,14 @@ class Options:
         return [*self.columns.named, *_HEADER_NAMES]
 
 
-def identify(entry: SourceFile, options: Options, alone: bool) -> tuple[str | None, Text | None]:
-    """A file's format, and its text unless it is a workbook."""
+def identify(entry: SourceFile, options: ReadOptions, alone: bool) -> tuple[str | None, TextFile | None]:
+    """A file's format, and its text unless it is a workbook. A file is `alone` if it is not in a folder or archive."""
     suffix = entry.suffix
     kind = options.format or _BY_SUFFIX.get(suffix)
     if kind == "xlsx":
         return kind, None
     try:
-        text = Text(entry, options.encoding)
+        text = TextFile(entry, options.encoding)
     except NotTextError:
         if kind and not is_guess(entry, options, alone):
             raise
@@ -95,7 +95,7 @@ def identify(entry: SourceFile, options: Options, alone: bool) -> tuple[str | No
     return ("text" if suffix in PROSE_SUFFIXES and not options.references else None), text
 
 
-def tagged_format(entry: SourceFile, text: Text) -> str | None:
+def tagged_format(entry: SourceFile, text: TextFile) -> str | None:
     """The format of references or of TREC's documents, if the text starts as one of them does."""
     top = text.head[:_TOP_CHARACTERS]
     if kind := next((kind for kind, start in _STARTS.items() if start.match(top)), None):
@@ -106,8 +106,8 @@ def tagged_format(entry: SourceFile, text: Text) -> str | None:
     return "ris" if start and not quoted and entry.suffix not in _MARKUP_SUFFIXES else None
 
 
-def is_guess(entry: SourceFile, options: Options, alone: bool) -> bool:
-    """Whether the file may be no collection after all. Much JSON in a folder is settings."""
+def is_guess(entry: SourceFile, options: ReadOptions, alone: bool) -> bool:
+    """Whether the detected format is only a guess. A .json in a folder, for one, often holds settings."""
     if alone:
         return entry.suffix in _TEXT_SUFFIXES and not (options.format or options.references or options.columns.named)
     return not options.format and (entry.suffix == ".json" or entry.suffix not in _BY_SUFFIX)
