@@ -1,4 +1,4 @@
 """Bibliographic references as a screening stores them: copies, duplicates, and finding them by name."""
 
 TRAIT = "esir trait "
-"""Starts an id that stands for a trait of a forgotten paper, and was never a document's."""
+"""The prefix of a tombstone that stands for a trait of a forgotten paper, such as its DOI, not for a document."""

@@ -12,10 +12,11 @@ from typing import Protocol
 
 from more_itertools import map_reduce
 
+from esir.formats.bibliography import bare_doi
 from esir.records import Document
 from esir.references import TRAIT
 from esir.references.matching import distinguishing
-from esir.references.naming import Names, ambiguous, doi_in
+from esir.references.naming import RecordLookup, ambiguous
 from esir.references.record import Record, digest, row_of
 from esir.references.traits import MARKUP, Traits
 from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
@@ -54,11 +55,11 @@ def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
     others = [name for name in names if name not in chosen]
     if not (others or any(record.version for record in chosen.values())):
         return Resolved(list(names), sorted(filter(None, (row_mark(it.merged()) for it in chosen.values()))), [])
-    dois = any(map(doi_in, others))
+    dois = any(map(bare_doi, others))
     records = [it for it in map(Record.of, corpus.scan()) if it.version or (dois and Traits(it.merged()).doi)]
-    by_id, known, not_found = {record.id: record for record in records}, Names(records), []
+    by_id, known, not_found = {record.id: record for record in records}, RecordLookup(records), []
     for name in others:
-        found = [by_id[id] for id in known.exactly(name) if by_id[id].version or doi_in(name)]
+        found = [by_id[id] for id in known.exact(name) if by_id[id].version or bare_doi(name)]
         if found and len(_in_other_reviews(found[:1], found)) < len(found) - 1:
             raise ambiguous([record.id for record in found], name)
         chosen |= {record.id: record for record in found}
@@ -71,7 +72,7 @@ def resolve(corpus: Documents, names: Sequence[str]) -> Resolved:
 
 
 def row_mark(document: Document) -> str | None:
-    """What knows a paper in an ordinary index by its DOI. Its id may come from its text, and so change with an edit."""
+    """A tombstone by DOI, for a paper in an ordinary index. Its own id may be a hash, which an edit changes."""
     if not document.metadata.get("doi") or not (traits := Traits(document)).doi:
         return None
     return _trait_id("row with the doi", traits.doi, _title_start(traits), distinguishing(traits.words))
@@ -83,31 +84,31 @@ def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten
         (_row_id(it), _title_id(known), *_ids_of_version_1(it), *(anchor for anchor, _ in _anchors(known, False)))
         for it, known in zip(documents, traits, strict=True)
     ]
-    buried = set(forgotten([id for ids in marks for id in ids]))
-    suspects = [at for at, ids in enumerate(marks) if not buried.isdisjoint(ids)]
+    tombstoned = set(forgotten([id for ids in marks for id in ids]))
+    suspects = [at for at, ids in enumerate(marks) if not tombstoned.isdisjoint(ids)]
     if suspects:
-        buried.update(forgotten([id for at in suspects for id in _fact_ids(traits[at])]))
+        tombstoned.update(forgotten([id for at in suspects for id in _fact_ids(traits[at])]))
 
     def is_forgotten(at: int) -> bool:
         row, title, old_title, old_row = marks[at][:4]
         # Version 1 kept nothing but the title to know a paper by.
-        by_version_1 = old_row in buried or (old_title in buried and title not in buried)
-        return row in buried or by_version_1 or any(_agrees(*it, buried) for it in _anchors(traits[at]))
+        by_version_1 = old_row in tombstoned or (old_title in tombstoned and title not in tombstoned)
+        return row in tombstoned or by_version_1 or any(_agrees(*it, tombstoned) for it in _anchors(traits[at]))
 
     return set(filter(is_forgotten, suspects))
 
 
 def known_by_title_alone(documents: Sequence[Document], forgotten: Forgotten) -> set[int]:
-    """The positions of the references that are kept out only since version 1 forgot a paper of their title."""
+    """The positions of the references that are kept out only because version 1 forgot a paper of their title."""
     titles = [_ids_of_version_1(document)[0] for document in documents]
-    buried = set(forgotten(titles))
-    marks = {at: _title_id(Traits(documents[at])) for at, title in enumerate(titles) if title in buried}
+    tombstoned = set(forgotten(titles))
+    marks = {at: _title_id(Traits(documents[at])) for at, title in enumerate(titles) if title in tombstoned}
     known = set(forgotten(list(marks.values())))
     return {at for at, mark in marks.items() if mark not in known}
 
 
 def tombstones_of(documents: Iterable[Document]) -> set[str]:
-    """The ids by which these papers are known again."""
+    """The tombstones by which these papers are recognised in later files."""
     copies = [(document, Traits(document)) for document in documents]
     return {id for document, traits in copies for id in (_row_id(document), _title_id(traits), *_fact_ids(traits))}
 
@@ -141,8 +142,9 @@ def _title_id(traits: Traits) -> str:
 
 
 def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Facts]]:
-    author = traits.first_author.family[0] if traits.first_author else ""
-    if traits.telling or (author and not traits.generic):
+    """Each anchor's id, with the facts that must not differ. Without `with_facts`, the costly ones are left out."""
+    author = traits.first_family
+    if traits.distinctive or (author and not traits.generic):
         facts = {"doi": traits.doi, "pmid": traits.pmid, "year": traits.year, "author": author}
         facts |= {"volume": traits.volume, "issue": traits.issue, "page": traits.page}
         listed = {name: [str(value)] for name, value in facts.items() if value}
@@ -150,7 +152,7 @@ def _anchors(traits: Traits, with_facts: bool = True) -> Iterator[tuple[str, _Fa
             listed["journal"] = ["".join(word[0] for word in traits.venue[:2])]
         if with_facts and traits.abstract:
             listed["abstract"] = sorted(traits.abstract, key=lambda it: (-len(it), it))[:_SAMPLED_WORDS]
-        yield _trait_id("title", traits.title, "" if traits.telling else author), listed
+        yield _trait_id("title", traits.title, "" if traits.distinctive else author), listed
     if traits.doi:
         anchor = _trait_id("doi", traits.doi, _title_start(traits), distinguishing(traits.words))
         yield anchor, {"author": [author]} if author else {}
@@ -170,11 +172,12 @@ def _fact_ids(traits: Traits) -> Iterator[str]:
             yield from (_trait_id(anchor, name, value) for value in ("", *values))
 
 
-def _agrees(anchor: str, facts: _Facts, buried: Collection[str]) -> bool:
-    return anchor in buried and all(
-        2 * sum(_trait_id(anchor, name, value) in buried for value in values) >= len(values)
+def _agrees(anchor: str, facts: _Facts, tombstoned: Collection[str]) -> bool:
+    """Whether the anchor was forgotten, with at least half the values of each fact that the forgotten copy had too."""
+    return anchor in tombstoned and all(
+        2 * sum(_trait_id(anchor, name, value) in tombstoned for value in values) >= len(values)
         for name, values in facts.items()
-        if _trait_id(anchor, name, "") in buried
+        if _trait_id(anchor, name, "") in tombstoned
     )
 
 

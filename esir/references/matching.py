@@ -46,15 +46,15 @@ class Relation(Enum):
 
 
 class Match(NamedTuple):
-    """A likeness, and for a doubtful one the reason."""
+    """A relation, and for a doubtful one the reason."""
 
-    likeness: Relation
+    relation: Relation
     why: str = ""
 
 
 class _Title(Enum):
     SAME = auto()
-    """But for spelling."""
+    """The same but for spelling."""
     EXTENDED = auto()
     """One has more words, such as a subtitle."""
     SIMILAR = auto()
@@ -85,44 +85,48 @@ _Fields = dict[str, bool | None]
 def _under_one_identifier(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
     """All abstracts of a supplement, or all chapters of a book, may bear one DOI."""
     shared = "the same DOI" if fields["DOI"] else "the same PMID"
-    against = _against(fields, "PMID", "authors", "abstract", "first page")
+    differing = _differing(fields, "PMID", "authors", "abstract", "first page")
     supplement = one.in_supplement or other.in_supplement
     if supplement and not (one.title and other.title):
-        return _doubt(shared, ["title"])
+        return _doubtful(shared, ["title"])
     if title is _Title.SAME or not (one.title and other.title):
         # The letters about an article share its title, and often one DOI and page.
-        letters = "PMID" in against or ("authors" in against and _short(one) and _short(other))
-        return _doubt(shared, against) if letters or len(against) > (1 if one.telling else 0) else _SAME
-    if fields["PMID"] and title is _Title.OTHER and not (against or supplement or extra & _NOTICES):
+        letters = "PMID" in differing or (
+            "authors" in differing and _is_letter_length(one) and _is_letter_length(other)
+        )
+        return _doubtful(shared, differing) if letters or len(differing) > (1 if one.distinctive else 0) else _SAME
+    if fields["PMID"] and title is _Title.OTHER and not (differing or supplement or extra & _NOTICES):
         return _SAME
     if distinguishing(extra):
-        return _DIFFERENT if title is _Title.OTHER and against else _doubt(shared, ["title"])
-    if against:
-        return _DIFFERENT if title is _Title.OTHER or len(against) > 1 else _doubt(shared, ["title", *against])
+        return _DIFFERENT if title is _Title.OTHER and differing else _doubtful(shared, ["title"])
+    if differing:
+        return _DIFFERENT if title is _Title.OTHER or len(differing) > 1 else _doubtful(shared, ["title", *differing])
     # A translated title has nothing in common with the original.
-    one_article = fields["PMID"] or (fields["first page"] and (one.long or other.long))
+    one_article = fields["PMID"] or (fields["first page"] and (one.spans_pages or other.spans_pages))
     translated = title is _Title.OTHER and fields["abstract"] and _same_abstract(one, other)
     same = not supplement and (one_article or translated or _subtitled(one, other))
-    return _SAME if same else _doubt(shared, ["title"])
+    return _SAME if same else _doubtful(shared, ["title"])
 
 
 def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
     """Several abstracts or letters may start on one page, and some journals start every issue at page 1."""
     shared = "the same volume and page"
-    against = _against(fields, "DOI", "PMID", "authors", "abstract", "issue")
+    differing = _differing(fields, "DOI", "PMID", "authors", "abstract", "issue")
     if _years_apart(one, other) > 1:
-        against.append("year")
+        differing.append("year")
     if title is _Title.SAME:
-        if fields["journal"] is False and not (one.telling and fields["authors"]):
-            against.append("journal")
-        if not against and (not one.generic or fields["journal"]):
+        if fields["journal"] is False and not (one.distinctive and fields["authors"]):
+            differing.append("journal")
+        if not differing and (not one.generic or fields["journal"]):
             return _SAME
-        if against == ["authors"] and one.telling and (one.long or other.long):
+        if differing == ["authors"] and one.distinctive and (one.spans_pages or other.spans_pages):
             return _SAME
-        return _DIFFERENT if len(against) > 1 or (against and not one.telling) else _doubt(shared, against)
-    if against or not (fields["authors"] or (fields["journal"] and title is not _Title.OTHER)):
-        return _DIFFERENT if against else _UNRELATED
-    one_article = fields["authors"] and fields["journal"] and one.long and other.long and one.title and other.title
+        return _DIFFERENT if len(differing) > 1 or (differing and not one.distinctive) else _doubtful(shared, differing)
+    if differing or not (fields["authors"] or (fields["journal"] and title is not _Title.OTHER)):
+        return _DIFFERENT if differing else _UNRELATED
+    one_article = (
+        fields["authors"] and fields["journal"] and one.spans_pages and other.spans_pages and one.title and other.title
+    )
     # Articles in proceedings, and in some journals, all start at page 1.
     same_pages = one.page != "1" and one.last_page == other.last_page
     if one_article and same_pages and not distinguishing(extra):
@@ -132,32 +136,32 @@ def _on_one_page(one: Traits, other: Traits, title: _Title, extra: set[str], fie
     extended = (_subtitled(one, other) and runs_on) or (title is _Title.EXTENDED and one_article)
     if fields["authors"] and extended and not distinguishing(extra):
         return _SAME
-    return _doubt(shared, ["title"]) if one_article or title is not _Title.OTHER else _UNRELATED
+    return _doubtful(shared, ["title"]) if one_article or title is not _Title.OTHER else _UNRELATED
 
 
 def _by_title(one: Traits, other: Traits, title: _Title, extra: set[str], fields: _Fields) -> Match:
     """A conference abstract and its article, or a column and its next issue, share their title and authors."""
-    against = _against(fields, "DOI", "PMID", "authors", "abstract", "journal", "volume", "issue", "first page")
+    differing = _differing(fields, "DOI", "PMID", "authors", "abstract", "journal", "volume", "issue", "first page")
     years = _years_apart(one, other)
     if years > 1:
         return _DIFFERENT
     if title is not _Title.SAME:
         alike = title is not _Title.OTHER and fields["authors"] and not distinguishing(extra)
-        elsewhere = against not in ([], ["first page"]) or years
+        elsewhere = differing not in ([], ["first page"]) or years
         if alike and not (elsewhere or one.generic or other.generic):
-            return _doubt("the same authors and a similar title", against)
-        return _DIFFERENT if against else _UNRELATED
-    if not (one.telling or _same_abstract(one, other) or (fields["authors"] and not one.generic)):
-        return _DIFFERENT if against else _UNRELATED
+            return _doubtful("the same authors and a similar title", differing)
+        return _DIFFERENT if differing else _UNRELATED
+    if not (one.distinctive or _same_abstract(one, other) or (fields["authors"] and not one.generic)):
+        return _DIFFERENT if differing else _UNRELATED
     if years and not (fields["volume"] and fields["journal"] and fields["authors"]):
-        against.append("year")
+        differing.append("year")
     # A paper may be cited wrongly, but a column comes back in the same journal with every issue.
     miscited = fields["journal"] and fields["authors"] and len(one.words) >= _LONG_TITLE and fields["DOI"] is None
-    if len(against) > 1 and not miscited:
+    if len(differing) > 1 and not miscited:
         return _DIFFERENT
     if _other_kinds(one, other, fields):
-        against.append("type of publication")
-    return _doubt("the same title", against) if against else _SAME
+        differing.append("type of publication")
+    return _doubtful("the same title", differing) if differing else _SAME
 
 
 def _other_kinds(one: Traits, other: Traits, fields: _Fields) -> bool:
@@ -174,16 +178,16 @@ def _other_kinds(one: Traits, other: Traits, fields: _Fields) -> bool:
     return not fields["journal"] or (bool(one.volume or other.volume) and not fields["first page"])
 
 
-def _short(it: Traits) -> bool:
+def _is_letter_length(it: Traits) -> bool:
     return bool(it.page) and int(it.last_page) - int(it.page) < 3 and not it.abstract
 
 
-def _doubt(shared: str, against: Sequence[str]) -> Match:
-    but = f", but they differ in {' and '.join(against)}" if against else ""
+def _doubtful(shared: str, differing: Sequence[str]) -> Match:
+    but = f", but they differ in {' and '.join(differing)}" if differing else ""
     return Match(Relation.DOUBTFUL, f"{shared}{but}")
 
 
-def _against(fields: _Fields, *names: str) -> list[str]:
+def _differing(fields: _Fields, *names: str) -> list[str]:
     return [name for name in names if fields[name] is False]
 
 
@@ -205,16 +209,16 @@ def _equal(one: str, other: str) -> bool | None:
 
 
 def _same_first_page(one: Traits, other: Traits) -> bool | None:
-    """A number such as e1234 says nothing about pages from 1, and pages that overlap are a slip or a neighbour's."""
+    """A number such as e1234 says nothing about pages from 1, and pages that overlap are a typo or a neighbour's."""
     if not (one.page and other.page):
         return _equal(one.page or one.front_page, other.page or other.front_page)
     if one.page == other.page:
         # A supplement's S120 is not the article on 120-129.
-        lettered = "s" in (one.page_letter, other.page_letter) and (one.long or other.long)
+        lettered = "s" in (one.page_letter, other.page_letter) and (one.spans_pages or other.spans_pages)
         return not lettered or one.last_page == other.last_page
     numbered = (one.page_letter == "e") != (other.page_letter == "e") and "1" in (one.page, other.page)
     overlapping = max(int(one.page), int(other.page)) <= min(int(one.last_page), int(other.last_page))
-    return None if numbered or (overlapping and one.page_letter == other.page_letter and one.telling) else False
+    return None if numbered or (overlapping and one.page_letter == other.page_letter and one.distinctive) else False
 
 
 def _same_year(one: Traits, other: Traits) -> bool:
@@ -281,14 +285,14 @@ def _differences(one: list[str], other: list[str]) -> list[tuple[list[str], list
 
 
 def _respelled(one: list[str], other: list[str]) -> bool:
-    """Whether two runs differ only by small words, hyphens, British spelling or a slip in a long word."""
+    """Whether two runs differ only by small words, hyphens, British spelling or a typo in a long word."""
     if "".join(one) == "".join(other) and sum(map(str.isdigit, one)) == sum(map(str.isdigit, other)):
         return True
     if distinguishing({*one, *other}):
         return [_DIGITS.get(it, it) for it in one] == [_DIGITS.get(it, it) for it in other]
     ours, theirs = ("".join(_BRITISH.sub("", it) for it in run if it not in _SMALL_WORDS) for run in (one, other))
-    may_slip = min(len(ours), len(theirs)) >= 8 and ours[:_PREFIX] == theirs[:_PREFIX]
-    return ours == theirs or (may_slip and OSA.distance(ours, theirs, score_cutoff=1) <= 1)
+    may_be_typo = min(len(ours), len(theirs)) >= 8 and ours[:_PREFIX] == theirs[:_PREFIX]
+    return ours == theirs or (may_be_typo and OSA.distance(ours, theirs, score_cutoff=1) <= 1)
 
 
 def distinguishing(words: Iterable[str]) -> list[str]:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz, process
 
 from esir.errors import InputError
-from esir.formats.bibliography import normalised
+from esir.formats.bibliography import bare_doi, normalised
 from esir.references.record import Record
 from esir.references.traits import title_words
 
-_NEARLY = 85  # of 100
+_FUZZY_CUTOFF = 85  # of 100
 
 
-class Names:
-    """The names of some records."""
+class RecordLookup:
+    """An index of records by id, DOI, PMID and title."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._ids: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
@@ -30,28 +30,22 @@ class Names:
                 if name[1]:
                     self._ids[name].add(record.id)
 
-    def exactly(self, name: str) -> list[str]:
+    def exact(self, name: str) -> list[str]:
         """The ids of the records that have a copy of this name."""
-        names = [("id", name.strip()), ("doi", doi_in(name) or ""), ("title", "".join(title_words(name)))]
+        names = [("id", name.strip()), ("doi", bare_doi(name) or ""), ("title", "".join(title_words(name)))]
         return sorted({id for it in names for id in self._ids.get(it, ())})
 
-    def roughly(self, name: str, k: int) -> list[str]:
-        """Those, then the titles that have all these words, then the titles that nearly have this phrase."""
+    def fuzzy(self, name: str, k: int) -> list[str]:
+        """Exact matches, then the titles that have all these words, then the titles that nearly have this phrase."""
         words = title_words(name)
         having = (id for id, title in self._titles.items() if words and all(word in title for word in words))
-        found = [*self.exactly(name), *sorted(having, key=lambda id: (len(self._titles[id]), id))]
-        if words and not found and not doi_in(name):
+        found = [*self.exact(name), *sorted(having, key=lambda id: (len(self._titles[id]), id))]
+        if words and not found and not bare_doi(name):
             phrase = " ".join(words)
             titles = {id: title for id, title in self._titles.items() if 2 * len(title) > len(phrase)}
-            near = process.extract(phrase, titles, scorer=fuzz.partial_ratio, limit=k, score_cutoff=_NEARLY)
+            near = process.extract(phrase, titles, scorer=fuzz.partial_ratio, limit=k, score_cutoff=_FUZZY_CUTOFF)
             found = [id for _, _, id in near]
         return list(dict.fromkeys(found))[:k]
-
-
-def doi_in(name: str) -> str | None:
-    """The DOI that a name is, bare or as a link."""
-    doi: str | None = normalised({"doi": name}).get("doi")
-    return doi
 
 
 def ambiguous(ids: Sequence[str], name: str) -> InputError:

@@ -94,20 +94,22 @@ class Record:
         first, *others = documents = [copy.document for copy in self.copies]
         fields = dict(first.metadata)
         for document in others:
-            said = set(map(_gist, fields.items()))
+            stated = set(map(_folded_field, fields.items()))
             extra = (it for it in document.metadata.items() if not (it[0] in fields or is_citation_field(it[0])))
-            fields |= {name: value for name, value in extra if _gist((name, value)) not in said}
-            fields |= _missing(normalised(fields), normalised(document.metadata))
+            fields |= {name: value for name, value in extra if _folded_field((name, value)) not in stated}
+            fields |= _borrowed_fields(normalised(fields), normalised(document.metadata))
         text = next(filter(None, map(abstract_of, documents)), "")
         title = next((document.title for document in documents if document.title.strip()), "")
         return Document(self.id, text, title, fields)
 
     def columns(self) -> dict[str, Any]:
-        """The merged fields, with a place for every column of the duplicates. One of another citation stays empty."""
+        """The merged fields, for an export. A column that only a duplicate's own citation fills is there, but empty."""
         fields, row = self.merged().metadata, dict(self.copies[0].document.metadata)
         for theirs in (copy.document.metadata for copy in self.copies[1:]):
-            said = set(map(_gist, row.items()))
-            row |= {name: it for name, it in theirs.items() if name not in row and _gist((name, it)) not in said}
+            stated = set(map(_folded_field, row.items()))
+            row |= {
+                name: it for name, it in theirs.items() if name not in row and _folded_field((name, it)) not in stated
+            }
         spelled = {"doi (original)"} if bare_doi(as_text(row.get("doi (original)"))) == fields.get("doi") else set()
         return {name: it if name in spelled else None for name, it in row.items()} | dict(fields)
 
@@ -133,16 +135,18 @@ def row_of(document: Document) -> str:
     return digest(document.title, document.text, *map(document.metadata.get, CITATION))
 
 
-def _missing(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+def _borrowed_fields(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
     """A volume and pages belong to their own year, so a copy from another year lends none."""
     elsewhere = any(ours[it] != theirs[it] for it in ("year", "volume") if it in ours and it in theirs)
-    lent = {name: it for name, it in theirs.items() if name not in ours and not (elsewhere and name in _PLACE_IN_PRINT)}
+    borrowed = {
+        name: it for name, it in theirs.items() if name not in ours and not (elsewhere and name in _PLACE_IN_PRINT)
+    }
     if len(theirs.get("authors", ())) > len(ours.get("authors", ())):
-        lent["authors"] = theirs["authors"]
-    return lent
+        borrowed["authors"] = theirs["authors"]
+    return borrowed
 
 
-def _gist(item: tuple[str, Any]) -> tuple[str, str]:
+def _folded_field(item: tuple[str, Any]) -> tuple[str, str]:
     """One database's "Publisher: Sage" is another's "publisher: SAGE"."""
     name, value = item
     return fold(name), as_text(value).casefold()

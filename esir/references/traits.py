@@ -58,13 +58,13 @@ _KINDS = {
     "other": re.compile(r"^\w"),
 }
 _SPELLINGS = re.compile(r"(?<=[aou])e|(?<=[kzt])h|(.)(?=\1)")
-_SOUNDS = str.maketrans("yjw", "iiv")
-_TELLING_WORDS, _TELLING_LETTERS = 4, 24
+_SOUND_ALIKES = str.maketrans("yjw", "iiv")
+_DISTINCTIVE_WORDS, _DISTINCTIVE_LETTERS = 4, 24
 _PARTICLES = frozenset(
     """al and anon anonymous da das de del della den der des di do dos du el et jr la le mac mc st ten ter van
     von""".split()  # noqa: SIM905
 )
-_IN_ANY_VENUE = frozenset(
+_VENUE_STOP_WORDS = frozenset(
     """and annual d de der des di du et for fur in l la nd of official on proc proceedings rd st th the und""".split()  # noqa: SIM905
 )
 _GENERIC = frozenset(
@@ -91,7 +91,9 @@ def words(text: str) -> list[str]:
 def title_words(title: str) -> list[str]:
     """A title's words, without the remarks that a database added."""
     plain = _THOUSANDS.sub("", _REMARK.sub(" ", title.lower()))
-    if (original := _ORIGINAL_TITLE.search(plain)) and len(original[1]) > max(0.8 * original.start(), _TELLING_LETTERS):
+    if (original := _ORIGINAL_TITLE.search(plain)) and len(original[1]) > max(
+        0.8 * original.start(), _DISTINCTIVE_LETTERS
+    ):
         plain = plain[: original.start()]
     return words(plain) or words(title)
 
@@ -112,7 +114,7 @@ class Author:
 
 
 class Traits:
-    """One reference. What few comparisons need is worked out when it is first asked for."""
+    """The features by which one reference is compared with others. Those that few comparisons need are lazy."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -132,6 +134,11 @@ class Traits:
         self.last_page = self.page[: max(len(self.page) - len(end), 0)] + end
         self.first_author = next(filter(None, map(_author, fields.get("authors", ()))), None)
 
+    @property
+    def first_family(self) -> str:
+        """The first word of the first author's family name, or "" with no author."""
+        return self.first_author.family[0] if self.first_author else ""
+
     @lazy
     def authors(self) -> list[Author]:
         """All authors that have a name."""
@@ -139,13 +146,13 @@ class Traits:
 
     @lazy
     def parts(self) -> set[str]:
-        """The title up to each of its colons, stops and dashes, and from there on."""
+        """Each main title and subtitle that results from splitting the title at a colon, stop or dash."""
         pieces = ["".join(words(piece)) for piece in _BREAK.split(self._document.title, _MOST_BREAKS)]
         return {"".join(half) for at in range(1, len(pieces)) for half in (pieces[:at], pieces[at:])}
 
     @lazy
     def venue(self) -> tuple[str, ...]:
-        """The telling words of the journal's or the proceedings' name."""
+        """The significant words of the journal's or the proceedings' name."""
         return _venue(self._fields.get("journal", ""))
 
     @lazy
@@ -158,7 +165,7 @@ class Traits:
         """What its file calls it: a notice, conference, preprint, thesis or other item. Empty if it names no type."""
         fields = self._document.metadata
         stated = f"{reference_type(fields).lower()} {stated_types(fields)}"
-        return next((kind for kind, said in _KINDS.items() if said.search(stated)), "")
+        return next((kind for kind, pattern in _KINDS.items() if pattern.search(stated)), "")
 
     @lazy
     def numbers(self) -> list[str]:
@@ -176,9 +183,9 @@ class Traits:
         return all(word in _GENERIC or word.isdigit() for word in self.words)
 
     @property
-    def telling(self) -> bool:
+    def distinctive(self) -> bool:
         """Whether the title is enough to know the paper by."""
-        return (len(self.words) >= _TELLING_WORDS or len(self.title) >= _TELLING_LETTERS) and not self.generic
+        return (len(self.words) >= _DISTINCTIVE_WORDS or len(self.title) >= _DISTINCTIVE_LETTERS) and not self.generic
 
     @lazy
     def in_supplement(self) -> bool:
@@ -189,7 +196,7 @@ class Traits:
         return bool(_MEETING_ABSTRACT.search(stated_types(self._document.metadata)))
 
     @property
-    def long(self) -> bool:
+    def spans_pages(self) -> bool:
         """Whether it runs over several ordinary pages, which the abstracts in a supplement do not."""
         ordinary = self.page and not (self.page_letter or self.in_supplement)
         return bool(ordinary) and 1 < int(self.last_page) - int(self.page) < _MOST_PAGES
@@ -205,7 +212,7 @@ def _first_number(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _venue(name: str) -> tuple[str, ...]:
-    return tuple(word for word in words(name) if word not in _IN_ANY_VENUE and not word.isdigit())
+    return tuple(word for word in words(name) if word not in _VENUE_STOP_WORDS and not word.isdigit())
 
 
 def _author(name: str) -> Author | None:
@@ -214,8 +221,10 @@ def _author(name: str) -> Author | None:
     parts = _name_parts(family) or _name_parts(given)[:1]
     initials = "".join(word if len(word) < 4 else word[0] for word in given)
     whole = "".join(family) if _name_parts(family) else ""
-    return Author(parts, frozenset(initials.translate(_SOUNDS)), whole) if parts else None
+    return Author(parts, frozenset(initials.translate(_SOUND_ALIKES)), whole) if parts else None
 
 
 def _name_parts(names: list[str]) -> tuple[str, ...]:
-    return tuple(_SPELLINGS.sub("", it.translate(_SOUNDS)) for it in names if len(it) > 1 and it not in _PARTICLES)
+    return tuple(
+        _SPELLINGS.sub("", it.translate(_SOUND_ALIKES)) for it in names if len(it) > 1 and it not in _PARTICLES
+    )

@@ -3,34 +3,34 @@
 from collections import Counter
 from dataclasses import replace
 
-from esir.formats.decisions import ABSTRACT
+from esir.formats.decisions import ABSTRACT, DECISIONS
 from esir.records.table import counted
 from esir.review.standing import Standing
 from esir.review.stopping import Advice, StoppingRule
-from esir.screening.rules import Board
+from esir.screening.policy import ReviewState
 
-_VERDICTS = {"included": "relevant", "excluded": "nonrelevant"}
+_VERDICTS = {decision: verdict for verdict, decision in DECISIONS.items()}
 
 
-def advise(board: Board, rule: StoppingRule, reviewer: str) -> Advice:
+def advise(state: ReviewState, rule: StoppingRule, reviewer: str) -> Advice:
     """Advice for one reviewer, from the records in the order of their first reading.
 
-    Only those that the ranking served are evidence about what is left. Whatever is not a settled exclusion breaks a
+    Only those that the ranking showed are evidence about what is left. Whatever is not a settled exclusion breaks a
     run of exclusions.
     """
     # A colleague's first reading must not show through the advice, so such a record counts as unread.
-    standings = {id: it for id, it in board.at(ABSTRACT).items() if it.seen_by(reviewer).marks}
-    arrived = board.census.arrived
-    served = {id: it for id, it in standings.items() if not (it.marks[0].given or board.was_opened(id))}
+    standings = {id: it for id, it in state.at(ABSTRACT).items() if it.seen_by(reviewer).marks}
+    arrived = state.inventory.arrived
+    served = {id: it for id, it in standings.items() if not (it.marks[0].given or state.was_opened(id))}
     # Reading says nothing about records that were not there to be read. So the evidence starts when the newest
     # unread record came, and is about the records that were there by then.
-    unread = board.census.batches - Counter(map(arrived.__getitem__, standings))
+    unread = state.inventory.batches - Counter(map(arrived.__getitem__, standings))
     start = max(unread, default=0.0)
     evidence = [it for id, it in served.items() if arrived[id] <= start <= it.marks[0].time.timestamp()]
     found = sum(outcome(it) == "relevant" for it in standings.values())
     advice = rule.advise([outcome(it) != "nonrelevant" for it in evidence], found, unread.total(), len(standings))
 
-    if advice.stop and (unsettled := _unsettled(board)):
+    if advice.stop and (unsettled := _unsettled(state)):
         reached = "The stopping rule is met" if unread else "Every record has been read"
         return replace(advice, stop=False, message=f"{reached}, but the review is not done. Still open: {unsettled}.")
     first_reading = next((it.marks[0].time.timestamp() for it in served.values()), start)
@@ -51,7 +51,7 @@ def outcome(standing: Standing) -> str:
     return _VERDICTS.get(standing.status, standing.status)
 
 
-def _unsettled(board: Board) -> str:
-    statuses = [standing.status for standing in board.at(ABSTRACT).values()]
+def _unsettled(state: ReviewState) -> str:
+    statuses = [standing.status for standing in state.at(ABSTRACT).values()]
     nouns = {"maybe": "maybe", "conflict": "conflict", "waiting": "second reading"}
     return ", ".join(counted(statuses.count(status), noun) for status, noun in nouns.items() if status in statuses)

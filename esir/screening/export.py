@@ -25,10 +25,10 @@ from esir.records import Document
 from esir.records.table import counted
 from esir.references.record import Record, digest
 from esir.review.standing import Standing
-from esir.screening.intake import Intake, listed
-from esir.screening.merging import Homes
-from esir.screening.references import RECORD_COLUMN, SOURCE_COLUMN, read_files
-from esir.screening.rules import Rules
+from esir.screening.decision_import import DecisionImport, listed
+from esir.screening.policy import ScreeningPolicy
+from esir.screening.reference_files import RECORD_COLUMN, SOURCE_COLUMN, read_files
+from esir.screening.sources import ExportMatcher
 
 GROUPS = ("included", "conflict", "maybe", "excluded", "unscreened")
 STUDIES = "full-text-included"
@@ -39,7 +39,7 @@ _LEADING = (
     *(SOURCE_COLUMN, "esir_duplicates", "esir_duplicate_of"),
 )
 _Row = dict[str, Any]
-_DECIDING = re.compile(r"esir_(note|reason|full_text_reason|(decision|full_text)( \(.*\))?)")
+_DECISION_COLUMN = re.compile(r"esir_(note|reason|full_text_reason|(decision|full_text)( \(.*\))?)")
 
 
 def groups(only: str | Collection[str]) -> set[str]:
@@ -51,7 +51,7 @@ def groups(only: str | Collection[str]) -> set[str]:
 
 
 def export(
-    rules: Rules,
+    policy: ScreeningPolicy,
     reviewer: str,
     notes: Mapping[str, Mapping[str, str]],
     path: FilePath,
@@ -59,18 +59,18 @@ def export(
     duplicates: bool,
 ) -> int:
     """Write the records in the order of `GROUPS`, as this reviewer may see them. Returns the rows written."""
-    board = rules.board()
-    standings = {stage: {id: it.seen_by(reviewer) for id, it in board.at(stage).items()} for stage in STAGES}
+    state = policy.state()
+    standings = {stage: {id: it.seen_by(reviewer) for id, it in state.at(stage).items()} for stage in STAGES}
     order = {id: number for number, id in enumerate(standings[ABSTRACT], 1)}
     people = sorted({mark.reviewer for stage in standings.values() for it in stage.values() for mark in it.readings})
-    people = people if len(people) > 1 or board.protocol.mode == "dual" else []
+    people = people if len(people) > 1 or state.protocol.mode == "dual" else []
 
     def group(id: str) -> str:
         status = standings[ABSTRACT].get(id, Standing()).status
         return status if status in GROUPS else "unscreened"
 
     studies = {id for id, it in standings[FULL_TEXT].items() if it.status == "included" and STUDIES in only}
-    records = [it for id, it in rules.holdings.records().items() if group(id) in only or id in studies]
+    records = [it for id, it in policy.store.records().items() if group(id) in only or id in studies]
     records.sort(key=lambda it: (GROUPS.index(group(it.id)), order.get(it.id, 0), it.id))
 
     rows: list[tuple[Document, _Row]] = []
@@ -84,19 +84,19 @@ def export(
         decision = COLUMNS[ABSTRACT].decision
         own = {decision: None, NOTE_COLUMN: note, "esir_order": order.get(record.id), RECORD_COLUMN: record.id}
         own |= first | (second if standings[FULL_TEXT] else {})
-        rows += _rows(record, own | {CHECK_COLUMN: _check(record, own)}, taken, duplicates)
+        rows += _rows(record, own | {CHECK_COLUMN: _row_checksum(record, own)}, taken, duplicates)
     extra = {document.id: own for document, own in rows}
     last = {name for own in extra.values() for name in own}.difference(_LEADING)
     write_references(path, [document for document, _ in rows], extra, last=last)
     return len(rows)
 
 
-def check_target(rules: Rules, reviewer: str, path: FilePath) -> None:
+def check_overwrite(policy: ScreeningPolicy, reviewer: str, path: FilePath) -> None:
     """Refuse to write over a file that the references came from, or an export that someone has worked in."""
     target = expand_home(path)
     if not target.is_file():
         return
-    if any(source.name == target.name for source in rules.board().census.sources):
+    if any(source.name == target.name for source in policy.state().inventory.sources):
         raise InputError(f"{path} has the name of one of the files being screened. Write to another name.")
     try:
         documents = list(map(with_own_columns, read_references(target)))
@@ -106,20 +106,22 @@ def check_target(rules: Rules, reviewer: str, path: FilePath) -> None:
             raise
     if not any(RECORD_COLUMN in document.metadata for document in documents):
         return
-    records = rules.holdings.records()
-    home, references = Homes(records), read_files(target)
-    rows = [(home(it), it, document.metadata) for it, document in zip(references, documents, strict=True)]
-    edited = [(id, it) for id, it, row in rows if id and as_text(row.get(CHECK_COLUMN)) != _check(records[id], row)]
-    intake = Intake(rules, reviewer)
-    intake.read(edited)
+    records = policy.store.records()
+    record_id_of, references = ExportMatcher(records), read_files(target)
+    rows = [(record_id_of(it), it, document.metadata) for it, document in zip(references, documents, strict=True)]
+    edited = [
+        (id, it) for id, it, row in rows if id and as_text(row.get(CHECK_COLUMN)) != _row_checksum(records[id], row)
+    ]
+    imported = DecisionImport(policy, reviewer)
+    imported.read(edited)
     # Rows of a record that has left may go, unless the whole file is another review's.
-    strangers = [] if any(id for id, _, _ in rows) else [it for it in references if it.votes or it.note]
-    if intake.differences:
+    unmatched = [] if any(id for id, _, _ in rows) else [it for it in references if it.votes or it.note]
+    if imported.differences:
         raise InputError(
-            f"{path} would be overwritten. Decide as it does, or write to another name. "
-            f"It differs from the review in {listed(intake.differences)}"
+            f"{path} would be overwritten. Make the same decisions in the review, or write to another name. "
+            f"It differs from the review in {listed(imported.differences)}"
         )
-    if unsaved := len({slot.id for slot in intake.votes}.union(intake.notes)) + len(strangers):
+    if unsaved := len({slot.id for slot in imported.votes}.union(imported.notes)) + len(unmatched):
         raise InputError(
             f"{path} has decisions or notes on {counted(unsaved, 'record')} that the review lacks, and would be "
             "overwritten. Add it to the review first, as you add references, or write to another name."
@@ -145,9 +147,9 @@ def _stage(stage: str, standing: Standing, people: list[str]) -> _Row:
     }
 
 
-def _check(record: Record, row: Mapping[str, Any]) -> str:
+def _row_checksum(record: Record, row: Mapping[str, Any]) -> str:
     """A digest that tells a row as this review wrote it from one that was edited, or that another review wrote."""
-    cells = ((name, as_text(value).split()) for name, value in row.items() if _DECIDING.fullmatch(name))
+    cells = ((name, as_text(value).split()) for name, value in row.items() if _DECISION_COLUMN.fullmatch(name))
     # The letter keeps a spreadsheet from reading it as a number.
     return "c" + digest(record.arrived, *sorted(cell for cell in cells if cell[1]))[:7]
 
@@ -156,17 +158,19 @@ def _rows(record: Record, own: _Row, taken: Counter[str], duplicates: bool) -> I
     first = record.copies[0]
     if not duplicates:
         sources = list(dict.fromkeys(copy.source.name for copy in record.copies))
-        document = _named(replace(record.merged(), id=first.document.id, metadata=record.columns()), record.id, taken)
+        document = _with_unique_id(
+            replace(record.merged(), id=first.document.id, metadata=record.columns()), record.id, taken
+        )
         yield document, {**own, SOURCE_COLUMN: sources, "esir_duplicates": len(record.copies) - 1}
         return
-    kept = _named(first.document, record.id, taken)
+    kept = _with_unique_id(first.document, record.id, taken)
     yield kept, {**own, SOURCE_COLUMN: first.source.name, "esir_duplicate_of": None}
     for number, copy in enumerate(record.copies[1:], 2):
-        document = _named(copy.document, f"{record.id}-{number}", taken)
+        document = _with_unique_id(copy.document, f"{record.id}-{number}", taken)
         yield document, {**own, SOURCE_COLUMN: copy.source.name, "esir_duplicate_of": kept.id}
 
 
-def _named(document: Document, spare_id: str, taken: Counter[str]) -> Document:
+def _with_unique_id(document: Document, spare_id: str, taken: Counter[str]) -> Document:
     """A row keeps its file's id, unless another row has the same."""
     if taken[document.id] == 1:
         return document

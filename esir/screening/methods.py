@@ -7,18 +7,18 @@ from esir.formats.decisions import ABSTRACT, FULL_TEXT
 from esir.records.table import counted
 from esir.review.stopping import StoppingRule
 from esir.screening.advice import advise
+from esir.screening.policy import ReviewState
 from esir.screening.prisma import Prisma, labelled_sources
-from esir.screening.rules import Board
 from esir.strategies import Strategy, name_of
 
 
-def methods(board: Board, counts: Prisma, strategy: Strategy, rule: StoppingRule) -> str:
+def methods(state: ReviewState, counts: Prisma, strategy: Strategy, rule: StoppingRule) -> str:
     """The counts and settings as they stand, with whatever is unfinished said as such."""
     sentences = [
-        *_identification(board, counts),
-        *_order(board, strategy),
-        *_readings(board, ABSTRACT, "Titles and abstracts", counts.kappa),
-        *_stop(board, counts, rule),
+        *_identification(state, counts),
+        *_order(state, strategy),
+        *_readings(state, ABSTRACT, "Titles and abstracts", counts.kappa),
+        *_stop(state, counts, rule),
         f"Of the {counted(counts.screened, 'record')} screened, "
         + _listing(
             [
@@ -28,17 +28,17 @@ def methods(board: Board, counts: Prisma, strategy: Strategy, rule: StoppingRule
             ]
         )
         + ".",
-        *_readings(board, FULL_TEXT, "Full texts", counts.full_text_kappa),
-        *(_full_texts(counts) if board.at(FULL_TEXT) else []),
+        *_readings(state, FULL_TEXT, "Full texts", counts.full_text_kappa),
+        *(_full_texts(counts) if state.at(FULL_TEXT) else []),
     ]
     return " ".join(sentences)
 
 
-def _identification(board: Board, counts: Prisma) -> Iterable[str]:
+def _identification(state: ReviewState, counts: Prisma) -> Iterable[str]:
     from esir import __version__
 
     searches: Counter[tuple[str, str]] = Counter()
-    for label, source in labelled_sources(board.census.sources).items():
+    for label, source in labelled_sources(state.inventory.sources).items():
         searches[source.database or label, source.date] += source.references
     parts = [f"{name} (n = {n:,}{day and f', searched {day}'})" for (name, day), n in sorted(searches.items())]
     yield f"We identified {counted(counts.identified, 'record')}{' from ' if parts else ''}{_listing(parts)}."
@@ -50,8 +50,8 @@ def _identification(board: Board, counts: Prisma) -> Iterable[str]:
         yield f"{_were(counts.possible_duplicates, 'possible duplicate')} not checked."
 
 
-def _order(board: Board, strategy: Strategy) -> Iterable[str]:
-    standings = board.at(ABSTRACT).values()
+def _order(state: ReviewState, strategy: Strategy) -> Iterable[str]:
+    standings = state.at(ABSTRACT).values()
     given = sum(standing.marks[0].given for standing in standings)
     if given:
         yield f"Decisions on {counted(given, 'record')} were made beforehand and imported."
@@ -64,14 +64,14 @@ def _order(board: Board, strategy: Strategy) -> Iterable[str]:
         )
 
 
-def _readings(board: Board, stage: str, subject: str, kappa: float | None) -> Iterable[str]:
-    standings = [it for it in board.at(stage).values() if it.status not in ("waiting", "not_retrieved")]
+def _readings(state: ReviewState, stage: str, subject: str, kappa: float | None) -> Iterable[str]:
+    standings = [it for it in state.at(stage).values() if it.status not in ("waiting", "not_retrieved")]
     if not standings:
         return
     people = counted(len({mark.reviewer for it in standings for mark in it.readings}) or 1, "reviewer")
     twice = [it for it in standings if len(it.readings) > 1]
     # How decisions were made before they were imported is not known.
-    blind = board.protocol.mode == "dual" and not any(mark.given for it in twice for mark in it.readings[1:])
+    blind = state.protocol.mode == "dual" and not any(mark.given for it in twice for mark in it.readings[1:])
     if not twice:
         yield f"{subject} were screened by {people}, each once."
         return
@@ -86,10 +86,10 @@ def _readings(board: Board, stage: str, subject: str, kappa: float | None) -> It
         yield f"They differed on {counted(len(disputed), 'record')}, of which {_were(settled)} adjudicated."
 
 
-def _stop(board: Board, counts: Prisma, rule: StoppingRule) -> Iterable[str]:
+def _stop(state: ReviewState, counts: Prisma, rule: StoppingRule) -> Iterable[str]:
     if not counts.unscreened:
         return
-    if advise(board, rule, "").stop:
+    if advise(state, rule, "").stop:
         yield rule.method
         yield f"This left {counted(counts.unscreened, 'record')} unscreened."
     else:

@@ -8,7 +8,7 @@ from esir.formats.numbering import Numbering
 from esir.records.table import text_table
 from esir.references.record import Source
 from esir.review.standing import Standing, kappa
-from esir.screening.holdings import RecordCensus
+from esir.screening.record_store import Inventory
 
 _NO_REASON = "no reason given"
 
@@ -55,13 +55,13 @@ class Prisma:
 
     @classmethod
     def count(
-        cls, census: RecordCensus, abstracts: Mapping[str, Standing], reports: Mapping[str, Standing]
+        cls, inventory: Inventory, abstracts: Mapping[str, Standing], reports: Mapping[str, Standing]
     ) -> "Prisma":
         """From a review's records and their standings at the two stages."""
         first, second = (Counter(it.status for it in stage.values()) for stage in (abstracts, reports))
-        identified, records = sum(source.references for source in census.sources), len(census.arrived)
+        identified, records = sum(source.references for source in inventory.sources), len(inventory.arrived)
         screened, assessed = first.total() - first["waiting"], second["included"] + second["excluded"]
-        files = labelled_sources(census.sources)
+        files = labelled_sources(inventory.sources)
         databases: Counter[str] = Counter()
         for label, source in files.items():
             databases[source.database or label] += source.references
@@ -78,7 +78,7 @@ class Prisma:
             unscreened=records - screened,
             conflicts=first["conflict"],
             waiting=first["waiting"],
-            possible_duplicates=len(census.doubts),
+            possible_duplicates=len(inventory.doubts),
             kappa=kappa(abstracts.values()),
             databases=dict(sorted(databases.items())),
             not_retrieved=second["not_retrieved"],

@@ -15,27 +15,28 @@ from esir.formats.files import FilePath
 from esir.index import Index
 from esir.records import Document, as_ids
 from esir.records.table import counted
-from esir.references.naming import Names, ambiguous
+from esir.references.naming import RecordLookup, ambiguous
 from esir.references.record import Record, Source
 from esir.review import Review
 from esir.review.stopping import Advice, StoppingRule
-from esir.screening import curves, duplicates, merging
+from esir.screening import curves, duplicates
 from esir.screening.advice import advise, outcome
-from esir.screening.deciding import Deciding
+from esir.screening.decisions import ScreeningDecisions
 from esir.screening.diagram import save_diagram
-from esir.screening.export import GROUPS, check_target, export, groups
+from esir.screening.export import GROUPS, check_overwrite, export, groups
 from esir.screening.methods import methods
 from esir.screening.prisma import Prisma
-from esir.screening.references import Files, Reference, checked_date, read_files
+from esir.screening.reference_files import Files, Reference, checked_date, read_files
+from esir.screening.sources import Added, Removed, change_source, find_source, identify_forgotten, merge
 from esir.strategies import Strategy
-from esir.strategies.cal import Cal, Fastread
+from esir.strategies.cal import Cal
 from esir.strategies.cal.prior import REVIEW_NAME
 
 log = logging.getLogger("esir.screening")
 
 
-class Screening(Deciding):
-    """Starts or resumes the named review of an index, in the hands of one `reviewer`.
+class Screening(ScreeningDecisions):
+    """Starts or resumes the named review of an index, for one `reviewer`.
 
     `query` is a few words or the inclusion criteria. It stands in for a first relevant record.
     """
@@ -60,8 +61,8 @@ class Screening(Deciding):
             review = index.review(query or "", strategy=strategy or Cal.name, name=name)
         super().__init__(index, review)
         if reviewer is not None:
-            self.review = review.by(self._spelled(reviewer))
-        if self._holdings.census().outdated:
+            self.review = review.by(self._known_spelling(reviewer))
+        if self._store.inventory().outdated:
             self._migrate(earlier or {review.id: review.name or ""})
 
     @classmethod
@@ -79,14 +80,9 @@ class Screening(Deciding):
         index = opening.create(location, exist_ok=True) if create else opening.open(location)
         return cls(index, name, query=query, strategy=strategy, reviewer=reviewer)
 
-    @staticmethod
-    def names(index: Index) -> list[str]:
-        """The reviews of an index that rank by a screening strategy, the last one worked on first."""
-        return [summary.name for summary in index.reviews() if summary.strategy in (Cal.name, Fastread.name)]
-
     def add(
         self, files: Files, *, labels: str | None = None, database: str = "", date: str | Date = "", **columns: Any
-    ) -> merging.Added:
+    ) -> Added:
         """Add files of references, at any time. If one cannot be read, nothing is added.
 
         `labels` names a column of decisions made earlier. `database` and `date` say where and when the search was
@@ -94,36 +90,36 @@ class Screening(Deciding):
         """
         return self.merge(read_files(files, labels=labels, database=database, date=date, **columns))
 
-    def merge(self, references: Sequence[Reference]) -> merging.Added:
+    def merge(self, references: Sequence[Reference]) -> Added:
         """Add references that have been read already."""
-        merging.identify_forgotten(self._holdings, references)
+        identify_forgotten(self._store, references)
         with self.index.exclusive():
-            return merging.merge(self._rules, self.reviewer, references)
+            return merge(self._policy, self.reviewer, references)
 
     def sources(self) -> list[Source]:
         """The downloads that the references came from."""
-        return list(self._holdings.census().sources)
+        return list(self._store.inventory().sources)
 
     def describe_source(self, name: str, *, database: str | None = None, date: str | Date | None = None) -> None:
         """Say in which database and on which day the source with this id or file name was searched."""
         with self.index.exclusive():
-            source = replace(merging.find_source(self._holdings, name), references=0)
+            source = replace(find_source(self._store, name), references=0)
             source = replace(source, database=source.database if database is None else database.strip())
             source = replace(source, date=source.date if date is None else checked_date(date))
-            merging.change_source(self._holdings, source, lambda copy: replace(copy, source=source))
+            change_source(self._store, source, lambda copy: replace(copy, source=source))
 
-    def remove_source(self, name: str) -> merging.Removed:
+    def remove_source(self, name: str) -> Removed:
         """Take out the references of the source with this id or file name. Records that another source has stay."""
         with self.index.exclusive():
-            source, decided = merging.find_source(self._holdings, name), self._rules.board().at(ABSTRACT)
-            gone = merging.change_source(self._holdings, source, lambda _copy: None)
-        return merging.Removed(source, len(gone), len(decided.keys() & gone))
+            source, decided = find_source(self._store, name), self._policy.state().at(ABSTRACT)
+            gone = change_source(self._store, source, lambda _copy: None)
+        return Removed(source, len(gone), len(decided.keys() & gone))
 
     def find(self, text: str) -> str:
         """The id of the one record that has this DOI, PMID or title, or this id in the index or in its file."""
-        if text in self._holdings.census().arrived:
+        if text in self._store.inventory().arrived:
             return text
-        if len(found := self._names().exactly(text)) > 1:
+        if len(found := self._lookup().exact(text)) > 1:
             raise ambiguous(found, text)
         if not found:
             raise InputError(f"no record has the id, DOI or title {text[:120]!r}.")
@@ -132,17 +128,17 @@ class Screening(Deciding):
     def search(self, text: str, k: int = 20) -> list[Document]:
         """The records that `find` could mean, then those whose titles have these words or nearly so."""
         limits.check_k(k)
-        ids = self._names().roughly(text, k)
+        ids = self._lookup().fuzzy(text, k)
         documents = self.review.corpus().documents(ids)
         return [documents[id] for id in ids if id in documents]
 
     def record(self, id: str) -> Record:
         """A record with its `copies`, each as its file gave it."""
-        return self._holdings.record(id)
+        return self._store.record(id)
 
     def possible_duplicates(self) -> list[duplicates.Pair]:
         """The pairs of records that may be one paper. They stay apart until someone joins them."""
-        doubts = self._holdings.census().doubts
+        doubts = self._store.inventory().doubts
         documents = self.review.corpus().documents(sorted({id for pair in doubts for id in pair}))
         present = ((pair, why) for pair, why in doubts.items() if documents.keys() >= set(pair))
         return [duplicates.Pair(documents[one], documents[other], why) for (one, other), why in present]
@@ -150,17 +146,17 @@ class Screening(Deciding):
     def join(self, id: str, other_id: str) -> str:
         """Merge two records with their decisions and notes, and return the id of the one that is left."""
         with self.index.exclusive():
-            return duplicates.join(self._holdings, id, other_id)
+            return duplicates.join(self._store, id, other_id)
 
     def keep_apart(self, id: str, other_id: str) -> None:
         """Settle that two records are two papers."""
         with self.index.exclusive():
-            duplicates.keep_apart(self._holdings, id, other_id)
+            duplicates.keep_apart(self._store, id, other_id)
 
     def split(self, id: str, key: str | None = None) -> list[str]:
         """Make a record of the copy with this key, or of each copy. The decisions stay with the first id returned."""
         with self.index.exclusive():
-            return duplicates.split(self._holdings, id, key)
+            return duplicates.split(self._store, id, key)
 
     def know(self, *, include: str | Iterable[str] = (), exclude: str | Iterable[str] = ()) -> None:
         """Decide on records that were known beforehand, named as `find` takes them. Earlier decisions stand."""
@@ -178,7 +174,7 @@ class Screening(Deciding):
 
     def advice(self, *, recall: float = 0.95, confidence: float = 0.95) -> Advice:
         """Whether `recall` has been reached with this `confidence`, in numbers and in plain words."""
-        return advise(self._rules.board(), StoppingRule(recall, confidence), self.reviewer)
+        return advise(self._policy.state(), StoppingRule(recall, confidence), self.reviewer)
 
     def curve(self) -> curves.Curve:
         """The corners of the recall curve: (records screened, records included)."""
@@ -187,12 +183,12 @@ class Screening(Deciding):
 
     def plot(self, path: FilePath) -> Path:
         """Draw the recall curve, as PNG, SVG or PDF."""
-        return curves.save_chart(self.curve(), len(self._holdings.census().arrived), path)
+        return curves.save_chart(self.curve(), len(self._store.inventory().arrived), path)
 
     def prisma(self) -> Prisma:
         """The counts for a PRISMA flow diagram."""
-        board = self._rules.board()
-        return Prisma.count(board.census, board.at(ABSTRACT), board.at(FULL_TEXT))
+        state = self._policy.state()
+        return Prisma.count(state.inventory, state.at(ABSTRACT), state.at(FULL_TEXT))
 
     def diagram(self, path: FilePath) -> Path:
         """Draw the PRISMA 2020 flow diagram, as SVG, PNG or PDF."""
@@ -200,7 +196,7 @@ class Screening(Deciding):
 
     def methods(self, *, recall: float = 0.95, confidence: float = 0.95) -> str:
         """A paragraph for the paper's methods, with the counts and settings as they stand."""
-        return methods(self._rules.board(), self.prisma(), self.review.strategy, StoppingRule(recall, confidence))
+        return methods(self._policy.state(), self.prisma(), self.review.strategy, StoppingRule(recall, confidence))
 
     def export(self, path: FilePath, *, only: str | Collection[str] = GROUPS, duplicates: bool = False) -> int:
         """Write records with their decisions, notes and original fields: RIS, CSV, TSV or XLSX. Returns how many.
@@ -210,11 +206,11 @@ class Screening(Deciding):
         """
         chosen = groups(only)
         self.check_export(path)
-        return export(self._rules, self.reviewer, self._visible_notes(), path, chosen, duplicates)
+        return export(self._policy, self.reviewer, self._visible_notes(), path, chosen, duplicates)
 
     def check_export(self, path: FilePath) -> None:
         """Refuse to write over a file that the references came from, or an export that someone has worked in."""
-        check_target(self._rules, self.reviewer, path)
+        check_overwrite(self._policy, self.reviewer, path)
 
     def close(self) -> None:
         """Close the index."""
@@ -229,11 +225,13 @@ class Screening(Deciding):
     def __repr__(self) -> str:
         return f"Screening({self.index.location!r}, name={self.review.name!r})"
 
-    def _names(self) -> Names:
-        return self.review.corpus().memo((Names, self.review.id), lambda: Names(self._holdings.records().values()))
+    def _lookup(self) -> RecordLookup:
+        return self.review.corpus().memo(
+            (RecordLookup, self.review.id), lambda: RecordLookup(self._store.records().values())
+        )
 
     def _migrate(self, owners: dict[str, str]) -> None:
         # Version 1 is read as it is where nothing can be written.
         with suppress(StorageError), self.index.exclusive():
-            if hidden := duplicates.migrate(self._holdings, owners):
+            if hidden := duplicates.migrate(self._store, owners):
                 log.warning("Split off %s that may have been merged wrongly.", counted(hidden, "unscreened record"))

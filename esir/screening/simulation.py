@@ -22,7 +22,7 @@ from esir.references.record import digest
 from esir.review import Review
 from esir.review.stopping import StoppingRule
 from esir.screening import curves
-from esir.screening.references import Files, Reference, read_files
+from esir.screening.reference_files import Files, Reference, read_files
 from esir.strategies import Strategy, get_strategy, name_of
 from esir.strategies.cal import Cal, Fastread
 
@@ -126,14 +126,14 @@ def replay(labelled: Labelled) -> Iterator["Replay"]:
 
 
 class Replay:
-    """Keeps the answers to itself. The index gets titles and abstracts alone, under ids that come from their text."""
+    """A finished review. So that no label can leak, the index gets only titles and abstracts, with hashes for ids."""
 
     def __init__(self, index: Index, labelled: Labelled) -> None:
         self.index = index
         self.labels = np.array([label for _, label in labelled], bool)
         self._documents = [document for document, _ in labelled]
         contents = [digest(document.title, document.text) for document in self._documents]
-        # Rows with the very same text are told apart by lot, since their order in the file might follow their labels.
+        # Rows with the very same text are ordered at random, since their order in the file might follow their labels.
         lots = np.random.default_rng(0).permutation(len(contents))
         self._ids = [f"{content}-{lot:09}" for content, lot in zip(contents, lots, strict=True)]
         self._row = {id: row for row, id in enumerate(self._ids)}

@@ -206,5 +206,5 @@ def test_a_plus_and_a_minus_in_a_title_are_two_papers():
         Traits(Document("1", title=f"Neratinib in HER2{sign} metastatic breast cancer", metadata=SUPPLEMENT))
         for sign in ("+", "-", "")
     )
-    assert compare(plus, minus).likeness is Relation.DOUBTFUL
-    assert compare(plus, bare).likeness is Relation.SAME
+    assert compare(plus, minus).relation is Relation.DOUBTFUL
+    assert compare(plus, bare).relation is Relation.SAME

@@ -1,4 +1,4 @@
-"""Taking the decisions and notes of files. One that differs from the review's is reported, and overrules nothing."""
+"""Importing decisions and notes from files. One that differs from the review's is reported, and overrules nothing."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -8,10 +8,10 @@ from esir.formats.decisions import DECISIONS, Vote
 from esir.journal.marks import Slot
 from esir.records.table import counted, printable
 from esir.references.record import Source
-from esir.screening.references import Reference
-from esir.screening.rules import Rules
+from esir.screening.policy import ScreeningPolicy
+from esir.screening.reference_files import Reference
 
-_CAUTION = ("nonrelevant", "not_retrieved", "maybe", "relevant")
+_LEAST_TO_MOST_INCLUSIVE = ("nonrelevant", "not_retrieved", "maybe", "relevant")
 _LISTED = 10
 
 
@@ -41,7 +41,7 @@ def listed(differences: Sequence[Difference]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class _Held:
+class _Decision:
     verdict: str
     reason: str
     from_file: bool
@@ -49,22 +49,22 @@ class _Held:
     """The file, if it is one of those being read."""
 
 
-class Intake:
-    """Works out what files would change. `places` are those of the files that the review had before."""
+class DecisionImport:
+    """Works out what files would change. `places` are the `Source.place` of each file that the review had before."""
 
-    def __init__(self, rules: Rules, reviewer: str, places: Collection[str] = ()) -> None:
-        self.votes: dict[Slot, _Held] = {}
+    def __init__(self, policy: ScreeningPolicy, reviewer: str, places: Collection[str] = ()) -> None:
+        self.votes: dict[Slot, _Decision] = {}
         self.notes: dict[str, str] = {}
         self.differences: list[Difference] = []
-        self._review, self._reviewer, self._places = rules.holdings.review, reviewer, places
-        self._reasons = {reason.casefold(): reason for reason in rules.board().protocol.reasons}
-        self._held: defaultdict[tuple[str, str], dict[Slot, _Held]] = defaultdict(dict)
+        self._review, self._reviewer, self._places = policy.store.review, reviewer, places
+        self._reasons = {reason.casefold(): reason for reason in policy.state().protocol.reasons}
+        self._held: defaultdict[tuple[str, str], dict[Slot, _Decision]] = defaultdict(dict)
         self._names = {reviewer.casefold(): reviewer}
         for mark in self._review.all_marks():
             self._names.setdefault(mark.reviewer.casefold(), mark.reviewer)
             if mark.verdict != "skipped":
                 untouched = mark.given and mark.decided == mark.time
-                self._held[mark.id, mark.stage][mark.slot] = _Held(mark.verdict, mark.reason, untouched)
+                self._held[mark.id, mark.stage][mark.slot] = _Decision(mark.verdict, mark.reason, untouched)
         self._noted: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for (id, name), text in self._review.all_notes().items():
             self._noted[id][name] = text
@@ -76,10 +76,10 @@ class Intake:
             files[reference.source] += [(id, reference, vote) for vote in reference.votes]
             self._note(id, reference.note)
         for source, votes in files.items():
-            # Two files that name nobody and disagree are two people's, and the second is known by its name.
-            rival = source.place not in self._places and any(self._disputes(id, vote) for id, _, vote in votes)
+            # Two files that name no reviewer and disagree come from two people. The second file's name stands for one.
+            from_colleague = source.place not in self._places and any(self._disputes(id, vote) for id, _, vote in votes)
             for id, reference, vote in votes:
-                self._vote(id, reference, vote, rival)
+                self._vote(id, reference, vote, from_colleague)
 
     def save(self) -> None:
         """Enter the decisions as given, and the notes."""
@@ -95,17 +95,17 @@ class Intake:
         held = self._held[id, vote.stage].get(Slot(id, self._reviewer, vote.stage, False))
         return bool(held and held.from_file and held.verdict != vote.verdict and not (vote.reviewer or vote.summary))
 
-    def _vote(self, id: str, reference: Reference, vote: Vote, rival: bool) -> None:
+    def _vote(self, id: str, reference: Reference, vote: Vote, from_colleague: bool) -> None:
         marks, source = self._held[id, vote.stage], reference.source
         name = self._names.setdefault(vote.reviewer.casefold(), vote.reviewer) if vote.reviewer else self._reviewer
         slot, as_file = Slot(id, name, vote.stage, vote.final), Slot(id, source.name, vote.stage, False)
         own, anonymous = marks.get(slot), not (vote.reviewer or vote.final)
-        if anonymous and own and own.from_file and own.source != source and (rival or as_file in marks):
+        if anonymous and own and own.from_file and own.source != source and (from_colleague or as_file in marks):
             slot, own = as_file, marks.get(as_file)
         rulings = [held.verdict for other, held in marks.items() if other.final]
         verdicts = rulings or sorted((held.verdict for held in marks.values()), key="maybe".__eq__)
         if vote.summary or (anonymous and not name and marks and not own and slot != as_file):
-            # It speaks for the record as a whole, and is nobody's reading.
+            # This is the record's overall outcome, not one reviewer's decision, so it is only compared.
             if verdicts and vote.verdict not in verdicts:
                 self._differs(id, reference, vote, verdicts[0], kept=False)
             return
@@ -113,9 +113,9 @@ class Intake:
             return
         if own and own.source == source:
             # Copies of one paper in one file. An inclusion must not be lost to an exclusion.
-            cautious, other = sorted((own.verdict, vote.verdict), key=_CAUTION.index, reverse=True)
-            self._differs(id, reference, vote._replace(verdict=other), cautious, kept=False)
-            if cautious == own.verdict:
+            inclusive, other = sorted((own.verdict, vote.verdict), key=_LEAST_TO_MOST_INCLUSIVE.index, reverse=True)
+            self._differs(id, reference, vote._replace(verdict=other), inclusive, kept=False)
+            if inclusive == own.verdict:
                 return
         elif own:
             self._differs(id, reference, vote, own.verdict, kept=False)
@@ -125,7 +125,7 @@ class Intake:
             if vote.final:
                 return
         reason = self._reasons.get(vote.reason.casefold(), vote.reason) if vote.verdict == "nonrelevant" else ""
-        marks[slot] = self.votes[slot] = _Held(vote.verdict, reason, True, source)
+        marks[slot] = self.votes[slot] = _Decision(vote.verdict, reason, True, source)
 
     def _differs(self, id: str, reference: Reference, vote: Vote, ours: str, kept: bool) -> None:
         title, file = reference.document.title, reference.source.name

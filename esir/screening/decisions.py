@@ -1,4 +1,4 @@
-"""The half of a screening in which people decide."""
+"""Making and reading a screening's decisions. `Screening` adds the sources, duplicates and reports."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -13,18 +13,18 @@ from esir.references.record import digest
 from esir.review import Review
 from esir.review.marking import Outcome
 from esir.review.standing import Standing, kappa
-from esir.screening.holdings import Holdings
-from esir.screening.rules import MODES, Protocol, Rules
+from esir.screening.policy import MODES, Protocol, ScreeningPolicy
+from esir.screening.record_store import RecordStore
 
 
-class Deciding:
+class ScreeningDecisions:
     """A review's decisions, as one reviewer makes and sees them. A stage is "abstract" or "full-text"."""
 
     def __init__(self, index: Index, review: Review) -> None:
         self.index = index
         self.review = review
-        self._holdings = Holdings(index, review)
-        self._rules = review.policy = Rules(self._holdings)
+        self._store = RecordStore(index, review)
+        self._policy = review.policy = ScreeningPolicy(self._store)
 
     @property
     def reviewer(self) -> str:
@@ -32,15 +32,15 @@ class Deciding:
         return self.review.reviewer
 
     def by(self, reviewer: str = "", *, seat: str = "") -> Self:
-        """The same screening in another person's hands. A `seat` tells apart people who have no name."""
+        """The same screening for another reviewer. A `seat`, such as a terminal, tells apart people with no name."""
         other = copy(self)
-        other.review = self.review.by(self._spelled(reviewer), seat=seat)
+        other.review = self.review.by(self._known_spelling(reviewer), seat=seat)
         return other
 
     @property
     def protocol(self) -> Protocol:
         """The mode, the criteria and the reasons for exclusion."""
-        return self._rules.board().protocol
+        return self._policy.state().protocol
 
     def configure(
         self, *, mode: str | None = None, criteria: str | None = None, reasons: Iterable[str] | None = None
@@ -65,11 +65,11 @@ class Deciding:
 
     def next(self, stage: str = ABSTRACT, *, prefer: str | None = None) -> Document | None:
         """The record for this reviewer to read, or `prefer` if that is theirs to read. None when there is no more."""
-        board = self._rules.board()
+        state = self._policy.state()
         if stage == ABSTRACT:
             return self.review.lease(prefer=prefer)
-        begun = board.at(stage)
-        included = (id for id, standing in board.at(ABSTRACT).items() if standing.status == "included")
+        begun = state.at(stage)
+        included = (id for id, standing in state.at(ABSTRACT).items() if standing.status == "included")
         reports = {id: begun.get(id, Standing()).seen_by(self.reviewer) for id in included}
         due = sorted((id for id, it in reports.items() if not it.marks), key=lambda id: reports[id].status != "waiting")
         id = self.review.lease_one_of(due, prefer=prefer)
@@ -111,22 +111,22 @@ class Deciding:
         final: bool = False,
         opened: bool = False,
     ) -> Outcome:
-        """`decide`, only if `was` is still the verdict, as `Review.change` does it."""
+        """Like `decide`, but only if the verdict is still `was`. See `Review.change`."""
         verdict = None if decision is None else _verdict(decision, stage)
         with self.review.together():
-            board = self._rules.board()
-            unread = id not in board.at(stage)
-            if board.protocol.mode == "dual" and not self.reviewer:
+            state = self._policy.state()
+            unread = id not in state.at(stage)
+            if state.protocol.mode == "dual" and not self.reviewer:
                 raise InputError("each record of this review is read by two people, so give your name as the reviewer.")
             if reason != "" and verdict != "nonrelevant":
                 raise InputError("only an exclusion takes a reason.")
             if stage == FULL_TEXT and verdict and self.standing(id).status != "included":
                 raise InputError("only a record that is included by its title and abstract goes on to its full text.")
             if stage == FULL_TEXT and verdict == "nonrelevant" and reason == "":
-                raise InputError(f"excluding a full text takes a reason: {board.protocol.numbered_reasons}.")
-            if stage == ABSTRACT and verdict and unread and opened != board.was_opened(id):
-                self.review.configure(opened=sorted(board.opened ^ {digest(id)}))
-            wording = "" if reason == "" else board.protocol.reason(reason)
+                raise InputError(f"excluding a full text takes a reason: {state.protocol.numbered_reasons}.")
+            if stage == ABSTRACT and verdict and unread and opened != state.was_opened(id):
+                self.review.configure(opened=sorted(state.opened ^ {digest(id)}))
+            wording = "" if reason == "" else state.protocol.reason(reason)
             return self.review.change(
                 id, verdict, was=was, note=note, note_was=note_was, key=key, stage=stage, reason=wording, final=final
             )
@@ -147,18 +147,18 @@ class Deciding:
 
     def standing(self, id: str, stage: str = ABSTRACT) -> Standing:
         """Where a record stands, with the marks that this reviewer may see."""
-        board = self._rules.board()
-        if id not in board.census.arrived:
-            self._holdings.record(id)
-        return board.at(stage).get(id, Standing()).seen_by(self.reviewer)
+        state = self._policy.state()
+        if id not in state.inventory.arrived:
+            self._store.record(id)
+        return state.at(stage).get(id, Standing()).seen_by(self.reviewer)
 
     def standings(self, stage: str = ABSTRACT) -> dict[str, Standing]:
         """The same for every record that has a mark, in the order of their first reading."""
-        return {id: standing.seen_by(self.reviewer) for id, standing in self._rules.board().at(stage).items()}
+        return {id: standing.seen_by(self.reviewer) for id, standing in self._policy.state().at(stage).items()}
 
     def conflicts(self, stage: str = ABSTRACT) -> list[str]:
         """The records on which reviewers disagree, until they agree or someone adjudicates."""
-        return [id for id, standing in self._rules.board().at(stage).items() if standing.status == "conflict"]
+        return [id for id, standing in self._policy.state().at(stage).items() if standing.status == "conflict"]
 
     def maybes(self, stage: str = ABSTRACT) -> list[str]:
         """The records that are set aside as maybe, for all that this reviewer may know."""
@@ -170,22 +170,22 @@ class Deciding:
 
     def kappa(self, stage: str = ABSTRACT) -> float | None:
         """Cohen's kappa over the records that two people read. None if there are none, or all got one decision."""
-        return kappa(self._rules.board().at(stage).values())
+        return kappa(self._policy.state().at(stage).values())
 
     def notes(self, id: str) -> dict[str, str]:
         """The notes on a record that this reviewer may see, by who wrote them."""
         return self._visible_notes().get(id, {})
 
     def _visible_notes(self) -> dict[str, dict[str, str]]:
-        board, notes = self._rules.board(), dict[str, dict[str, str]]()
-        first, second = board.at(ABSTRACT), board.at(FULL_TEXT)
+        state, notes = self._policy.state(), dict[str, dict[str, str]]()
+        first, second = state.at(ABSTRACT), state.at(FULL_TEXT)
         for (id, reviewer), text in self.review.all_notes().items():
             undecided = id not in first or "waiting" in (first[id].status, second.get(id, Standing()).status)
-            if reviewer == self.reviewer or not (undecided and board.protocol.mode == "dual"):
+            if reviewer == self.reviewer or not (undecided and state.protocol.mode == "dual"):
                 notes.setdefault(id, {})[reviewer] = text
         return notes
 
-    def _spelled(self, reviewer: str) -> str:
+    def _known_spelling(self, reviewer: str) -> str:
         """Ann and ann are one person, who must not count as both readers of a record."""
         if not (isinstance(reviewer, str) and reviewer):
             return reviewer

@@ -12,12 +12,12 @@ from esir.records.table import counted, printable
 from esir.references.forgetting import known_by_title_alone, tombstones_of
 from esir.references.record import IN_THE_INDEX, Copy, Source, digest, row_of
 from esir.references.traits import abstract_of
+from esir.screening.decision_import import DecisionImport, Difference, listed
 from esir.screening.duplicates import regroup
-from esir.screening.holdings import Holdings, Records
-from esir.screening.intake import Difference, Intake, listed
+from esir.screening.policy import ScreeningPolicy
 from esir.screening.prisma import labelled_sources
-from esir.screening.references import Reference, database_of
-from esir.screening.rules import Rules
+from esir.screening.record_store import Records, RecordStore
+from esir.screening.reference_files import Reference, database_of
 
 log = logging.getLogger("esir.screening")
 _SAME_FILE = 0.9  # the share of its rows that a file keeps when it is edited, and not replaced by another download
@@ -74,56 +74,56 @@ class Removed:
         return f"Removed the {references} of {name}. {counted(self.records, 'record')} left the review{decided}."
 
 
-def merge(rules: Rules, reviewer: str, references: Sequence[Reference]) -> Added:
+def merge(policy: ScreeningPolicy, reviewer: str, references: Sequence[Reference]) -> Added:
     """Store the references and take their decisions, under `index.exclusive()`."""
-    holdings = rules.holdings
-    before = holdings.records()
+    store = policy.store
+    before = store.records()
     copies = {copy.key: copy for record in before.values() for copy in record.copies}
     places = {copy.source.place for copy in copies.values()}
-    home = Homes(before)
+    record_id_of = ExportMatcher(before)
     keys: list[tuple[str, Reference]] = []
     new: list[str] = []
     for _, group in groupby(references, lambda it: it.source):
-        rows = [(home(it), it) for it in group]
-        strangers = [reference for id, reference in rows if id is None]
-        added = iter(_take_in(strangers, copies, new))
+        rows = [(record_id_of(it), it) for it in group]
+        unmatched = [reference for id, reference in rows if id is None]
+        added = iter(_match_rows(unmatched, copies, new))
         keys += [(next(added) if id is None else before[id].copies[0].key, it) for id, it in rows]
 
     after = {id: replace(it, copies=[copies[copy.key] for copy in it.copies]) for id, it in before.items()}
     if new:
-        after = regroup(holdings, after, [copies[key] for key in new])
-    moved = holdings.write(before, after.values())
+        after = regroup(store, after, [copies[key] for key in new])
+    moved = store.write(before, after.values())
     ids = {copy.key: moved.get(id, id) for id, record in after.items() for copy in record.copies}
     firsts = {record.copies[0].key for record in after.values()}
     outcomes = Counter("forgotten" if key not in ids else "new" if key in firsts else "duplicates" for key in new)
 
-    with holdings.review.together():
-        intake = Intake(rules, reviewer, places)
-        intake.read([(ids[key], reference) for key, reference in keys if key in ids])
-        intake.save()
+    with store.review.together():
+        imported = DecisionImport(policy, reviewer, places)
+        imported.read([(ids[key], reference) for key, reference in keys if key in ids])
+        imported.save()
     return Added(
         read=len(references),
         new=outcomes["new"],
         duplicates=outcomes["duplicates"],
         repeated=len(references) - outcomes.total(),
         forgotten=outcomes["forgotten"],
-        labelled=len({slot.id for slot in intake.votes}),
-        differing=tuple(intake.differences),
-        possible_duplicates=len(holdings.census().doubts),
+        labelled=len({slot.id for slot in imported.votes}),
+        differing=tuple(imported.differences),
+        possible_duplicates=len(store.inventory().doubts),
     )
 
 
-def identify_forgotten(holdings: Holdings, references: Sequence[Reference]) -> None:
-    """Version 1 kept only the title of a forgotten paper. A file of that time tells the rest, and frees the title."""
-    index = holdings.index
+def identify_forgotten(store: RecordStore, references: Sequence[Reference]) -> None:
+    """Version 1 kept only a forgotten paper's title. Its old file supplies the rest, so that namesakes can come in."""
+    index = store.index
     titled = [references[at] for at in known_by_title_alone([it.document for it in references], index.forgotten)]
     if not titled:
         return
-    copies = {copy.key: copy for record in holdings.records().values() for copy in record.copies}
+    copies = {copy.key: copy for record in store.records().values() for copy in record.copies}
     files = (list(rows) for _, rows in groupby(references, lambda it: it.source))
     old = {rows[0].source for rows in files if not _known_source(rows, copies)[0].place}
-    held = {_gist(copy.document) for copy in copies.values()}
-    absent = [it for it in titled if _gist(it.document) not in held]
+    held = {_text_digest(copy.document) for copy in copies.values()}
+    absent = [it for it in titled if _text_digest(it.document) not in held]
     if papers := [it.document for it in absent if it.source in old]:
         index.forget(documents=sorted(tombstones_of(papers)))
     for at in sorted(known_by_title_alone([it.document for it in absent], index.forgotten)):
@@ -135,7 +135,7 @@ def identify_forgotten(holdings: Holdings, references: Sequence[Reference]) -> N
         )
 
 
-class Homes:
+class ExportMatcher:
     """Finds the record that a row of an export stands for. Such a row is no new copy, though it may bring decisions."""
 
     def __init__(self, records: Records) -> None:
@@ -151,8 +151,8 @@ class Homes:
         if not self._by_gist:
             for record in self._records.values():
                 for document in (record.merged(), *(copy.document for copy in record.copies)):
-                    self._by_gist[_gist(document)].add(record.id)
-        alike, id = self._by_gist.get(_gist(reference.document), set()), self._ids.get(exported_id)
+                    self._by_gist[_text_digest(document)].add(record.id)
+        alike, id = self._by_gist.get(_text_digest(reference.document), set()), self._ids.get(exported_id)
         if id in alike:
             return id
         # A colleague's copy of the review has the same files, though perhaps other ids.
@@ -161,7 +161,7 @@ class Homes:
         return next((id for id in candidates if any(it.source.name in names for it in self._records[id].copies)), None)
 
 
-def _take_in(references: list[Reference], copies: dict[str, Copy], new: list[str]) -> list[str]:
+def _match_rows(references: list[Reference], copies: dict[str, Copy], new: list[str]) -> list[str]:
     """The key of each row of one file. Rows that its source lacks are put into `copies`, and their keys into `new`."""
     if not references:
         return []
@@ -169,16 +169,16 @@ def _take_in(references: list[Reference], copies: dict[str, Copy], new: list[str
     source, held = _known_source(references, copies)
     database = file.database or source.database or database_of([it.document for it in references])
     source = replace(source, database=database, date=file.date or source.date)
-    identify = row_of if source.place else _gist
-    unclaimed: defaultdict[str, list[Copy]] = defaultdict(list)
+    identify = row_of if source.place else _text_digest
+    unmatched_copies: defaultdict[str, list[Copy]] = defaultdict(list)
     for copy in reversed(held):
         copies[copy.key] = replace(copy, source=source)
-        unclaimed[identify(copy.document)].append(copies[copy.key])
+        unmatched_copies[identify(copy.document)].append(copies[copy.key])
 
     keys = []
     numbers: defaultdict[str, count[int]] = defaultdict(count)
     for reference in references:
-        if same := unclaimed[reference.row if source.place else _gist(reference.document)]:
+        if same := unmatched_copies[reference.row if source.place else _text_digest(reference.document)]:
             copy = same.pop()
             if source.place in ("", file.place):  # the file may have gained a column
                 fields = {**copy.document.metadata, **reference.document.metadata}
@@ -193,7 +193,7 @@ def _take_in(references: list[Reference], copies: dict[str, Copy], new: list[str
 
 
 def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple[Source, list[Copy]]:
-    """The source that a file is, with its copies: an identical download, or the same file before an edit."""
+    """The source that the review has for this file, with its copies: an identical download, or the file unedited."""
     file = references[0].source
     held: defaultdict[Source, list[Copy]] = defaultdict(list)
     for copy in copies.values():
@@ -205,7 +205,7 @@ def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple
             return source, held[source]
         # Version 1 knew a file by its name, and read some of its fields differently.
         if source.place == file.place or (not source.place and source.name == file.name):
-            identify = row_of if source.place else _gist
+            identify = row_of if source.place else _text_digest
             ours, theirs = (Counter(identify(it.document) for it in rows) for rows in (held[source], references))
             if (ours & theirs).total() >= _SAME_FILE * min(ours.total(), theirs.total()):
                 return source, held[source]
@@ -213,18 +213,19 @@ def _known_source(references: list[Reference], copies: dict[str, Copy]) -> tuple
 
 
 def _in_another_database(source: Source, file: Source) -> bool:
-    """Two searches may find just the same, and only the names of their databases tell."""
+    """Two searches may return the same references. Then only their databases' names tell them apart."""
     named_apart = source.database.casefold() not in ("", file.database.casefold())
     return source.id == file.id and source.place != file.place and named_apart
 
 
-def _gist(document: Document) -> str:
-    return digest(*document.title.split(), "", *abstract_of(document).split())
+def _text_digest(document: Document) -> str:
+    """Knows a paper by its title and abstract alone, however they are wrapped."""
+    return digest(" ".join(document.title.split()), " ".join(abstract_of(document).split()))
 
 
-def find_source(holdings: Holdings, name: str) -> Source:
+def find_source(store: RecordStore, name: str) -> Source:
     """The one source with this id, file name or database."""
-    sources = [source for source in holdings.census().sources if source.id != IN_THE_INDEX.id]
+    sources = [source for source in store.inventory().sources if source.id != IN_THE_INDEX.id]
     found = [it for label, it in labelled_sources(sources).items() if name in (it.id, it.name, label)]
     found = found or [it for it in sources if it.database and it.database.casefold() == name.casefold()]
     if len(found) == 1:
@@ -234,15 +235,15 @@ def find_source(holdings: Holdings, name: str) -> Source:
     raise InputError(f"{problem} the name {name[:120]!r}. Give the id of one of these: {choices}.")
 
 
-def change_source(holdings: Holdings, source: Source, change: Callable[[Copy], Copy | None]) -> list[str]:
+def change_source(store: RecordStore, source: Source, change: Callable[[Copy], Copy | None]) -> list[str]:
     """Change or remove each copy of a source, and return the ids of the records that are left with none."""
-    before, after = holdings.records(), Records()
+    before, after = store.records(), Records()
     for id, record in before.items():
         copies = [change(copy) if copy.source.id == source.id else copy for copy in record.copies]
         if remaining := [copy for copy in copies if copy]:
             after[id] = replace(record, copies=remaining)
     emptied = [id for id in before if id not in after]
     if sum(len(it.copies) for it in after.values()) < sum(len(it.copies) for it in before.values()):
-        after = regroup(holdings, after)
-    holdings.write(before, after.values())
+        after = regroup(store, after)
+    store.write(before, after.values())
     return emptied

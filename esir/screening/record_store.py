@@ -14,17 +14,17 @@ from esir.references.record import IN_THE_INDEX, Copy, Record, Source, digest
 from esir.review import Review
 
 Records = dict[str, Record]
-_NEWEST = 10
+_NEWEST_KEPT = 10
 
 
 @dataclass(slots=True)
-class RecordCensus:
+class Inventory:
     """What is kept in memory of a review's records, until the index changes."""
 
     arrived: dict[str, float] = field(default_factory=dict)
     """When each record joined the review."""
     batches: Counter[float] = field(default_factory=Counter)
-    """How many joined at each of those times."""
+    """How many records joined at each of those times."""
     newest: list[str] = field(default_factory=list)
     """The few that joined last."""
     outside: set[str] = field(default_factory=set)
@@ -36,16 +36,16 @@ class RecordCensus:
     """Whether a record is stored in version 1."""
 
 
-class Holdings:
+class RecordStore:
     """A review has the records that its files brought, and every ordinary document of the index."""
 
     def __init__(self, index: Index, review: Review) -> None:
         self.index, self.review = index, review
 
-    def census(self, corpus: Corpus | None = None) -> RecordCensus:
-        """The counts as of now, or of this corpus."""
+    def inventory(self, corpus: Corpus | None = None) -> Inventory:
+        """The inventory of this corpus, or of the index as it is now."""
         counted = self.review.corpus() if corpus is None else corpus
-        return counted.memo((RecordCensus, self.review.id), lambda: self._count(counted))
+        return counted.memo((Inventory, self.review.id), lambda: self._take_inventory(counted))
 
     def records(self) -> Records:
         """All of them, by id."""
@@ -79,7 +79,7 @@ class Holdings:
             elif id not in remaining:
                 gone.append(id)
         if written or changed:
-            self.index.add(self._signed(record).stored() for record in (*changed.values(), *written))
+            self.index.add(self._with_owners(record).stored() for record in (*changed.values(), *written))
         moved = {old: record.id for record in changed.values() for old in record.former}
         if moved:
             self.review.move_marks(moved)
@@ -87,7 +87,7 @@ class Holdings:
             self.index.delete(gone)
         return moved
 
-    def _signed(self, record: Record) -> Record:
+    def _with_owners(self, record: Record) -> Record:
         if not record.ordinary:
             return record
         copies = [replace(copy, review=copy.review or self.review.id) for copy in record.copies[1:]]
@@ -113,29 +113,29 @@ class Holdings:
             else:
                 yield record.id, record
 
-    def _count(self, corpus: Corpus) -> RecordCensus:
-        census, sources, homes = RecordCensus(), Counter[Source](), dict[str, str]()
+    def _take_inventory(self, corpus: Corpus) -> Inventory:
+        inventory, sources, record_of = Inventory(), Counter[Source](), dict[str, str]()
         linked: list[tuple[str, Copy]] = []
         for id, record in self._unpacked(corpus.scan()):
             if record is None:
-                census.outside.add(id)
+                inventory.outside.add(id)
                 continue
-            census.arrived[id] = record.arrived
-            census.outdated |= record.version == 1
+            inventory.arrived[id] = record.arrived
+            inventory.outdated |= record.version == 1
             for copy in record.copies:
                 sources[copy.source] += 1
-                homes[copy.key] = id
+                record_of[copy.key] = id
                 linked += [(id, copy)] if copy.doubts or copy.apart else []
 
         def pairs(id: str, keys: Iterable[str]) -> Iterator[tuple[str, tuple[str, str]]]:
-            others = ((key, homes.get(key, id)) for key in keys)
+            others = ((key, record_of.get(key, id)) for key in keys)
             return ((key, (min(id, other), max(id, other))) for key, other in others if other != id)
 
         settled = {pair for id, copy in linked for _, pair in pairs(id, copy.apart)}
         doubts = ((pair, copy.doubts[key]) for id, copy in linked for key, pair in pairs(id, copy.doubts))
-        census.doubts = dict(sorted(doubt for doubt in doubts if doubt[0] not in settled))
-        census.batches.update(census.arrived.values())
-        census.newest = nlargest(_NEWEST, census.arrived, key=lambda id: (census.arrived[id], id))
+        inventory.doubts = dict(sorted(doubt for doubt in doubts if doubt[0] not in settled))
+        inventory.batches.update(inventory.arrived.values())
+        inventory.newest = nlargest(_NEWEST_KEPT, inventory.arrived, key=lambda id: (inventory.arrived[id], id))
         listed = (replace(source, references=count) for source, count in sources.items())
-        census.sources = sorted(listed, key=lambda it: (it.id != IN_THE_INDEX.id, it.name, it.id))
-        return census
+        inventory.sources = sorted(listed, key=lambda it: (it.id != IN_THE_INDEX.id, it.name, it.id))
+        return inventory

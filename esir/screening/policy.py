@@ -10,7 +10,7 @@ from esir.formats.decisions import ABSTRACT, FULL_TEXT, STAGES
 from esir.journal import Mark
 from esir.references.record import digest
 from esir.review.standing import READINGS, Standing
-from esir.screening.holdings import Holdings, RecordCensus
+from esir.screening.record_store import Inventory, RecordStore
 
 MODES = tuple(READINGS)
 REASONS = (
@@ -52,11 +52,11 @@ class Protocol:
 
 
 @dataclass(frozen=True, slots=True)
-class Board:
-    """A review as of one revision of its marks and one of its records."""
+class ReviewState:
+    """The protocol and every record's standing, as of one revision of the marks and one of the index."""
 
     revision: int
-    census: RecordCensus
+    inventory: Inventory
     protocol: Protocol
     standings: dict[str, dict[str, Standing]]
     """For each stage, the records that have a mark, in the order of their first reading."""
@@ -75,33 +75,33 @@ class Board:
         return self.standings[stage]
 
 
-class Rules:
-    """A review's `Policy`. All who work on the review in one process share it, and so its board."""
+class ScreeningPolicy:
+    """A review's `Policy`. All who work on the review in one process share it, and so its cached state."""
 
-    def __init__(self, holdings: Holdings) -> None:
-        self.holdings = holdings
-        self._board: Board | None = None
+    def __init__(self, store: RecordStore) -> None:
+        self.store = store
+        self._state: ReviewState | None = None
 
-    def board(self, corpus: Corpus | None = None) -> Board:
+    def state(self, corpus: Corpus | None = None) -> ReviewState:
         """The standings as they are now."""
-        board, census, revision = self._board, self.holdings.census(corpus), self.holdings.review.revision
-        if board is None or board.revision != revision or board.census is not census:
-            board = self._board = self._tally(revision, census, board)
-        return board
+        state, inventory, revision = self._state, self.store.inventory(corpus), self.store.review.revision
+        if state is None or state.revision != revision or state.inventory is not inventory:
+            state = self._state = self._build_state(revision, inventory, state)
+        return state
 
     @property
     def blind(self) -> bool:
         """Whether the reviewers work apart."""
-        return self.holdings.review.settings().get("mode") == "dual"
+        return self.store.review.settings().get("mode") == "dual"
 
     def outside(self, corpus: Corpus) -> Collection[str]:
         """The records of the index's other reviews."""
-        return self.holdings.census(corpus).outside
+        return self.store.inventory(corpus).outside
 
     def view(self, corpus: Corpus, reviewer: str) -> tuple[Mapping[str, bool], Collection[str], Sequence[str]]:
         """The labels to learn from, what this reviewer need not read, and what to show them first."""
-        board = self.board(corpus)
-        standings, labels, waiting = board.at(ABSTRACT), {}, []
+        state = self.state(corpus)
+        standings, labels, waiting = state.at(ABSTRACT), {}, []
         for id, standing in standings.items():
             outcome = standing.status
             if outcome == "waiting" and standing.marks[0].reviewer == reviewer:
@@ -110,12 +110,12 @@ class Rules:
                 waiting.append(id)
             if outcome in _LABELS:
                 labels[id] = _LABELS[outcome]
-        shared = board.protocol.mode == "shared"
-        skipped = {mark.id for mark in board.skipped if shared or mark.reviewer == reviewer}
-        return labels, (standings.keys() - waiting) | skipped, [*waiting, *_stragglers(board)]
+        shared = state.protocol.mode == "shared"
+        skipped = {mark.id for mark in state.skipped if shared or mark.reviewer == reviewer}
+        return labels, (standings.keys() - waiting) | skipped, [*waiting, *_late_arrivals(state)]
 
-    def _tally(self, revision: int, census: RecordCensus, earlier: Board | None) -> Board:
-        review = self.holdings.review
+    def _build_state(self, revision: int, inventory: Inventory, earlier: ReviewState | None) -> ReviewState:
+        review = self.store.review
         settings = review.settings()
         protocol = Protocol(settings.get("mode", MODES[0]), review.query.text, tuple(settings.get("reasons", REASONS)))
         marks: dict[str, dict[str, tuple[Mark, ...]]] = {stage: {} for stage in STAGES}
@@ -123,7 +123,7 @@ class Rules:
         for mark in review.all_marks():
             if mark.verdict == "skipped":
                 skipped.append(mark)
-            elif mark.id in census.arrived:
+            elif mark.id in inventory.arrived:
                 marks[mark.stage][mark.id] = (*marks[mark.stage].get(mark.id, ()), mark)
 
         def standings(stage: str) -> dict[str, Standing]:
@@ -138,12 +138,12 @@ class Rules:
         first = standings(ABSTRACT)
         second = {id: it for id, it in standings(FULL_TEXT).items() if id in first and first[id].status == "included"}
         opened = frozenset(settings.get("opened", ()))
-        return Board(revision, census, protocol, {ABSTRACT: first, FULL_TEXT: second}, skipped, opened)
+        return ReviewState(revision, inventory, protocol, {ABSTRACT: first, FULL_TEXT: second}, skipped, opened)
 
 
-def _stragglers(board: Board) -> list[str]:
+def _late_arrivals(state: ReviewState) -> list[str]:
     """A few records that came late, as after a split, hold up the advice to stop until they are read."""
-    standings, newest = board.at(ABSTRACT), board.census.newest
+    standings, newest = state.at(ABSTRACT), state.inventory.newest
     began = next((it.marks[0].time.timestamp() for it in standings.values() if not it.marks[0].given), inf)
-    late = [id for id in newest if board.census.arrived[id] > began]
+    late = [id for id in newest if state.inventory.arrived[id] > began]
     return [id for id in late if id not in standings] if len(late) < len(newest) else []
