@@ -8,17 +8,8 @@ from pathlib import Path
 
 import pytest
 
-import esir
-
 PAGE = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text(encoding="utf-8")
 RERANKER, LLM = re.findall(r"^```py\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture
-def index(tmp_path, sample_posts):
-    with esir.create(tmp_path / "news") as index:
-        index.add(sample_posts)
-        yield index
 
 
 @pytest.fixture
@@ -51,15 +42,15 @@ def questions(monkeypatch):
         server.shutdown()
 
 
-def test_the_llm_recipe_follows_the_models_grades(index, questions):
-    names = {"index": index}
+def test_the_llm_recipe_follows_the_models_grades(news, questions):
+    names = {"index": news}
     exec(LLM, names)
     assert 10 <= len(set(questions)) == len(questions) <= 30
     assert all("orbit" in hit.document.content for hit in names["hits"][:3])
 
 
-def test_the_reranker_recipe_finds_the_launch(index):
+def test_the_reranker_recipe_finds_the_launch(news):
     pytest.importorskip("sentence_transformers", reason="it brings PyTorch, which the test extra leaves out")
-    names = {"index": index}
+    names = {"index": news}
     exec(RERANKER, names)
     assert names["hits"][0].document.metadata["label"] == "sci.space"

@@ -3,7 +3,8 @@
 import click
 
 from esir.cli.options import index_argument, json_option
-from esir.cli.output import print_json, say, some
+from esir.cli.output import print_json, say
+from esir.formats.messages import first_few
 from esir.index import Index
 
 
@@ -22,5 +23,5 @@ def command(index: Index, ids: tuple[str, ...], review: str | None, as_json: boo
         return
     deleted = index.delete(ids)
     if missing := sorted(set(ids).difference(deleted)):
-        say(f"Not in the index: {some(missing)}.")
+        say(f"Not in the index: {first_few(missing)}.")
     print_json({"deleted": deleted, "not_found": missing}) if as_json else click.echo(f"Deleted {len(deleted):,}.")

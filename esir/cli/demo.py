@@ -1,24 +1,25 @@
 """`esir demo`."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
 from esir import formats
-from esir.cli.options import column_options, json_option, page_option, qrels_option, rounds_option
-from esir.cli.output import add_with_progress, print_json, progress, say
+from esir.cli.options import column_options, json_option, qrels_option
+from esir.cli.output import print_json, progress, progress_of, say
 from esir.errors import InputError
 from esir.evaluation import Report, demonstration, evaluate, sample, tables
-from esir.evaluation.demonstration import Result, Walkthrough
+from esir.evaluation.demonstration import ResultRow, Walkthrough
 from esir.evaluation.report import check_report_name
 from esir.evaluation.simulation import Plan
 from esir.formats.download import download_newsgroups
 from esir.formats.files import check_target, expand_home
 from esir.index import Index
-from esir.records import Qrels, Topic
+from esir.records import Document, Qrels, Topic
 from esir.records.table import counted, printable, text_table
 
 _WIDTH = 100
@@ -32,10 +33,10 @@ _WIDTH = 100
 @click.option("--topics", metavar="FILE", help="Queries to evaluate. Without them, some are made from the labels.")
 @qrels_option
 @click.option("--show", metavar="ID", help="The topic to walk through.  [default: a clear example]")
-@rounds_option
-@page_option
+@click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
+@click.option("--page", default=10, show_default=True, help="Results judged in each round.")
 @click.option(
-    "--report", "page_path", metavar="FILE", default="esir-report.html", show_default=True, help="The report."
+    "--report", "report_path", metavar="FILE", default="esir-report.html", show_default=True, help="The report."
 )
 @column_options
 @json_option
@@ -49,7 +50,7 @@ def command(
     show: str | None,
     rounds: int,
     page: int,
-    page_path: str,
+    report_path: str,
     columns: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -63,8 +64,8 @@ def command(
     if url is not None and not url.lower().startswith(("http://", "https://")):
         raise click.UsageError("--url starts with http:// or https:// and ends in a name: http://localhost:9200/news")
     plan = Plan(rounds=rounds, page=page)
-    check_report_name(page_path)
-    check_target(page_path, others=[corpus, topics, qrels])
+    check_report_name(report_path)
+    check_target(report_path, others=[corpus, topics, qrels])
     is_sample = not (corpus or download)
     source = expand_home(corpus or (download_newsgroups() if download else sample.POSTS))
     if is_sample:
@@ -79,7 +80,7 @@ def command(
     judged = formats.read_qrels(qrels) if qrels else None
 
     documents = formats.read(source, **columns)
-    with demonstration.loaded_index(url or keep, documents, add_with_progress) as (index, reused):
+    with demonstration.loaded_index(url or keep, documents, _add) as (index, reused):
         place = index.location if url or keep else "a temporary embedded index"
         say(f"{'Found the same' if reused else 'Loaded'} {counted(len(index), 'document')} in {place}.")
         result: dict[str, Any] = {"documents": len(index), "sample": is_sample, "report": None}
@@ -87,13 +88,18 @@ def command(
         walk = _walk(index, reports, show, page)
 
     if not as_json:
-        click.echo("\n\n".join([*_told(walk), *(_figures(*reports) if reports else [])]))
+        click.echo("\n\n".join([*_walkthrough_text(walk), *(_figures(*reports) if reports else [])]))
     if reports:
-        beside = None if page_path.lower().endswith(".json") else reports[1]
-        result["report"] = str(reports[0].save(page_path, beside=beside))
-        say(f"\nWrote the report to {page_path}.")
+        beside = None if report_path.lower().endswith(".json") else reports[1]
+        result["report"] = str(reports[0].save(report_path, beside=beside))
+        say(f"\nWrote the report to {report_path}.")
     if as_json:
         print_json(result | {"search": walk} | {report.protocol: report.to_dict() for report in reports})
+
+
+def _add(index: Index, documents: Iterable[Document]) -> None:
+    with progress_of("Sending") as sent, closing(progress(documents, "Indexing")) as watched:
+        index.add(watched, progress=sent)
 
 
 def _measure(index: Index, topics: list[Topic], qrels: Qrels | None, plan: Plan) -> list[Report]:
@@ -129,7 +135,7 @@ def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) 
         return demonstration.walk_through(index, query, None, page)
     truth = reports[0].truth
     if show is None:
-        show = demonstration.telling_topic(reports[0])
+        show = demonstration.clearest_topic(reports[0])
         say(f"Walking through topic {printable(show)}, picked as a clear example. --show ID picks another.")
     for topic in truth.topics:
         if topic.id == show:
@@ -137,7 +143,7 @@ def _walk(index: Index, reports: Sequence[Report], show: str | None, page: int) 
     raise InputError(f"--show: no scored topic has the id {show!r}. The first has {truth.topics[0].id!r}.")
 
 
-def _told(walk: Walkthrough) -> list[str]:
+def _walkthrough_text(walk: Walkthrough) -> list[str]:
     search = f'1. Search for "{printable(walk.query, 200)}".'
     if not walk.first_page:
         return [f"{search} It finds nothing."]
@@ -156,11 +162,11 @@ def _told(walk: Walkthrough) -> list[str]:
     ]
 
 
-def _share(results: Sequence[Result]) -> str:
+def _share(results: Sequence[ResultRow]) -> str:
     return f"{sum(bool(result.relevant) for result in results)} of {len(results)}"
 
 
-def _table(results: Sequence[Result], start: int) -> str:
+def _table(results: Sequence[ResultRow], start: int) -> str:
     marks = {True: "yes", False: "no", None: "?"}
     rows = [
         (str(rank), marks[result.relevant], f"{result.score:.4f}", result.id, printable(result.title, 50))

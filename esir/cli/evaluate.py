@@ -77,7 +77,7 @@ def _function(name: str, option: str) -> Any:
     "--cutoff", type=int, help="The k of P@k, R@k, F1@k and the confusion matrix.  [default: (rounds + 1) × page]"
 )
 @click.option("--measure", "measures", metavar="NAME", multiple=True, callback=_listed, help="One more, as nDCG@10.")
-@click.option("--report", "page_path", metavar="FILE", help="Write the HTML report.")
+@click.option("--report", "report_path", metavar="FILE", help="Write the HTML report.")
 @click.option("--maps", type=int, help=f"How many topics get t-SNE plots in the report.  [default: {MAPS}]")
 @click.option("--run", metavar="PATH", help="Write the last round as a TREC run; to a FOLDER/, every round with qrels.")
 @options.json_option
@@ -87,7 +87,7 @@ def command(
     qrels: str | None,
     strategies: list[str],
     rocchio: Rocchio,
-    page_path: str | None,
+    report_path: str | None,
     maps: int | None,
     judge: str | None,
     baseline: str | None,
@@ -100,14 +100,14 @@ def command(
     names = strategies or (["similar"] if by_example else ["auto"] if judge else ["rocchio", "auto"])
     if rocchio != Rocchio() and "rocchio" not in names:
         raise click.UsageError("--alpha, --beta, --gamma and --terms go with --strategy rocchio.")
-    if maps and not page_path:
+    if maps and not report_path:
         raise click.UsageError("--maps goes with --report.")
     run_files = _run_files(run, names)
     for path in run_files.values():
         check_target(path, others=[topics, qrels, baseline])
-    if page_path:
-        check_report_name(page_path)
-        check_target(page_path, others=[topics, qrels, baseline, *run_files.values()])
+    if report_path:
+        check_report_name(report_path)
+        check_target(report_path, others=[topics, qrels, baseline, *run_files.values()])
     is_function = baseline and ":" in baseline and not expand_home(baseline).exists()
     qrels = qrels or (topics if (expand_home(topics) / "qrels").is_dir() else None)
     report = evaluate(
@@ -117,7 +117,7 @@ def command(
         strategies=None if by_example and not strategies else {it: rocchio if it == "rocchio" else it for it in names},
         judge=_function(judge, "--judge") if judge else None,
         baseline=_function(baseline, "--baseline") if baseline and is_function else baseline,
-        maps=maps if page_path else 0,
+        maps=maps if report_path else 0,
         progress=lambda jobs: progress(jobs, "Evaluating", len(jobs)),
         **settings,
     )
@@ -129,8 +129,8 @@ def command(
         say(f"Wrote the {name} run to {report.save_run(path, strategy=name)}.")
     if run and not run_files:
         say(f"Wrote {len(report.save_runs(run))} run and qrels files to {run}")
-    if page_path:
-        say(f"Wrote the report to {report.save(page_path)}.")
+    if report_path:
+        say(f"Wrote the report to {report.save(report_path)}.")
 
 
 def _run_files(run: str | None, strategies: list[str]) -> dict[str, Path]:

@@ -3,8 +3,9 @@
 import click
 
 from esir.cli.options import index_argument, json_option
-from esir.cli.output import print_json, some
+from esir.cli.output import print_json
 from esir.errors import InputError
+from esir.formats.messages import first_few
 from esir.index import Index
 
 
@@ -28,6 +29,6 @@ def command(
     if receipt.unknown:
         kept_out = index.kind != "attached" and not set(receipt.unknown).isdisjoint(receipt.not_found)
         raise InputError(
-            f"nothing was found for {some(receipt.unknown)}. Check the spelling, unless it was removed earlier."
+            f"nothing was found for {first_few(receipt.unknown)}. Check the spelling, unless it was removed earlier."
             + " Later loads leave out a document with such an id, unless `esir index` is given --restore." * kept_out
         )

@@ -8,8 +8,9 @@ import click
 
 import esir
 from esir.cli.options import column_options, json_option
-from esir.cli.output import print_json, progress_bar, progress_of, say, some
+from esir.cli.output import print_json, progress_bar, progress_of, say
 from esir.formats import Reading
+from esir.formats.messages import first_few
 from esir.index.loading import Loaded
 from esir.records.table import counted
 
@@ -86,20 +87,20 @@ def _report(loaded: Loaded) -> None:
     if loaded.replaced:
         say(f"{len(loaded.replaced):,} document(s) replaced earlier ones with the same id.")
     if loaded.clashed:
-        say(f"{counted(len(loaded.clashed), 'id')} passed to another file's document: {some(loaded.clashed)}.")
+        say(f"{counted(len(loaded.clashed), 'id')} passed to another file's document: {first_few(loaded.clashed)}.")
     if loaded.renamed:
-        say(f"{counted(len(loaded.renamed), 'document')} got a longer id, to keep both: {some(loaded.renamed)}.")
+        say(f"{counted(len(loaded.renamed), 'document')} got a longer id, to keep both: {first_few(loaded.renamed)}.")
     if loaded.duplicates:
-        say(f"{len(loaded.duplicates):,} duplicate id(s); the last of each was kept: {some(loaded.duplicates)}.")
+        say(f"{len(loaded.duplicates):,} duplicate id(s); the last of each was kept: {first_few(loaded.duplicates)}.")
     if loaded.forgotten:
         say(f"{len(loaded.forgotten):,} forgotten document(s) were left out. --restore brings them back.")
     if loaded.stale:
         say(
             f"Still searchable, but no longer in the source (removed, renamed or edited): "
-            f"{counted(len(loaded.stale), 'document')}, {some(loaded.stale)}. --sync removes them."
+            f"{counted(len(loaded.stale), 'document')}, {first_few(loaded.stale)}. --sync removes them."
         )
     if loaded.removed:
-        say(f"Removed {counted(len(loaded.removed), 'document')} no longer in the source: {some(loaded.removed)}.")
+        say(f"Removed {counted(len(loaded.removed), 'document')} no longer in the source: {first_few(loaded.removed)}.")
     if loaded.unsourced:
         say(
             f"--sync left {counted(loaded.unsourced, 'document')} with no recorded source. To start afresh, run "

@@ -70,8 +70,6 @@ query_dsl_option = click.option(
 )
 pseudo_option = click.option("--pseudo", is_flag=True, help="Expand the query from its own best results.")
 user_option = click.option("--user", help="Personalise by this user's history, and add to it.")
-rounds_option = click.option("--rounds", default=3, show_default=True, help="Rounds of feedback.")
-page_option = click.option("--page", default=10, show_default=True, help="Results judged in each round.")
 qrels_option = click.option("--qrels", metavar="FILE", help="TREC or BEIR judgments. Without them, labels judge.")
 
 

@@ -2,18 +2,12 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 import orjson
-
-from esir.records import Document
-
-if TYPE_CHECKING:
-    from esir.index import Index
-    from esir.index.loading import Loaded
 
 T = TypeVar("T")
 
@@ -53,15 +47,3 @@ def progress_of(label: str) -> Iterator[Callable[[int, int], None]]:
     with ExitStack() as stack:
         bar = cache(lambda total: stack.enter_context(progress_bar(label, total)))
         yield lambda done, total: bar(total).update(done - bar(total).n)
-
-
-def add_with_progress(index: "Index", documents: Iterable[Document], *, restore: bool = False) -> "Loaded":
-    """`index.add` behind a bar for the reading and, on a cluster, another for the sending."""
-    with progress_of("Sending") as sent, closing(progress(documents, "Indexing")) as watched:
-        return index.add(watched, restore=restore, progress=sent)
-
-
-def some(ids: Iterable[str], most: int = 5) -> str:
-    """The first few ids, for a message."""
-    listed = list(ids)
-    return ", ".join(map(repr, listed[:most])) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

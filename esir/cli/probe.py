@@ -87,7 +87,7 @@ def command(
     if not sources:
         _refuse_given({"attribute", "group", "within", "shares", "lemmas", "wrapped", *word2vec, *columns})
     folder = expand_home(out)
-    _keep_apart(folder.resolve(), sources, [train, test, *vectors])
+    _check_out_folder(folder.resolve(), sources, [train, test, *vectors])
     settings, lists = probing.Word2Vec(**word2vec), probing.read_lists(train, test)
     texts = chain(*(probing.read_texts(source, wrapped=wrapped, **columns) for source in sources))
 
@@ -130,7 +130,7 @@ def _refuse_given(names: Collection[str]) -> None:
             raise click.UsageError(f"{'/'.join([*option.opts, *option.secondary_opts])} needs a CORPUS to train on.")
 
 
-def _keep_apart(folder: Path, sources: Iterable[str], files: Iterable[str | None]) -> None:
+def _check_out_folder(folder: Path, sources: Iterable[str], files: Iterable[str | None]) -> None:
     """Results must neither replace an input nor be read as corpus when the run resumes."""
     for name in filter(None, [*sources, *files]):
         path = expand_home(name).resolve()

@@ -15,7 +15,7 @@ from esir import limits
 from esir.cli import options
 from esir.cli.asking import ask, ask_number
 from esir.cli.output import print_json, say
-from esir.cli.rounds import Dialogue
+from esir.cli.review_dialogue import ReviewDialogue
 from esir.errors import EsirError, StorageError
 from esir.formats import write_table
 from esir.formats.files import check_target, expand_home
@@ -71,20 +71,20 @@ def command(
                 k = k or ask_number("How many top results a round", 10, limits.K)
                 if index.kind == "attached" and name_of(review.strategy) in ("cal", "fastread"):
                     say("This strategy first reads every document from the cluster. --strategy auto is quicker.")
-                Dialogue(review, k).run(rounds)
+                ReviewDialogue(review, k).run(rounds)
         finally:
-            _finish(partial(_hand_over, review, export, as_json))
+            _even_if_interrupted(partial(_print_and_export, review, export, as_json))
     except (SystemExit, OSError, StorageError):
         if not (review.name or (export and export.exists())):
-            _finish(partial(_rescue, index, review, text, settings))
+            _even_if_interrupted(partial(_save_under_a_name, index, review, text, settings))
         raise
     say(f"{review.progress()}.")
     if review.name:
         say(f"Saved. Go on with --name {printable(review.name)!r}.")
 
 
-def _finish(save: Callable[[], None]) -> None:
-    """A terminal's hang-up signal can arrive after its input has ended. Only the first signal interrupts."""
+def _even_if_interrupted(save: Callable[[], None]) -> None:
+    """Run `save`, and again if a signal cuts it short. A hang-up can follow the end of input, but only once."""
     try:
         save()
     except SystemExit:
@@ -92,7 +92,7 @@ def _finish(save: Callable[[], None]) -> None:
         raise
 
 
-def _rescue(index: Index, review: Review, text: str | Dsl | None, settings: dict[str, Any]) -> None:
+def _save_under_a_name(index: Index, review: Review, text: str | Dsl | None, settings: dict[str, Any]) -> None:
     """Save a review under a name when its marks may have reached neither a person nor a file."""
     if verdicts := {mark.id: mark.verdict for mark in review.marks()}:
         named: dict[str, Any] = {**settings, "name": f"interrupted-{review.id[-6:]}"}
@@ -104,7 +104,7 @@ def _rescue(index: Index, review: Review, text: str | Dsl | None, settings: dict
             say(f"Saved. Go on with --name {saved.name}.")
 
 
-def _hand_over(review: Review, export: Path | None, as_json: bool) -> None:
+def _print_and_export(review: Review, export: Path | None, as_json: bool) -> None:
     """Print and export the marks. A review with no name has no other copy, so this needs no server."""
     marks = review.marks()
     found: dict[str, Document] = {}

@@ -27,7 +27,7 @@ _SHOWN_TERMS = 12
 _RANGE = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?")
 
 
-class Dialogue:
+class ReviewDialogue:
     """Rounds of feedback on one review, with `k` results a page."""
 
     def __init__(self, review: Review, k: int) -> None:
@@ -71,12 +71,12 @@ class Dialogue:
             case "pin" | "ban" | "release":
                 getattr(review, verb)(rest)
                 if verb == "pin":
-                    self._warn_if_unheld(rest)
+                    self._warn_if_unknown(rest)
                 return True
             case "weight":
                 word, _, weight = rest.rpartition(" ")
                 review.reweight(word, _number(weight))
-                self._warn_if_unheld(word)
+                self._warn_if_unknown(word)
                 return True
             case "undo":
                 self._undo_last_round()
@@ -91,7 +91,7 @@ class Dialogue:
                 return self._finish()
         return False
 
-    def _warn_if_unheld(self, word: str) -> None:
+    def _warn_if_unknown(self, word: str) -> None:
         corpus = self._review.corpus()
         if not corpus.held(corpus.analyzer.terms(word)):
             say(f"No document holds {printable(word)!r}, so it changes nothing.")
@@ -120,7 +120,7 @@ class Dialogue:
             title = click.style(printable(hit.document.title, 80) or "(no title)", bold=True)
             say(f"{rank:>3}. {title}  " + click.style(f"{printable(hit.id)}  {hit.score:.3f}", dim=True))
             pieces = snippet(analyzer, hit.document.text, terms, width=180)
-            # The bars keep each piece's outer spaces.
+            # `printable` strips a piece's outer spaces, so bars stand around it meanwhile.
             shown = [
                 click.style(printable(f"|{it}|")[1:-1], fg="yellow" if matches else None) for it, matches in pieces
             ]

@@ -13,9 +13,9 @@ from rapidfuzz.distance import OSA
 from esir import opening
 from esir.cli import options
 from esir.cli.output import print_json, progress_bar, say
+from esir.cli.screen_dialogue import ScreeningDialogue
 from esir.cli.screen_views import LISTS, as_table
 from esir.cli.seats import seated
-from esir.cli.sitting import Sitting
 from esir.errors import InputError
 from esir.formats import read
 from esir.formats.decisions import STAGES
@@ -25,8 +25,8 @@ from esir.records.table import printable
 from esir.review.stopping import StoppingRule
 from esir.screening import EXPORT_SUFFIXES, REVIEW_NAME, Screening, simulate
 from esir.screening.export import GROUPS, STUDIES, groups
-from esir.screening.references import read_files
-from esir.screening.rules import MODES
+from esir.screening.policy import MODES
+from esir.screening.reference_files import read_files
 from esir.strategies import Strategy, get_strategy, name_of
 from esir.strategies.cal import TRANSFERS, Cal, Fastread, Prior
 
@@ -48,7 +48,7 @@ _NEEDS = {
     "prior_name": "prior",
 }
 _OUTPUTS = {"export": EXPORT_SUFFIXES, "plot": FIGURE_SUFFIXES, "diagram": FIGURE_SUFFIXES, "methods": (".txt", ".md")}
-_NUMBERED = re.compile(r"\d|[\W_]\w$")  # "roofs2" beside "roofs1", or "roofs-b" beside "roofs-a", is no slip
+_NUMBERED = re.compile(r"\d|[\W_]\w$")  # "roofs2" beside "roofs1", or "roofs-b" beside "roofs-a", is not a typo
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -154,7 +154,7 @@ def _screen(
     location = given["location"] or (_WITHOUT_FILES if may_be_empty and not files else _folder(files))
     with opening.create(location, exist_ok=True) if references or may_be_empty else opening.open(location) as index:
         starts = (references, query, given["include"], given["exclude"], given["prior"])
-        _check_name(index, given["name"], insisted=given["new"], has_start=any(starts))
+        _check_name(index, given["name"], forced=given["new"], has_start=any(starts))
         screening = Screening(index, given["name"], reviewer=given["reviewer"])
         saved = screening.review.strategy
         if (strategy := _strategy(saved, given["strategy"], changes)) is not saved:
@@ -172,7 +172,7 @@ def _screen(
             screening.check_export(given["export"])
 
         try:
-            _sit(screening, rule, given)
+            _interact(screening, rule, given)
         except (SystemExit, OSError):
             # The process was told to end, or its terminal is gone. The files that were asked for are still written.
             _write_files(screening, rule, given)
@@ -182,7 +182,7 @@ def _screen(
         _report(screening, rule, given)
 
 
-def _sit(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
+def _interact(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> None:
     if given["web"]:
         from esir.web import serve
 
@@ -190,11 +190,11 @@ def _sit(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> Non
         serve(screening.index, review=given["name"], **page, **asdict(rule))
     elif not (given["status"] or given["listing"]):
         with seated(screening) as own:
-            Sitting(own, rule, given["stage"]).run()
+            ScreeningDialogue(own, rule, given["stage"]).run()
         say(f"\nSaved in {screening.index.location}. Run the same command to go on.")
 
 
-def _check_name(index: Index, name: str, *, insisted: bool, has_start: bool) -> None:
+def _check_name(index: Index, name: str, *, forced: bool, has_start: bool) -> None:
     """Someone who means to resume, and mistypes the name or gives only a later file, must see that."""
     names = [summary.name for summary in index.reviews()]
     if name in names:
@@ -203,9 +203,9 @@ def _check_name(index: Index, name: str, *, insisted: bool, has_start: bool) -> 
         say(f"Starting a new review in {index.location}.")
         return
     allowed = 0 if len(name) < 5 or _NUMBERED.search(name) else 1
-    slips = [it for it in names if OSA.distance(it.lower(), name.lower()) <= allowed]
-    saved = printable(", ".join(map(repr, slips or names)), 300)
-    if not insisted and (slips or not has_start):
+    near_misses = [it for it in names if OSA.distance(it.lower(), name.lower()) <= allowed]
+    saved = printable(", ".join(map(repr, near_misses or names)), 300)
+    if not forced and (near_misses or not has_start):
         raise InputError(f"{index.location} has no review named {name!r}. It has {saved}. To start one, add --new.")
     say(f"Starting a new review named {name!r} in {index.location}, beside {saved}.")
 

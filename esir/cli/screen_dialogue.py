@@ -57,17 +57,17 @@ _ADVISE_EVERY = 25
 _SLOW_TO_PREPARE = 10_000  # records
 
 
-class Sitting:
+class ScreeningDialogue:
     """Screening at the terminal, with advice by `rule` on when to stop."""
 
     def __init__(self, screening: Screening, rule: StoppingRule, stage: str = ABSTRACT) -> None:
         self._screening, self._rule, self._stage = screening, rule, stage
-        self._revisit: list[str] = []
-        self._disputed: set[str] = set()
-        self._opened: set[str] = set()
-        self._served: str | None = None
-        self._was: str | None = None
-        self._told: Advice | None = None
+        self._revisit: list[str] = []  # records that come up before the ranking's next
+        self._to_adjudicate: set[str] = set()
+        self._opened: set[str] = set()  # looked up by hand, and so no evidence for stopping
+        self._served: str | None = None  # the record that the ranking gave last
+        self._verdict_shown: str | None = None
+        self._last_advice: Advice | None = None
 
     def run(self) -> None:
         """Go on until the person quits or the input ends."""
@@ -97,7 +97,7 @@ class Sitting:
         if document is None:
             say(f"\nNo record is left for you to screen.{self._still_open()}")
             return None
-        self._was = self._own(document.id).verdict
+        self._verdict_shown = self._own(document.id).verdict
         say(click.style(f"\n── {self._heading(document)} ──", dim=True))
         say(record_text(self._screening, document, self._stage))
         if self._stage == FULL_TEXT:
@@ -105,14 +105,14 @@ class Sitting:
         return document
 
     def _heading(self, document: Document) -> str:
-        place = "Adjudicating, left" if document.id in self._disputed else "Left to revisit"
+        place = "Adjudicating, left" if document.id in self._to_adjudicate else "Left to revisit"
         place = f"{place}: {len(self._revisit):,}" if self._revisit else ""
         if self._stage == FULL_TEXT:
             counts = self._screening.prisma()
             return f"{place or 'Full text'} · {counts.studies:,} included · {counts.unassessed:,} to assess"
-        if self._worth_telling(advice := self._advice()):
+        if self._should_show_advice(advice := self._advice()):
             say(click.style(f"\n{wrapped(advice.message)}", fg="green" if advice.stop else "cyan", bold=advice.stop))
-            self._told = advice
+            self._last_advice = advice
         place = place or f"Record {advice.screened + 1:,}"
         return f"{place} · {advice.found:,} included · {advice.remaining:,} unscreened"
 
@@ -124,11 +124,11 @@ class Sitting:
             hints.append(f" Type stage {FULL_TEXT} to go on to the full texts.")
         return "".join(hints)
 
-    def _worth_telling(self, advice: Advice) -> bool:
-        if self._told is None:
+    def _should_show_advice(self, advice: Advice) -> bool:
+        if self._last_advice is None:
             return advice.found > 0
-        changed = advice.stop != self._told.stop or (advice.more == 0) != (self._told.more == 0)
-        return changed or advice.screened >= self._told.screened + _ADVISE_EVERY
+        changed = advice.stop != self._last_advice.stop or (advice.more == 0) != (self._last_advice.more == 0)
+        return changed or advice.screened >= self._last_advice.screened + _ADVISE_EVERY
 
     def _take_answers(self, document: Document | None) -> bool:
         """Ask until another record is due. False means quit."""
@@ -148,8 +148,8 @@ class Sitting:
             case "skip" if self._revisit:
                 del self._revisit[0]
             case "stage" if rest:
-                screening.standings(rest.lower())
-                self._stage, self._revisit, self._disputed, self._served = rest.lower(), [], set(), None
+                screening.standings(rest.lower())  # refuses an unknown stage
+                self._stage, self._revisit, self._to_adjudicate, self._served = rest.lower(), [], set(), None
             case "criteria" if rest:
                 screening.configure(criteria=rest)
                 self._served = None
@@ -157,14 +157,14 @@ class Sitting:
                 check_duplicates(screening)
             case "add" if rest:
                 say(str(screening.add(_path(rest))))
-                self._told = None
+                self._last_advice = None
                 return document is None
             case _ if document and document.id not in screening.index:
                 say("Someone has merged or removed this record meanwhile.")
             case _ if document:
                 return self._act_on(document.id, verb, rest)
             case _:
-                self._tell(verb, rest)
+                self._inform(verb, rest)
                 return False
         return True
 
@@ -189,10 +189,10 @@ class Sitting:
                 for reason in screening.review.why(id):
                     say(f"  {reason.weight:+.3f}  {printable(reason.text)}")
             case _:
-                self._tell(verb, rest)
+                self._inform(verb, rest)
         return False
 
-    def _tell(self, verb: str, rest: str) -> None:
+    def _inform(self, verb: str, rest: str) -> None:
         """Carry out an answer that changes nothing in the review."""
         screening = self._screening
         match verb:
@@ -214,21 +214,23 @@ class Sitting:
             case "?" | "h" | "help" | "add" | "export" | "open" | "find" | "merge" | "stage":
                 say(_HELP)
             case _:
-                say("That is no answer here. Type ? for what you can type.")
+                say("That is not one of the choices. Type ? for what you can type.")
 
     def _decide(self, id: str, decision: str, reason: str, note: str) -> None:
         screening, stage = self._screening, self._stage
         change = partial(screening.change, stage=stage, final=self._adjudicates(id), opened=id in self._opened)
-        if change(id, decision, was=self._was, reason=reason, note=note or None, note_was=self._own(id).note).conflict:
+        if change(
+            id, decision, was=self._verdict_shown, reason=reason, note=note or None, note_was=self._own(id).note
+        ).conflict:
             say(f"Someone decided otherwise meanwhile, and that stands. To decide again, type open {printable(id)}")
         elif screening.protocol.mode == "shared" and screening.standing(id, stage).status == "conflict":
             say("A colleague decided otherwise, so this record is in conflict. Type conflicts to settle it.")
-        self._disputed.discard(id)
+        self._to_adjudicate.discard(id)
         del self._revisit[:1]
 
     def _adjudicates(self, id: str) -> bool:
         """Only another adjudication can change one."""
-        return id in self._disputed or self._screening.standing(id, self._stage).ruling is not None
+        return id in self._to_adjudicate or self._screening.standing(id, self._stage).ruling is not None
 
     def _own(self, id: str) -> Outcome:
         return self._screening.review.standing(id, stage=self._stage, final=self._adjudicates(id))
@@ -236,12 +238,12 @@ class Sitting:
     def _go_through(self, which: str) -> bool:
         screening, stage = self._screening, self._stage
         self._revisit = screening.maybes(stage) if which == "maybes" else screening.conflicts(stage)
-        self._disputed = set(self._revisit)
+        self._to_adjudicate = set(self._revisit)
         if which == "maybes":
             # Of two readings, one's own maybe is corrected, and a colleague's can only be overruled.
             marks = ((id, screening.standing(id, stage).readings) for id in self._revisit)
             own = ("maybe", screening.reviewer)
-            self._disputed = {
+            self._to_adjudicate = {
                 id for id, it in marks if len(it) > 1 and own not in [(m.verdict, m.reviewer) for m in it]
             }
         if not self._revisit:
@@ -255,9 +257,9 @@ class Sitting:
             return False
         say(f"Took back: {DECISIONS.get(undone.verdict, undone.verdict).replace('_', ' ')}.")
         if undone.stage != self._stage:
-            self._stage, self._revisit, self._disputed = undone.stage, [], set()
+            self._stage, self._revisit, self._to_adjudicate = undone.stage, [], set()
         if undone.final:
-            self._disputed.add(undone.id)
+            self._to_adjudicate.add(undone.id)
         # A correction leaves the earlier decision standing, and such a record does not come up by itself.
         if not (self._revisit or undone.id in self._opened or self._screening.standing(undone.id, self._stage).marks):
             self._served = undone.id

@@ -47,6 +47,6 @@ def _settle(screening: Screening, pair: Pair, verb: str, _rest: str) -> bool:
     elif verb in ("d", "different", "n", "no"):
         screening.keep_apart(pair.one.id, pair.other.id)
     elif verb != "skip":
-        say("That is no answer here.")
+        say("That is not one of the choices.")
         return False
     return True

@@ -16,7 +16,7 @@ from esir.screening import Screening
 def seated(screening: Screening) -> Iterator[Screening]:
     """The screening from the first seat that no other terminal has.
 
-    Someone who works alone always gets the same seat, and so can undo what they did in an earlier sitting.
+    Someone who works alone always gets the same seat, and so can undo what they did in an earlier run.
     """
     for number in count():
         name = digest(Path(screening.index.location).absolute(), screening.review.id, screening.reviewer, number)

@@ -23,7 +23,9 @@ from esir.records import MODES, Document
 @click.option("--among", multiple=True, metavar="ID", help="Rank only these documents. Repeatable.")
 @click.option("-k", type=int, default=10, show_default=True, help="How many results.")
 @click.option("--offset", type=int, default=0, help="How many results to skip.")
-@click.option("--mode", type=click.Choice(MODES), help="[default: hybrid with dense vectors, else terms]")
+@click.option(
+    "--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: hybrid with dense vectors, else terms]"
+)
 @options.where_option
 @options.json_option
 def command(

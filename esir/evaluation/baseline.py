@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from esir import limits
 from esir.errors import EsirError, InputError
-from esir.evaluation.truth import Truth
+from esir.evaluation.truth import GroundTruth
 from esir.formats.files import FilePath, printable_path
 from esir.formats.frames import is_frame
 from esir.formats.runs import Ranking, ranked, read_run
@@ -24,7 +24,7 @@ Search = Callable[[str], Any]
 Baseline = FilePath | Mapping[str, Ranking] | Search
 
 
-def baseline_run(baseline: "Baseline | DataFrame", index: Index, truth: Truth, depth: int) -> tuple[Run, bool]:
+def baseline_run(baseline: "Baseline | DataFrame", index: Index, truth: GroundTruth, depth: int) -> tuple[Run, bool]:
     """Each topic's ranking, and whether every one was searched for to that depth rather than given."""
     if isinstance(baseline, (str, os.PathLike)) and os.fspath(baseline).lower().endswith(".json"):
         baseline = read_query_template(baseline)
@@ -33,10 +33,10 @@ def baseline_run(baseline: "Baseline | DataFrame", index: Index, truth: Truth, d
         run, whole = {id: ids for id, (ids, _) in found.items()}, all(whole for _, whole in found.values())
     else:
         run, whole = _given(baseline, truth), False
-    return {topic: [id for id in ids if id != truth.own.get(topic)] for topic, ids in run.items()}, whole
+    return {topic: [id for id in ids if id != truth.query_documents.get(topic)] for topic, ids in run.items()}, whole
 
 
-def _given(baseline: Any, truth: Truth) -> Run:
+def _given(baseline: Any, truth: GroundTruth) -> Run:
     name = "the baseline"
     if isinstance(baseline, (str, os.PathLike)) or is_frame(baseline):
         name, baseline = name if is_frame(baseline) else printable_path(baseline), read_run(baseline)

@@ -99,7 +99,7 @@ def _words(index: Index, text: str) -> Iterator[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ResultRow:
     """A line of results. `relevant` is None where nobody knows."""
 
     id: str
@@ -113,16 +113,16 @@ class Walkthrough:
     """One round of Rocchio: the first page, the words that its judgments add, and the next page without and with."""
 
     query: str
-    first_page: Sequence[Result]
+    first_page: Sequence[ResultRow]
     added_words: Mapping[str, float]
-    next_page_without_feedback: Sequence[Result]
-    next_page: Sequence[Result]
+    next_page_without_feedback: Sequence[ResultRow]
+    next_page: Sequence[ResultRow]
 
 
-def telling_topic(report: Report) -> str:
+def clearest_topic(report: Report) -> str:
     """The topic whose second page feedback improves most, preferring those with a good first page.
 
-    One or two relevant documents lend a query their quirks, which makes a poor first look at expansion.
+    With only one or two relevant documents, the added words are particular to those and make a poor example.
     """
     before, after = report.at(round=0).topics, report.at(round=min(1, report.plan.rounds)).topics
 
@@ -139,9 +139,9 @@ def telling_topic(report: Report) -> str:
 def walk_through(index: Index, query: str, grades: Mapping[str, int] | None, page: int) -> Walkthrough:
     """Judge the first page by the grades or, with none, take its first few results as relevant."""
 
-    def results(hits: Hits) -> list[Result]:
+    def results(hits: Hits) -> list[ResultRow]:
         return [
-            Result(
+            ResultRow(
                 hit.id,
                 hit.score,
                 hit.document.title or hit.document.text[:200],

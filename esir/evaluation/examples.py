@@ -8,7 +8,7 @@ import numpy as np
 
 from esir.corpus import Corpus
 from esir.errors import InputError
-from esir.evaluation.truth import Truth
+from esir.evaluation.truth import GroundTruth
 from esir.records import Scope, Topic
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ LEAST_RELEVANT = 3
 MOST_EXAMPLES = 5
 
 
-def by_example(corpus: Corpus, truth: Truth) -> Truth:
+def by_example(corpus: Corpus, truth: GroundTruth) -> GroundTruth:
     """A topic for each example, named `topic:document`, to which the other relevant documents are equally relevant."""
     relevant = frozenset(id for grades in truth.qrels.values() for id, grade in grades.items() if grade >= 1)
     position = {id: at for at, id in enumerate(corpus.within(Scope(among=relevant)).ids())}
@@ -27,7 +27,7 @@ def by_example(corpus: Corpus, truth: Truth) -> Truth:
         if len(held) < LEAST_RELEVANT:
             few.append(topic.id)
             continue
-        chosen = spaced(held, MOST_EXAMPLES)
+        chosen = evenly_spaced(held, MOST_EXAMPLES)
         documents = corpus.documents(chosen)
         for id in chosen:
             name = f"{topic.id}:{id}"
@@ -39,9 +39,11 @@ def by_example(corpus: Corpus, truth: Truth) -> Truth:
     note = f"Topics left out because fewer than {LEAST_RELEVANT} of their relevant documents are indexed: {len(few):,}."
     notes = [*truth.notes, *([note] if few else [])]
     left_out = [*truth.left_out, *few]
-    return replace(truth, topics=topics, qrels=qrels, left_out=left_out, notes=notes, own=examples, parents=parents)
+    return replace(
+        truth, topics=topics, qrels=qrels, left_out=left_out, notes=notes, query_documents=examples, parents=parents
+    )
 
 
-def spaced(items: Sequence[T], count: int) -> list[T]:
+def evenly_spaced(items: Sequence[T], count: int) -> list[T]:
     """At most `count` items, evenly spaced from the first to the last."""
     return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(count, len(items)))]

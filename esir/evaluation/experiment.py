@@ -12,9 +12,9 @@ from esir.evaluation.examples import by_example
 from esir.evaluation.metrics import NEED_QRELS, measure_name
 from esir.evaluation.report import Report
 from esir.evaluation.rounds import Round, StepScorer, TopicScores
-from esir.evaluation.simulation import FixedRanking, Plan, Step, play
-from esir.evaluation.traces import gather
-from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, establish
+from esir.evaluation.simulation import FixedRanking, Plan, Step, simulate_user
+from esir.evaluation.traces import trace_queries
+from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, ground_truth
 from esir.formats.numbering import Numbering
 from esir.index import Index
 from esir.records import Scope, Topic
@@ -83,7 +83,7 @@ def evaluate(
         raise InputError(f"a strategy is named {BASELINE!r}, which is the name that the baseline gets. Rename it.")
 
     corpus = index.corpus()
-    truth = establish(corpus, as_topics(topics), qrels, label)
+    truth = ground_truth(corpus, as_topics(topics), qrels, label)
     truth = by_example(corpus, truth) if plan.protocol == "similar" else truth
     names, against = list(named) or ["similar"], None
     if baseline is not None:
@@ -96,17 +96,19 @@ def evaluate(
     scorer = StepScorer(plan.protocol, list(dict.fromkeys([*shown, *hidden])), cutoff, corpus.total())
 
     def start(name: str, topic: Topic) -> Review:
-        itself = Scope().without([truth.own[topic.id]]) if topic.id in truth.own else None
+        itself = Scope().without([truth.query_documents[topic.id]]) if topic.id in truth.query_documents else None
         return index.review(topic.query, strategy=named[name], scheme=scheme, mode=mode, where=itself)
 
     def steps(name: str, topic: Topic) -> Iterator[Step]:
         if against and name == BASELINE:
-            return play(FixedRanking(given[topic.id]), truth.qrels[topic.id], plan)
+            return simulate_user(FixedRanking(given[topic.id]), truth.qrels[topic.id], plan)
         if plan.protocol == "similar":
-            return play(FixedRanking(index.similar(truth.own[topic.id], k=depth).ids), truth.qrels[topic.id], plan)
+            return simulate_user(
+                FixedRanking(index.similar(truth.query_documents[topic.id], k=depth).ids), truth.qrels[topic.id], plan
+            )
         if judge is not None:
             return _with_judge(start(name, topic), judge, plan)
-        return play(start(name, topic), truth.qrels[topic.id], plan)
+        return simulate_user(start(name, topic), truth.qrels[topic.id], plan)
 
     outcomes: dict[str, list[dict[str, TopicScores]]] = {name: [{} for _ in range(plan.rounds + 1)] for name in names}
     for name, topic in progress(list(product(names, truth.topics))):
@@ -127,7 +129,7 @@ def evaluate(
         rocchios={name: it for name, it in named.items() if isinstance(it, Rocchio)},
         results=results,
         baseline_measure=against,
-        traces=gather(corpus, start, truth, {name: results[name] for name in named}, plan, maps) if maps else [],
+        traces=trace_queries(corpus, start, truth, {name: results[name] for name in named}, plan, maps) if maps else [],
     )
 
 

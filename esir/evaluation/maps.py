@@ -32,15 +32,15 @@ class MapPoint:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Survey:
-    """All that a map needs from the index, so that the slow part can wait until someone wants to see it."""
+class MapSample:
+    """All that a map needs from the index, so that t-SNE can wait until the map is drawn."""
 
     ids: Sequence[str]
     titles: Sequence[str]
     features: Floats
 
     @classmethod
-    def of(cls, corpus: Corpus, ids: Iterable[str]) -> "Survey":
+    def of(cls, corpus: Corpus, ids: Iterable[str]) -> "MapSample":
         """Describe documents by the main directions of their ltc vectors. Ids that the index lacks are left out."""
         wanted = sorted(set(ids))
         if len(wanted) > MOST_DOCUMENTS:
@@ -70,18 +70,18 @@ def locate(places: Sequence[MapPoint], ranking: Sequence[str]) -> Point | None:
     return x, y
 
 
-def extended(corpus: Corpus, places: Sequence[MapPoint], ids: Iterable[str]) -> list[MapPoint]:
+def extend_map(corpus: Corpus, places: Sequence[MapPoint], ids: Iterable[str]) -> list[MapPoint]:
     """The same map with more documents, each among those that it is most like. No earlier place moves."""
     new = set(ids).difference(place.id for place in places)
     if not new:
         return list(places)
-    survey = Survey.of(corpus, [*new, *(place.id for place in places)])
+    sample = MapSample.of(corpus, [*new, *(place.id for place in places)])
     if not places:
-        return survey.layout()
-    rows = {id: row for row, id in enumerate(survey.ids)}
-    placed, points = survey.features[[rows[it.id] for it in places]], np.array([(it.x, it.y) for it in places])
+        return sample.layout()
+    rows = {id: row for row, id in enumerate(sample.ids)}
+    placed, points = sample.features[[rows[it.id] for it in places]], np.array([(it.x, it.y) for it in places])
     added = []
-    for id, title, features in zip(survey.ids, survey.titles, survey.features, strict=True):
+    for id, title, features in zip(sample.ids, sample.titles, sample.features, strict=True):
         if id in new:
             nearest = np.argsort(-placed @ features, kind="stable")[: len(_NEIGHBOUR_WEIGHTS)]
             x, y = np.average(points[nearest], axis=0, weights=_NEIGHBOUR_WEIGHTS[: len(nearest)]).round(4).tolist()

@@ -65,12 +65,12 @@ def report_html(report: EvaluationResults, beside: EvaluationResults | None) -> 
             for name, rounds in report.strategies.items()
             if report.plan.rounds
         },
-        sheets=[_topic_map(report, trace) for trace in report.traces],
+        topic_maps=[_topic_map(report, trace) for trace in report.traces],
     )
 
 
 def _topic_map(report: EvaluationResults, trace: QueryTrace) -> TopicMap:
-    places = trace.survey.layout()
+    places = trace.sample.layout()
     grades = report.truth.qrels[trace.topic.id]
 
     def panels(name: str, states: Sequence[QueryState]) -> list[Panel]:

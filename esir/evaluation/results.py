@@ -8,9 +8,9 @@ from esir.errors import InputError
 from esir.evaluation.metrics import RECALL_LEVELS
 from esir.evaluation.rounds import Round
 from esir.evaluation.significance import Comparison, compare
-from esir.evaluation.simulation import Plan, grades_in_play
+from esir.evaluation.simulation import Plan, remaining_grades
 from esir.evaluation.traces import QueryTrace
-from esir.evaluation.truth import Truth
+from esir.evaluation.truth import GroundTruth
 from esir.records import Qrels, Run
 from esir.records.table import counted
 from esir.strategies.rocchio import Rocchio
@@ -31,7 +31,7 @@ class EvaluationResults:
     cutoff: int
     measures: Sequence[str]
     """Those that tables show. `mean` and `to_dict` know a few more."""
-    truth: Truth
+    truth: GroundTruth
     rocchios: Mapping[str, Rocchio]
     """The strategies that are Rocchio's, by name."""
     results: Mapping[str, Sequence[Round]]
@@ -116,7 +116,7 @@ class EvaluationResults:
     def qrels(self, *, strategy: str | None = None, round: int = -1) -> Qrels:
         """The grades that they were scored against. Only `residual` changes them from round to round."""
         return {
-            topic: dict(grades_in_play(self.truth.qrels[topic], outcome.judged, self.protocol))
+            topic: dict(remaining_grades(self.truth.qrels[topic], outcome.judged, self.protocol))
             for topic, outcome in self.at(strategy=strategy, round=round).topics.items()
         }
 

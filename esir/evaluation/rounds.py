@@ -8,7 +8,7 @@ import numpy as np
 
 from esir.errors import InputError
 from esir.evaluation.metrics import RECALL_LEVELS, Confusion, Graded, measure_name, set_confusion
-from esir.evaluation.simulation import Step, grades_in_play
+from esir.evaluation.simulation import Step, remaining_grades
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class TopicScores:
 
 @dataclass(frozen=True, slots=True)
 class StepScorer:
-    """Scores steps. The confusion matrix takes the first `cutoff` results as returned, of all `documents`."""
+    """Scores a topic's round. The confusion matrix takes the first `cutoff` results as returned, of all `documents`."""
 
     protocol: str
     measures: Sequence[str]
@@ -40,7 +40,7 @@ class StepScorer:
 
     def score(self, step: Step, all_grades: Mapping[str, int]) -> TopicScores | None:
         """The step's outcome, or None when the protocol has left nothing to find."""
-        grades = grades_in_play(all_grades, step.judged, self.protocol)
+        grades = remaining_grades(all_grades, step.judged, self.protocol)
         if not grades:
             return None
         graded = Graded.of(step.run, grades)

@@ -44,14 +44,14 @@ def paired_p_value(differences: Sequence[float]) -> float | None:
 
 
 def holm(p_values: Sequence[float | None]) -> list[bool]:
-    """Which results stand when the chance of any false alarm among them is held to `ALPHA`."""
-    stands = [False] * len(p_values)
+    """Which results are significant by Holm's method, at a family-wise error rate of `ALPHA`."""
+    significant = [False] * len(p_values)
     ordered = sorted((p, at) for at, p in enumerate(p_values) if p is not None)
     for rank, (p, at) in enumerate(ordered):
         if p > ALPHA / (len(ordered) - rank):
             break
-        stands[at] = True
-    return stands
+        significant[at] = True
+    return significant
 
 
 def compare(
@@ -66,8 +66,8 @@ def compare(
         for each in last_rounds
         if each.number > 0
     }
-    rivals = [(later, earlier, "AP") for earlier, later in combinations(last_rounds, 2)]
-    for ours, theirs, measure in rivals + [(each, *baseline) for each in last_rounds if baseline]:
+    contrasts = [(later, earlier, "AP") for earlier, later in combinations(last_rounds, 2)]
+    for ours, theirs, measure in contrasts + [(each, *baseline) for each in last_rounds if baseline]:
         by_topic = defaultdict(list)
         for topic, outcome in ours.topics.items():
             if other := theirs.topics.get(topic):
@@ -85,8 +85,8 @@ def compare(
             ties=sum(abs(each) <= _TIE for each in differences),
             losses=sum(each < -_TIE for each in differences),
             p_value=p_value,
-            significant=stands,
+            significant=significant,
             measure=measure,
         )
-        for ((strategy, against, measure), differences), p_value, stands in tested
+        for ((strategy, against, measure), differences), p_value, significant in tested
     ]

@@ -42,7 +42,7 @@ class Session(Protocol):
 
 
 class FixedRanking(NamedTuple):
-    """A session that learns nothing. `play` itself takes the judged documents out of it."""
+    """A session that learns nothing. `simulate_user` itself takes the judged documents out of it."""
 
     ids: Sequence[str]
 
@@ -98,13 +98,13 @@ class Step:
     """All that was judged before this round's ranking, in order."""
 
 
-def play(session: Session, grades: Mapping[str, int], plan: Plan) -> Iterator[Step]:
+def simulate_user(session: Session, grades: Mapping[str, int], plan: Plan) -> Iterator[Step]:
     """Round 0, which has no feedback, and then each round of feedback. The grades do the judging."""
     judged: dict[str, bool] = {}
     first: list[str] = []
     for round in range(plan.rounds + 1):
         hits = session.ranking(plan.fetched, unjudged=plan.protocol != "classic")
-        # A cluster sends new strings each time, and a report keeps millions of them.
+        # A report may hold millions of ids, and a cluster returns a new string for each.
         ranking = list(map(sys.intern, hits.ids))
         first = first if round else ranking
         baseline = _run(first, judged, plan) if plan.protocol == "residual" else first[: plan.depth]
@@ -116,7 +116,7 @@ def play(session: Session, grades: Mapping[str, int], plan: Plan) -> Iterator[St
             judged.update(labels)
 
 
-def grades_in_play(grades: Mapping[str, int], judged: Mapping[str, bool], protocol: str) -> Mapping[str, int]:
+def remaining_grades(grades: Mapping[str, int], judged: Mapping[str, bool], protocol: str) -> Mapping[str, int]:
     """The qrels that a round is scored against. Empty once `residual` has removed the last relevant document."""
     if protocol != "residual" or not judged:
         return grades

@@ -16,6 +16,7 @@ from esir.errors import InputError
 from esir.formats import read_qrels, read_topics
 from esir.formats.files import FilePath
 from esir.formats.frames import is_frame
+from esir.formats.messages import first_few
 from esir.records import Scope, Topic
 from esir.records.dsl import Dsl, checked_dsl
 from esir.records.table import printable
@@ -31,14 +32,14 @@ _CHUNK = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Truth:
+class GroundTruth:
     """The topics that can be scored, their grades, and what a reader should know of the rest."""
 
     topics: Sequence[Topic]
     qrels: Grades
     left_out: Sequence[str]
     notes: Sequence[str]
-    own: Mapping[str, str] = field(default_factory=dict)
+    query_documents: Mapping[str, str] = field(default_factory=dict)
     """For a topic whose query is a document of the index, that document, which it must not find."""
     parents: Mapping[str, str] = field(default_factory=dict)
     """For a topic that is one example, the topic that it was drawn from."""
@@ -82,7 +83,9 @@ def _with_plain_dsl(topic: Topic) -> Topic:
         raise InputError(f"topic {topic.id!r}: {error}") from error
 
 
-def establish(corpus: Corpus, topics: Sequence[Topic], qrels: "QrelsLike | DataFrame | None", label: str) -> Truth:
+def ground_truth(
+    corpus: Corpus, topics: Sequence[Topic], qrels: "QrelsLike | DataFrame | None", label: str
+) -> GroundTruth:
     """Relevance from the qrels or, with none, from the documents whose `label` field is the topic's label."""
     if len(corpus) == 0:
         raise InputError("the index holds no documents. Add some with `esir index`.")
@@ -93,15 +96,15 @@ def establish(corpus: Corpus, topics: Sequence[Topic], qrels: "QrelsLike | DataF
         (grades, notes), why = _from_qrels(corpus, topics, qrels), "the qrels judge nothing for them"
     left_out = [topic.id for topic in topics if topic.id not in grades]
     if left_out:
-        notes.insert(0, f"Topics left out because {why} ({len(left_out):,}): {_some(left_out)}.")
+        notes.insert(0, f"Topics left out because {why} ({len(left_out):,}): {first_few(left_out)}.")
     scored = [topic for topic in topics if topic.id in grades]
-    if own := _own_documents(corpus, scored, grades):
+    if own := _query_documents(corpus, scored, grades):
         notes.append(f"Queries that are also documents, and were kept from finding themselves: {len(own):,}.")
-    return Truth(scored, grades, left_out, notes, own)
+    return GroundTruth(scored, grades, left_out, notes, own)
 
 
-def _own_documents(corpus: Corpus, topics: Sequence[Topic], grades: Grades) -> dict[str, str]:
-    """The id alone is no sign, since many collections count both topics and documents from 1."""
+def _query_documents(corpus: Corpus, topics: Sequence[Topic], grades: Grades) -> dict[str, str]:
+    """The topics whose query is a document. The text must agree too, as many collections count both from 1."""
     texts = {it.id: it.query for it in topics if isinstance(it.query, str) and grades[it.id].get(it.id, 0) < 1}
     documents = (it for ids in chunked(texts, _CHUNK) for it in corpus.documents(ids).values())
     return {
@@ -122,7 +125,9 @@ def _from_labels(corpus: Corpus, topics: Sequence[Topic], key: str) -> Grades:
     grades = {topic.id: members[topic.label] for topic in topics if topic.label is not None and members[topic.label]}
     if not grades:
         held = list(corpus.values(key, 4))
-        instead = f"the documents have {_some(held)}" if held else "no document has that field (--label names another)"
+        instead = (
+            f"the documents have {first_few(held)}" if held else "no document has that field (--label names another)"
+        )
         raise InputError(f"no document's {key!r} is a topic's label: the topics have {labels[0]!r}, and {instead}.")
     return grades
 
@@ -149,10 +154,12 @@ def _from_qrels(corpus: Corpus, topics: Sequence[Topic], given: "QrelsLike | Dat
     if missing:
         notes.append(
             f"Relevant documents that the index lacks, which count as missed ({len(missing):,} of {len(relevant):,}): "
-            f"{_some(missing)}."
+            f"{first_few(missing)}."
         )
     if unasked := [id for id in qrels if qrels[id] and id not in grades]:
-        notes.append(f"Topics of the qrels that have no query, and were not run ({len(unasked):,}): {_some(unasked)}.")
+        notes.append(
+            f"Topics of the qrels that have no query, and were not run ({len(unasked):,}): {first_few(unasked)}."
+        )
     return grades, notes
 
 
@@ -163,7 +170,3 @@ def _checked(qrels: Grades) -> Grades:
     ):
         raise InputError("qrels must be a path, or a mapping such as {'topic id': {'document id': 1}}.")
     return qrels
-
-
-def _some(names: Sequence[str], count: int = 3) -> str:
-    return ", ".join(f"{name!r:.60}" for name in names[:count]) + (", ..." if len(names) > count else "")

@@ -16,7 +16,7 @@ from esir.records.counts import Floats
 
 MEASURES = ("precision", "recall", "f1", "accuracy")
 FOLDS = 5
-SHUFFLES = 10  # a seed; one shuffle of a short list says little
+SHUFFLES = 10  # for each seed, as one shuffle of a short list says little
 _RESAMPLES = 2000
 
 Bools = NDArray[np.bool_]
@@ -45,31 +45,34 @@ class F1Difference(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Answers:
-    """What one predictor said: `said[seed, repeat, word]`, against `truth[word]`."""
+class Predictions:
+    """One predictor's output, `predicted[seed, repeat, word]`, and the true labels, `truth[word]`."""
 
     truth: Bools
-    said: Bools
+    predicted: Bools
 
     def by_seed(self, measure: str = "f1") -> list[float]:
         """Precision, recall, f1 or accuracy under each seed."""
         if measure not in MEASURES:
             raise InputError(f"unknown measure {measure!r}. Choose from {', '.join(MEASURES)}.")
-        return [fmean(getattr(confusion(self.truth, said), measure) for said in repeats) for repeats in self.said]
+        return [
+            fmean(getattr(confusion(self.truth, predicted), measure) for predicted in repeats)
+            for repeats in self.predicted
+        ]
 
     def spread(self, measure: str = "f1") -> Spread:
         """A measure over all seeds."""
         values = self.by_seed(measure)
         return Spread(fmean(values), stdev(values) if len(values) > 1 else None)
 
-    def gain_over(self, other: "Answers") -> F1Difference:
+    def gain_over(self, other: "Predictions") -> F1Difference:
         """How much higher its F1 is than another's on the same words and seeds.
 
         Short lists make F1 far less certain than the spread over seeds suggests, and this interval shows that.
         """
-        seeds, _, words = self.said.shape
-        if len(other.said) != seeds or not np.array_equal(self.truth, other.truth):
-            raise InputError("answers can be compared only on the same words and seeds.")
+        seeds, _, words = self.predicted.shape
+        if len(other.predicted) != seeds or not np.array_equal(self.truth, other.truth):
+            raise InputError("predictions can be compared only on the same words and seeds.")
         random = np.random.default_rng(0)
         gains = []
         for _ in range(_RESAMPLES):
@@ -81,7 +84,9 @@ class Answers:
     def _f1(self, drawn: NDArray[Any]) -> Floats:
         """F1 by seed, where each word counts as often as it was drawn."""
         positives = drawn * self.truth
-        f1: Floats = (2 * (self.said @ positives) / np.maximum(self.said @ drawn + positives.sum(), 1)).mean(axis=1)
+        f1: Floats = (2 * (self.predicted @ positives) / np.maximum(self.predicted @ drawn + positives.sum(), 1)).mean(
+            axis=1
+        )
         return f1
 
 
@@ -91,12 +96,12 @@ class Scores:
 
     words: Sequence[str]
     coverage: Sequence[Coverage]
-    probe: Answers
-    shuffled: Answers
-    always_yes: Answers
+    probe: Predictions
+    shuffled: Predictions
+    always_yes: Predictions
 
     @property
-    def predictors(self) -> dict[str, Answers]:
+    def predictors(self) -> dict[str, Predictions]:
         """All three, by name."""
         return {"probe": self.probe, "shuffled labels": self.shuffled, "always yes": self.always_yes}
 
@@ -117,14 +122,14 @@ def probe(vectors: WordVectors | Sequence[WordVectors], lists: Lists, *, seeds: 
     train, test = ([word for word in labels if word in known] for labels in (lists.train, lists.test))
     truth = np.array([lists.labels[word] for word in train + test])
     first_scored = len(train) if test else 0
-    said = []
+    predicted = []
     with threadpool_limits(1):
         for model, seed in zip(models, seeds, strict=True):
             features = _unit_rows([model[word] for word in train + test])
-            said.append(_answer(features, truth, _splits(truth, len(train), seed), seed)[:, first_scored:])
-    answers, truth = np.array(said), truth[first_scored:]
-    real, shuffled = answers[:, :1], answers[:, 1:]
-    return Scores(test or train, coverage, *(Answers(truth, part) for part in (real, shuffled, np.ones_like(real))))
+            predicted.append(_predict(features, truth, _splits(truth, len(train), seed), seed)[:, first_scored:])
+    predictions, truth = np.array(predicted), truth[first_scored:]
+    real, shuffled = predictions[:, :1], predictions[:, 1:]
+    return Scores(test or train, coverage, *(Predictions(truth, part) for part in (real, shuffled, np.ones_like(real))))
 
 
 def check_seeds(seeds: Sequence[int]) -> None:
@@ -153,17 +158,19 @@ def _splits(truth: Bools, trained: int, seed: int) -> list[tuple[NDArray[Any], N
     return list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(truth, truth))
 
 
-def _answer(features: Floats, truth: Bools, splits: list[tuple[NDArray[Any], NDArray[Any]]], seed: int) -> Bools:
-    """One row of answers learnt from the true labels, then one for each shuffle of them."""
+def _predict(features: Floats, truth: Bools, splits: list[tuple[NDArray[Any], NDArray[Any]]], seed: int) -> Bools:
+    """One row of predictions learnt from the true labels, then one for each shuffle of them."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
     random = np.random.default_rng(seed)
-    said = np.zeros((1 + SHUFFLES, len(truth)), bool)
-    for learn, score in splits:
+    predicted = np.zeros((1 + SHUFFLES, len(truth)), bool)
+    for train_rows, test_rows in splits:
         # Unscaled, unit vectors are so short that the penalty leaves only the majority answer.
-        scaled = StandardScaler().fit(features[learn]).transform(features)
-        for row in range(len(said)):
-            labels = random.permutation(truth[learn]) if row else truth[learn]
-            said[row, score] = LogisticRegression(max_iter=1000).fit(scaled[learn], labels).predict(scaled[score])
-    return said
+        scaled = StandardScaler().fit(features[train_rows]).transform(features)
+        for row in range(len(predicted)):
+            labels = random.permutation(truth[train_rows]) if row else truth[train_rows]
+            predicted[row, test_rows] = (
+                LogisticRegression(max_iter=1000).fit(scaled[train_rows], labels).predict(scaled[test_rows])
+            )
+    return predicted

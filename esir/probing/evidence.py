@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from esir.errors import InputError
 from esir.limits import check_whole
 from esir.probing.sentences import LONGEST_SENTENCE, Sentences, write_sentences
-from esir.probing.steps import StepProgress, Stored, check_seed, quietly, run_step
+from esir.probing.steps import StepProgress, StepResult, check_seed, no_progress, run_step
 
 COLOURS = (
     *("black", "white", "red", "green", "yellow", "blue", "brown", "orange", "pink", "purple", "grey", "gray"),
@@ -64,7 +64,7 @@ def remove_evidence(
     attributes: str | Iterable[str],
     concepts: str | Iterable[str],
     window: int = 2,
-    progress: StepProgress = quietly,
+    progress: StepProgress = no_progress,
 ) -> Evidence:
     """Delete the attribute words wherever they stand within `window` words of a concept, in the same sentence.
 
@@ -92,7 +92,7 @@ def remove_evidence(
     return Evidence(_variant(sentences, stripped), found.path, found.digest, sorted(targets), window, mentions, beside)
 
 
-def put_back(evidence: Evidence, share: float, *, seed: int = 0, progress: StepProgress = quietly) -> Sentences:
+def put_back(evidence: Evidence, share: float, *, seed: int = 0, progress: StepProgress = no_progress) -> Sentences:
     """The stripped corpus with a random share of the removals undone. Under one seed, a share contains all smaller."""
     check_share(share)
     check_seed(seed)
@@ -121,7 +121,7 @@ def _as_tokens(sentences: Sentences, words: str | Iterable[str]) -> set[str]:
     return set(map(sentences.token, [words] if isinstance(words, str) else words)) - {""}
 
 
-def _variant(sentences: Sentences, stored: Stored) -> Sentences:
+def _variant(sentences: Sentences, stored: StepResult) -> Sentences:
     return replace(sentences, path=stored.path, digest=stored.digest, tokens=stored.facts["tokens"])
 
 

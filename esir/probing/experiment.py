@@ -10,7 +10,7 @@ from esir.probing.evidence import Evidence, check_share, put_back, remove_eviden
 from esir.probing.lists import Lists
 from esir.probing.results import Example, Removals, Results, Variant
 from esir.probing.sentences import Sentences, split_sentences
-from esir.probing.steps import StepProgress, T, quietly
+from esir.probing.steps import StepProgress, T, no_progress
 from esir.probing.training import Job, Word2Vec, train_many
 from esir.probing.vectors import read_vectors
 
@@ -29,7 +29,7 @@ def run_experiment(
     settings: Word2Vec | None = None,
     window: int = 2,
     lemmas: bool = True,
-    progress: StepProgress = quietly,
+    progress: StepProgress = no_progress,
 ) -> Results:
     """Probe vectors trained on the untouched corpus, on the stripped one, and with each share put back.
 
@@ -45,7 +45,7 @@ def run_experiment(
 
     untouched = split_sentences(texts, folder, lemmas=lemmas, phrases=[*tokens, *named], progress=progress)
     evidence = remove_evidence(untouched, attributes=named, concepts=tokens, window=window, progress=progress)
-    # Concepts are never removed, so every model will know just these, and a hopeless run can be refused now.
+    # Concepts are never removed, so every model's coverage is known before any training.
     lists.require_coverage(
         {word for word, token in tokens.items() if evidence.mentions.get(token, 0) >= settings.min_count},
         advice=f"A word must occur {settings.min_count} times (--min-count).",
@@ -78,10 +78,10 @@ def run_experiment(
         Variant(_name(share), share, probe([vectors(share, seed) for seed in seeds], lists, seeds=seeds))
         for share in (None, *wanted)
     ]
-    return Results(lists, tuple(seeds), conditions, summarise(untouched, evidence, lists, settings))
+    return Results(lists, tuple(seeds), conditions, _summarise(untouched, evidence, lists, settings))
 
 
-def summarise(untouched: Sentences, evidence: Evidence, lists: Lists, settings: Word2Vec) -> Removals:
+def _summarise(untouched: Sentences, evidence: Evidence, lists: Lists, settings: Word2Vec) -> Removals:
     """What a report says about the corpus and the removals."""
     labels = lists.labels
     tokens = lists.tokens(lemmas=untouched.lemmas)

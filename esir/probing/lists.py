@@ -7,6 +7,7 @@ from itertools import chain
 from esir.errors import InputError, LimitError
 from esir.formats import read_table
 from esir.formats.files import FilePath
+from esir.formats.messages import first_few
 from esir.probing.sentences import as_token
 
 FEWEST_KNOWN = 5  # with the property and without it, in each list: one for each fold
@@ -86,11 +87,10 @@ class Lists:
             coverage.append(_coverage("test", self.test, known))
         for part in coverage:
             if min(part.positive, part.negative) < FEWEST_KNOWN:
-                unknown = f" Unknown: {', '.join(map(repr, part.missing[:5]))}" if part.missing else ""
-                more = f" and {len(part.missing) - 5:,} more" if len(part.missing) > 5 else ""
+                unknown = f" Unknown: {first_few(part.missing)}. {advice}".rstrip() if part.missing else ""
                 raise InputError(
                     f"too few words are known to score: {part}, and at least {FEWEST_KNOWN} of each kind are needed."
-                    + (f"{unknown}{more}. {advice}".rstrip() if unknown else "")
+                    + unknown
                 )
         return coverage
 

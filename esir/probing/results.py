@@ -104,11 +104,11 @@ class Results:
         """One row for each condition and predictor."""
         rows = []
         for condition in self.conditions:
-            for predictor, answers in condition.scores.predictors.items():
+            for predictor, predictions in condition.scores.predictors.items():
                 row: dict[str, Any] = {"condition": condition.name, "share": condition.share, "predictor": predictor}
                 for measure in MEASURES:
                     row[measure], row[f"{measure}_sd"] = (
-                        value and round(value, 6) for value in answers.spread(measure)
+                        value and round(value, 6) for value in predictions.spread(measure)
                     )
                 row["seeds"] = len(self.seeds)
                 for part in condition.scores.coverage:

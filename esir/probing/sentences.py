@@ -11,7 +11,7 @@ from typing import IO
 
 from esir.errors import InputError
 from esir.formats.files import FilePath, make_folder
-from esir.probing.steps import StepProgress, quietly, run_step
+from esir.probing.steps import StepProgress, no_progress, run_step
 from esir.text import Analyzer, get_analyzer
 from esir.text.analyzers import RuleAnalyzer
 from esir.text.rules import Plain
@@ -55,7 +55,7 @@ def split_sentences(
     *,
     lemmas: bool = True,
     phrases: Iterable[str] = (),
-    progress: StepProgress = quietly,
+    progress: StepProgress = no_progress,
 ) -> Sentences:
     """Store texts as sentences of lower-case words. Stop words stay, since distances are counted in words.
 
@@ -140,8 +140,8 @@ class _Singular(Plain):
 
     def __init__(self) -> None:
         super().__init__()
-        self._no_nouns = frozenset([*stop_words("english"), "us"])  # the lemmatiser would turn "was" into "wa"
+        self._never_nouns = frozenset([*stop_words("english"), "us"])  # the lemmatiser would turn "was" into "wa"
 
     def term(self, word: str) -> str:
         plain = super().term(word)
-        return plain if plain in self._no_nouns else lemma(plain)
+        return plain if plain in self._never_nouns else lemma(plain)

@@ -1,4 +1,4 @@
-"""Stores each step's result under a name made from its inputs and settings, so that only a true repeat resumes."""
+"""A cache on disk for the experiment's steps, keyed by each step's inputs and settings."""
 
 import hashlib
 import json
@@ -23,13 +23,13 @@ class StepProgress(Protocol):
     def __call__(self, items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]: ...
 
 
-def quietly(items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]:
+def no_progress(items: Iterable[T], label: str, total: int | None = None, /) -> Iterable[T]:
     """Progress that shows nothing."""
     return items
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StepResult:
     """A finished step: its file, that file's SHA-256, and what the step counted on the way."""
 
     path: Path
@@ -39,17 +39,17 @@ class Stored:
 
 def run_step(
     folder: Path, name: str, inputs: Mapping[str, object], write: Callable[[IO[bytes]], Mapping[str, Any]]
-) -> Stored:
+) -> StepResult:
     """Have `write` fill a file, unless these very inputs have already given one that is still whole."""
     key = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=operator.index).encode()).hexdigest()[:16]
     path = (folder / name).with_stem(f"{Path(name).stem}-{key}")
     record = path.with_suffix(".json")
     earlier = _read_record(record)
     if earlier.get("inputs") == inputs and path.is_file() and earlier.get("sha256") == _digest(path):
-        return Stored(path, earlier["sha256"], earlier["facts"])
+        return StepResult(path, earlier["sha256"], earlier["facts"])
     with atomic_write(path, "wb") as file:
         facts = write(file)
-    stored = Stored(path, _digest(path), facts)
+    stored = StepResult(path, _digest(path), facts)
     with atomic_write(record, "wb") as file:
         content = {"version": FORMAT_VERSION, "inputs": inputs, "sha256": stored.digest, "facts": facts}
         file.write(json.dumps(content, indent=1, default=operator.index).encode())

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from esir.errors import InputError, require_extra
 from esir.limits import check_whole
 from esir.probing.sentences import Sentences
-from esir.probing.steps import StepProgress, check_seed, quietly, run_step
+from esir.probing.steps import StepProgress, check_seed, no_progress, run_step
 from esir.probing.vectors import write_vectors
 
 Job = tuple[Sentences, int, StepProgress]
@@ -24,7 +24,7 @@ Job = tuple[Sentences, int, StepProgress]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Word2Vec:
-    """The settings of word2vec. With more than one worker it is faster, but a seed no longer fixes the result."""
+    """The settings of word2vec. With more than one worker it is faster, but a seed does not fix the result."""
 
     skip_gram: bool = True
     dimensions: int = 200
@@ -46,7 +46,7 @@ class Word2Vec:
 
 
 def train_vectors(
-    sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: StepProgress = quietly
+    sentences: Sentences, *, settings: Word2Vec | None = None, seed: int = 0, progress: StepProgress = no_progress
 ) -> Path:
     """Train on the sentences, and give the path of the vectors, which are in word2vec's binary format."""
     return train_many([(sentences, seed, progress)], settings or Word2Vec())[0]
@@ -66,31 +66,31 @@ def train_many(jobs: Sequence[Job], settings: Word2Vec) -> list[Path]:
             cancelled.set()
 
 
-def _train(chosen: Word2Vec, cancelled: Event, job: Job) -> Path:
+def _train(settings: Word2Vec, cancelled: Event, job: Job) -> Path:
     sentences, seed, progress = job
     gensim = require_extra("gensim", "probe")
 
     def write(file: IO[bytes]) -> dict[str, int]:
         model = gensim.models.Word2Vec(
-            sg=int(chosen.skip_gram),
-            vector_size=chosen.dimensions,
-            window=chosen.window,
-            min_count=chosen.min_count,
-            workers=chosen.workers,
+            sg=int(settings.skip_gram),
+            vector_size=settings.dimensions,
+            window=settings.window,
+            min_count=settings.min_count,
+            workers=settings.workers,
             seed=seed,
         )
         model.build_vocab(_Passes(sentences, ["counting words"], progress, cancelled))
         if not len(model.wv):
-            raise InputError(f"no word occurs {chosen.min_count} times in the corpus. Lower min_count, or add text.")
-        epochs = [f"epoch {epoch + 1} of {chosen.epochs}" for epoch in range(chosen.epochs)]
+            raise InputError(f"no word occurs {settings.min_count} times in the corpus. Lower min_count, or add text.")
+        epochs = [f"epoch {epoch + 1} of {settings.epochs}" for epoch in range(settings.epochs)]
         passes = _Passes(sentences, epochs, progress, cancelled)
-        model.train(passes, total_examples=len(sentences), epochs=chosen.epochs)
+        model.train(passes, total_examples=len(sentences), epochs=settings.epochs)
         if cancelled.is_set():
             raise CancelledError  # a model that saw only part of the corpus must not be stored
         write_vectors(file, model.wv.index_to_key, model.wv.vectors)
         return {"words": len(model.wv)}
 
-    inputs = {"corpus": sentences.digest, "seed": seed, "gensim": gensim.__version__, **asdict(chosen)}
+    inputs = {"corpus": sentences.digest, "seed": seed, "gensim": gensim.__version__, **asdict(settings)}
     return run_step(sentences.path.parent, "vectors.bin", inputs, write).path
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from esir.errors import InputError
 from esir.formats.files import FilePath, expand_home
-from esir.probing.steps import StepProgress, quietly
+from esir.probing.steps import StepProgress, no_progress
 from esir.records.counts import Floats
 
 _LONGEST_RECORD = 1 << 20
 _FLOAT = np.dtype("<f4")
 
 
-def read_vectors(path: FilePath, words: Iterable[str], *, progress: StepProgress = quietly) -> dict[str, Floats]:
+def read_vectors(path: FilePath, words: Iterable[str], *, progress: StepProgress = no_progress) -> dict[str, Floats]:
     """The vectors of those words that a file holds, in word2vec's text or binary format or GloVe's; `.gz` is unpacked.
 
     A word is looked up as it is written, and failing that in any letter case, with `_` for a space.

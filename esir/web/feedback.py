@@ -5,30 +5,30 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from esir.errors import InputError
-from esir.evaluation.maps import Survey, extended, locate
+from esir.evaluation.maps import MapSample, extend_map, locate
 from esir.index import Index
 from esir.records import Hits, Scope
 from esir.review import Review
 from esir.strategies import Expanding, name_of
 from esir.web import cards
-from esir.web.requests import ForReview, Json, Start
-from esir.web.reviews import described
+from esir.web.requests import ForReview, Json, SearchSettings
+from esir.web.reviews import progress_of
 from esir.web.state import ServerState, State
 from esir.web.syntax import TypedQuery, respell, unknown_words
 
 router = APIRouter(prefix="/feedback")
-Asked = Annotated[ForReview, Query()]
+ReviewParams = Annotated[ForReview, Query()]
 _PAGE = 10
 _MAPPED_ROUNDS = 8
 _MAPPED_MARKS = 150
 _MAPPED_RESULTS = 100
 
 
-class Turn(ForReview):
+class NextRound(ForReview):
     """A request for the round after this one. The review goes on with the filters and options of `search`."""
 
     round: int
-    search: Start | None = None
+    search: SearchSettings | None = None
 
 
 class Steering(ForReview):
@@ -40,20 +40,20 @@ class Steering(ForReview):
 
 
 class AboutRoundResult(ForReview):
-    """A question about one result of the round in hand."""
+    """A question about one result of the current round."""
 
     id: str
 
 
 @router.get("")
-def current(state: State, asked: Asked) -> Json:
-    """The round in hand."""
-    review = _opened(state, asked)
+def current(state: State, asked: ReviewParams) -> Json:
+    """The current round."""
+    review = _review_for(state, asked)
     return _page(review, review.page(_PAGE))
 
 
 @router.post("/next")
-def next_round(state: State, turn: Turn) -> Json:
+def next_round(state: State, turn: NextRound) -> Json:
     """The next round."""
     review = state.review(turn.review)
     if turn.search:
@@ -62,14 +62,14 @@ def next_round(state: State, turn: Turn) -> Json:
             state.use_strategy(review.id, turn.search.strategy)
     else:
         _check_phrases_again(state.index, review)
-    review = _opened(state, turn)
+    review = _review_for(state, turn)
     return _page(review, review.turn(turn.round, _PAGE))
 
 
 @router.post("/steer")
 def steer(state: State, choice: Steering) -> Json:
     """Carry out a choice, and rank the round anew."""
-    review = _opened(state, choice)
+    review = _review_for(state, choice)
     if choice.action == "pin":
         _pin(review, choice.word)
     elif choice.action == "reweight":
@@ -82,14 +82,14 @@ def steer(state: State, choice: Steering) -> Json:
 @router.get("/why")
 def why(state: State, asked: Annotated[AboutRoundResult, Query()]) -> list[Json]:
     """The parts of a result's score on this round's page."""
-    review = _opened(state, asked)
+    review = _review_for(state, asked)
     return cards.reasons(review.why(asked.id, review.round))
 
 
 @router.get("/words")
-def words(state: State, asked: Asked) -> Json:
+def words(state: State, asked: ReviewParams) -> Json:
     """The query after every mark so far, heaviest word first."""
-    review = _opened(state, asked)
+    review = _review_for(state, asked)
     if not isinstance(review.strategy, Expanding):
         remark = f"The {name_of(review.strategy)} strategy learns a model of its own, with no words to steer."
         return {"words": [], "removed": [], "steerable": False, "remark": remark}
@@ -103,25 +103,25 @@ def words(state: State, asked: Asked) -> Json:
 
 
 @router.get("/engine-json")
-def engine_json(state: State, asked: Asked) -> Json:
+def engine_json(state: State, asked: ReviewParams) -> Json:
     """The query after every mark so far, as the engine takes it."""
-    review = _opened(state, asked)
+    review = _review_for(state, asked)
     return cards.engine_json(state.index, review.query_in_force(), review.corpus().where)
 
 
 @router.get("/map")
-def draw_map(state: State, asked: Asked) -> Json:
+def draw_map(state: State, asked: ReviewParams) -> Json:
     """Documents on a plane, and where each round's results lay. No point moves within a round."""
-    review = _opened(state, asked)
+    review = _review_for(state, asked)
     corpus, shown, verdicts = review.corpus(), review.page(_PAGE).ids, cards.verdicts(review)
     rounds = _results_by_round(review)
     wanted = [*list(verdicts)[-_MAPPED_MARKS:], *(id for ids in rounds.values() for id in ids)]
 
-    def survey() -> Survey:
-        return Survey.of(corpus, [*wanted, *corpus.search(review.query_in_force(review.round), _MAPPED_RESULTS).ids])
+    def sample() -> MapSample:
+        return MapSample.of(corpus, [*wanted, *corpus.search(review.query_in_force(review.round), _MAPPED_RESULTS).ids])
 
-    places = corpus.memo(("map", review.id, asked.user, review.round), lambda: survey().layout())
-    places = extended(corpus, places, wanted)
+    places = corpus.memo(("map", review.id, asked.user, review.round), lambda: sample().layout())
+    places = extend_map(corpus, places, wanted)
     kinds = dict.fromkeys(shown, "shown") | verdicts
     path = {round: locate(places, ids) for round, ids in rounds.items()}
     return {
@@ -133,7 +133,7 @@ def draw_map(state: State, asked: Asked) -> Json:
     }
 
 
-def _opened(state: ServerState, asked: ForReview) -> Review:
+def _review_for(state: ServerState, asked: ForReview) -> Review:
     return state.review(asked.review).by(user=asked.user)
 
 
@@ -181,7 +181,7 @@ def _page(review: Review, hits: Hits) -> Json:
     terms, verdicts = cards.marked_terms(review.query_in_force(round)), cards.verdicts(review)
     named_after_query = review.name in (text, review.settings().get("typed"))
     return {
-        "review": described(review),
+        "review": progress_of(review),
         "round": round,
         "hits": [cards.result(corpus.analyzer, hit, terms, verdicts) for hit in hits],
         "terms": terms,

@@ -25,7 +25,7 @@ from esir.screening.export import GROUPS
 from esir.threads import ForkSafeLock
 from esir.web import cards
 from esir.web.requests import ForReview, Json
-from esir.web.screening import Aim, Screener
+from esir.web.screening import ForScreening, RecallTarget
 from esir.web.state import State
 
 router = APIRouter()
@@ -42,7 +42,7 @@ _WARNINGS_SHOWN = 5
 _DRAWING = ForkSafeLock()  # matplotlib is not safe across threads
 
 
-class Upload(Screener):
+class Upload(ForScreening):
     """A file's name, where it is from, and how to read it."""
 
     name: str
@@ -55,7 +55,7 @@ class Upload(Screener):
     encoding: str | None = None
 
 
-class RecordsExport(Screener):
+class RecordsExport(ForScreening):
     """Which of a screening's records to write."""
 
     format: Format
@@ -69,7 +69,7 @@ class MarksExport(ForReview):
     only: Literal["judged", "relevant"] = "judged"
 
 
-class Figure(Screener):
+class Figure(ForScreening):
     """Which figure to draw."""
 
     figure: Literal["curve", "diagram"]
@@ -90,7 +90,7 @@ async def upload(state: State, request: Request, sent: Annotated[Upload, Query()
         except (OSError, ValueError, ClientDisconnect) as error:
             cause = getattr(error, "strerror", None) or str(error) or "the upload was broken off"
             raise InputError(f"cannot take the file {sent.name[:100]!r}: {cause}.") from error
-        options = sent.model_dump(exclude={*Screener.model_fields, "name"}, exclude_none=True)
+        options = sent.model_dump(exclude={*ForScreening.model_fields, "name"}, exclude_none=True)
         return {"message": await run_in_threadpool(_add, screening, path, options)}
 
 
@@ -109,7 +109,7 @@ def figure(state: State, asked: Annotated[Figure, Query()]) -> Response:
 
 
 @router.get("/screening/methods")
-def methods(state: State, asked: Annotated[Aim, Query()]) -> Json:
+def methods(state: State, asked: Annotated[RecallTarget, Query()]) -> Json:
     """A paragraph for a paper's methods section."""
     return {"text": asked.screening(state).methods(recall=asked.recall, confidence=state.rule.confidence)}
 
@@ -154,12 +154,12 @@ def _warnings(folder: Path) -> Iterator[list[str]]:
     log, handler, thread = logging.getLogger("esir"), BufferingHandler(sys.maxsize), get_ident()
     handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
     log.addHandler(handler)
-    told: list[str] = []
+    messages: list[str] = []
     try:
-        yield told
+        yield messages
     finally:
         log.removeHandler(handler)
-    told += [_without(folder, record.getMessage()) for record in handler.buffer[:_WARNINGS_SHOWN]]
+    messages += [_without(folder, record.getMessage()) for record in handler.buffer[:_WARNINGS_SHOWN]]
 
 
 @contextmanager

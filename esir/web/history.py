@@ -5,14 +5,14 @@ from dataclasses import asdict
 from fastapi import APIRouter
 
 from esir.web import cards
-from esir.web.requests import Fields, Json
+from esir.web.requests import Json, RequestModel
 from esir.web.state import State
 
 router = APIRouter(prefix="/history")
 _SHOWN = 200
 
 
-class Person(Fields):
+class HistoryOwner(RequestModel):
     """Whose history is meant."""
 
     user: str
@@ -27,6 +27,6 @@ def history(state: State, user: str) -> list[Json]:
 
 
 @router.post("/erase")
-def erase(state: State, person: Person) -> Json:
+def erase(state: State, person: HistoryOwner) -> Json:
     """Erase a user's history. Their reviews stay."""
     return {"erased": state.index.clear_history(person.user)}

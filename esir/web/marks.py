@@ -6,17 +6,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from esir.web import cards
-from esir.web.requests import Change, ForReview, Json, Start, Verdict
-from esir.web.reviews import described
+from esir.web.requests import ForReview, Json, SearchSettings, Verdict, VerdictChange
+from esir.web.reviews import progress_of
 from esir.web.state import State
 
 router = APIRouter(prefix="/marks")
 
 
-class MarkRequest(ForReview, Change):
+class MarkRequest(ForReview, VerdictChange):
     """A verdict. With `start`, the first one begins the review, so that no reload can fall between the two."""
 
-    start: Start | None = None
+    start: SearchSettings | None = None
 
 
 @router.get("")
@@ -39,4 +39,4 @@ def mark(state: State, asked: MarkRequest) -> Json:
     """Set or clear one verdict."""
     review = state.review(asked.review, asked.start, asked.user).by(user=asked.user)
     outcome = asked.apply(review, review.change)
-    return {**asdict(outcome), "review": described(review), "sent_to": asked.review}
+    return {**asdict(outcome), "review": progress_of(review), "sent_to": asked.review}

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from esir.web import cards
 from esir.web.requests import Json
-from esir.web.screening import AboutRecord, Screener
+from esir.web.screening import AboutRecord, ForScreening
 from esir.web.state import State
 
 router = APIRouter(prefix="/screening")
 
 
-class Queue(Screener):
+class DuplicatesPage(ForScreening):
     """How many doubtful pairs the sender has left for later."""
 
     offset: Annotated[int, Field(ge=0)] = 0
@@ -26,13 +26,13 @@ class AboutPair(AboutRecord):
     other: str
 
 
-class Splitting(AboutRecord):
+class SplitRequest(AboutRecord):
     """One copy of a record."""
 
     copy_key: str
 
 
-class AboutSource(Screener):
+class AboutSource(ForScreening):
     """A request about one source."""
 
     id: str
@@ -55,7 +55,7 @@ def record(state: State, asked: Annotated[AboutRecord, Query()]) -> Json:
 
 
 @router.get("/duplicates")
-def duplicates(state: State, asked: Annotated[Queue, Query()]) -> Json:
+def duplicates(state: State, asked: Annotated[DuplicatesPage, Query()]) -> Json:
     """The next pair of records that may be one paper."""
     pairs = asked.screening(state).possible_duplicates()
     if not pairs:
@@ -79,13 +79,13 @@ def keep_apart(state: State, pair: AboutPair) -> Json:
 
 
 @router.post("/split")
-def split(state: State, asked: Splitting) -> Json:
+def split(state: State, asked: SplitRequest) -> Json:
     """Make one of a record's copies a record of its own."""
     return {"ids": asked.screening(state).split(asked.id, asked.copy_key)}
 
 
 @router.get("/sources")
-def sources(state: State, asked: Annotated[Screener, Query()]) -> list[Json]:
+def sources(state: State, asked: Annotated[ForScreening, Query()]) -> list[Json]:
     """The files that were added."""
     return [asdict(source) for source in asked.screening(state).sources()]
 

@@ -18,21 +18,21 @@ OptionalText = Annotated[str | None, AfterValidator(lambda text: text or None)]
 """Forms and addresses have no null, and send an empty text."""
 
 
-class Fields(BaseModel):
+class RequestModel(BaseModel):
     """The base of every request."""
 
     # With a limit set, pydantic also refuses text that is not valid Unicode, such as a lone surrogate.
     model_config = ConfigDict(str_max_length=REQUEST_BYTES)
 
 
-class ForReview(Fields):
+class ForReview(RequestModel):
     """A request about one review, from a browser whose history is that of `user`, if it has one switched on."""
 
     review: str
     user: OptionalText = None
 
 
-class Start(Fields):
+class SearchSettings(RequestModel):
     """A search, as far as a review keeps it."""
 
     text: str
@@ -62,7 +62,7 @@ class Start(Fields):
             review.configure(typed=self.text)
 
 
-class Change(Fields):
+class VerdictChange(RequestModel):
     """A new verdict on a document (None clears it), and the verdict and note that the sender last saw."""
 
     id: str
@@ -81,6 +81,6 @@ class Change(Fields):
         if not self.delivered and not self.only_note:
             return change(self.id, self.verdict, **self.model_dump(include={"was", "note", "note_was", "key"}), **slot)
         if not self.delivered:
-            # Clearing only what is clear already leaves every verdict alone, and the note is merged all the same.
+            # A change from no verdict to no verdict never alters one, and still merges the note.
             review.change(self.id, None, was=None, note=self.note, note_was=self.note_was, **slot)
         return review.standing(self.id, **slot)

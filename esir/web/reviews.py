@@ -9,27 +9,27 @@ from esir.index import Index
 from esir.review import Review
 from esir.screening import Screening
 from esir.strategies.cal import Cal, Fastread
-from esir.web.requests import Fields, ForReview, Json, Start
+from esir.web.requests import ForReview, Json, RequestModel, SearchSettings
 from esir.web.state import State
 
 router = APIRouter(prefix="/reviews")
 _SCREENING_STRATEGIES = (Cal.name, Fastread.name)
 
 
-class NewReview(Fields):
+class NewReview(RequestModel):
     """A review to start."""
 
     name: str
-    start: Start
+    start: SearchSettings
 
 
-class Renaming(ForReview):
+class RenameRequest(ForReview):
     """A review's new name."""
 
     name: str
 
 
-def listed(index: Index) -> list[Json]:
+def summaries(index: Index) -> list[Json]:
     """Every saved review, with its number of marks and its kind."""
     return [
         {**asdict(it), "marks": it.judged + it.maybe, "screening": it.strategy in _SCREENING_STRATEGIES}
@@ -37,7 +37,7 @@ def listed(index: Index) -> list[Json]:
     ]
 
 
-def described(review: Review) -> Json:
+def progress_of(review: Review) -> Json:
     """A review's name and how far it has come."""
     revision, progress = review.revision, review.progress()
     marks = progress.judged + progress.maybe
@@ -47,7 +47,7 @@ def described(review: Review) -> Json:
 @router.get("")
 def saved(state: State) -> list[Json]:
     """The reviews to resume."""
-    return listed(state.index)
+    return summaries(state.index)
 
 
 @router.post("")
@@ -64,7 +64,7 @@ def start(state: State, new: NewReview) -> Json:
 
 
 @router.post("/rename")
-def rename(state: State, renaming: Renaming) -> Json:
+def rename(state: State, renaming: RenameRequest) -> Json:
     """Give a review another name."""
     state.review(renaming.review).rename(renaming.name)
     return {}

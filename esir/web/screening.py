@@ -7,17 +7,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from esir.formats.decisions import DECISIONS
 from esir.records import Document
 from esir.screening import Screening, Standing
 from esir.web import cards
-from esir.web.requests import Change, Fields, Json, OptionalText, Verdict
+from esir.web.requests import Json, OptionalText, RequestModel, Verdict, VerdictChange
 from esir.web.state import ServerState, State
 
 router = APIRouter(prefix="/screening")
-_STATUSES = {"relevant": "included", "nonrelevant": "excluded", "maybe": "maybe", "not_retrieved": "not_retrieved"}
 
 
-class Screener(Fields):
+class ForScreening(RequestModel):
     """Who asks, and at which stage of which review. A `seat` is one browser."""
 
     review: str
@@ -26,55 +26,55 @@ class Screener(Fields):
     stage: Literal["abstract", "full-text"] = "abstract"
 
     def screening(self, state: ServerState) -> Screening:
-        """The screening in this person's hands."""
+        """The screening as this reviewer sees it."""
         return state.screening(self.review).by(self.reviewer, seat=self.seat)
 
 
-class OnScreen(Screener):
+class CurrentRecord(ForScreening):
     """The record on the sender's screen, which stays there for as long as it is theirs to decide."""
 
     reading: OptionalText = None
 
 
-class Decision(Screener, Change):
+class Decision(ForScreening, VerdictChange):
     """A decision. A `final` one settles a conflict."""
 
     reason: str = ""
     final: bool = False
 
 
-class AboutRecord(Screener):
+class AboutRecord(ForScreening):
     """A request about one record."""
 
     id: str
 
 
-class Undoing(AboutRecord):
+class UndoRequest(AboutRecord):
     """The action that the sender saw as their last."""
 
     was: str
 
 
-class Aim(Screener):
+class RecallTarget(ForScreening):
     """The recall that the stopping advice aims for."""
 
     recall: float
 
 
-class Listing(Screener):
+class ListRequest(ForScreening):
     """How many records to list, and with which verdict."""
 
     count: Annotated[int, Field(ge=1)]
     verdict: Verdict | None = None
 
 
-class RecordSearch(Screener):
+class RecordSearch(ForScreening):
     """A title, or words of one, a DOI or a PMID."""
 
     text: str
 
 
-class ProtocolChange(Screener):
+class ProtocolChange(ForScreening):
     """The parts of the protocol to change."""
 
     criteria: str | None = None
@@ -83,7 +83,7 @@ class ProtocolChange(Screener):
 
 
 @router.get("")
-def current(state: State, asked: Annotated[OnScreen, Query()]) -> Json:
+def current(state: State, asked: Annotated[CurrentRecord, Query()]) -> Json:
     """The record to screen."""
     return _view(asked.screening(state), asked.stage, prefer=asked.reading)
 
@@ -103,7 +103,7 @@ def correct(state: State, decision: Decision) -> Json:
 
 
 @router.post("/undo")
-def undo(state: State, asked: Undoing) -> Json:
+def undo(state: State, asked: UndoRequest) -> Json:
     """Take back the sender's last action if it is still the one that they saw, and answer with its record."""
     screening = asked.screening(state)
     with screening.review.together():
@@ -115,7 +115,7 @@ def undo(state: State, asked: Undoing) -> Json:
 
 
 @router.get("/status")
-def status(state: State, asked: Annotated[Aim, Query()]) -> Json:
+def status(state: State, asked: Annotated[RecallTarget, Query()]) -> Json:
     """The stopping advice, the recall curve and the PRISMA counts."""
     screening = asked.screening(state)
     advice, prisma = screening.advice(recall=asked.recall, confidence=state.rule.confidence), screening.prisma()
@@ -134,7 +134,7 @@ def why(state: State, asked: Annotated[AboutRecord, Query()]) -> list[Json]:
 
 
 @router.get("/decisions")
-def decisions(state: State, asked: Annotated[Listing, Query()]) -> Json:
+def decisions(state: State, asked: Annotated[ListRequest, Query()]) -> Json:
     """The records with a decision that the sender may see, the last read first."""
     screening = asked.screening(state)
     ids = [
@@ -146,7 +146,7 @@ def decisions(state: State, asked: Annotated[Listing, Query()]) -> Json:
 
 
 @router.get("/conflicts")
-def conflicts(state: State, asked: Annotated[Listing, Query()]) -> Json:
+def conflicts(state: State, asked: Annotated[ListRequest, Query()]) -> Json:
     """The records on which reviewers differ, and how well they agree overall."""
     screening = asked.screening(state)
     ids = screening.conflicts(asked.stage)
@@ -194,8 +194,8 @@ def _record(screening: Screening, document: Document, stage: str) -> Json:
 
 def _has_verdict(standing: Standing, verdict: str | None) -> bool:
     """A record that is not settled yet is listed under each verdict that it has."""
-    if verdict is None or standing.status in _STATUSES.values():
-        return verdict is None or standing.status == _STATUSES.get(verdict)
+    if verdict is None or standing.status in DECISIONS.values():
+        return verdict is None or standing.status == DECISIONS.get(verdict)
     return any(mark.verdict == verdict for mark in standing.marks)
 
 

@@ -18,7 +18,7 @@ from esir.strategies.auto import Auto
 from esir.strategies.diversity import diversify
 from esir.web import cards, reviews
 from esir.web.facets import Facet, facets
-from esir.web.requests import Fields, Json, OptionalText, Start
+from esir.web.requests import Json, OptionalText, RequestModel, SearchSettings
 from esir.web.state import ReviewGoneError, ServerState, State
 from esir.web.syntax import TypedQuery, respell, unknown_words
 
@@ -27,8 +27,8 @@ MOST_RESULTS = 1_000
 _MEANING = "closeness of meaning"
 
 
-class Search(Start):
-    """A search, and the review that holds the marks on its results, once there is one. No `scheme` means the best."""
+class Search(SearchSettings):
+    """A search, and the review that holds the marks on its results, once there is one. No `scheme` means `auto`."""
 
     offset: Annotated[int, Field(ge=0, le=MOST_RESULTS)] = 0
     k: int = 10
@@ -38,7 +38,7 @@ class Search(Start):
     record: bool = False
     review: str | None = None
     query: str | None = None
-    """The query of an earlier answer, as JSON. A history that has grown since must not move that answer's list."""
+    """The query of an earlier answer, as JSON, so that its later pages do not shift when the history grows."""
 
 
 class AboutResult(Search):
@@ -47,7 +47,7 @@ class AboutResult(Search):
     id: str
 
 
-class AboutDocument(Fields):
+class AboutDocument(RequestModel):
     """A document, the terms to highlight in it, and the review whose mark on it to show."""
 
     id: str
@@ -74,8 +74,8 @@ class PreparedSearch:
             query = Query.from_json(asked.query)
         else:
             options = asked.model_dump(include={"scheme", "mode", "pseudo", "user", "record"})
-            probe = index.search(typed.words, k=1, where=corpus.scope, **options)
-            query, personal = probe.query or Query({}), list(probe.personal)
+            first = index.search(typed.words, k=1, where=corpus.scope, **options)
+            query, personal = first.query or Query({}), list(first.personal)
         by_auto = asked.scheme is None and query.mode != "dense"
         return cls(corpus, query, Auto(dense=query.mode == "hybrid") if by_auto else None, personal, complete)
 
@@ -129,7 +129,7 @@ def describe(state: State) -> Json:
         "recall": state.rule.recall,
         "reviewer": state.reviewer,
         "upload_bytes": limits.UPLOAD_BYTES,
-        "review": next((it for it in reviews.listed(state.index) if it["id"] == state.first_review), None),
+        "review": next((it for it in reviews.summaries(state.index) if it["id"] == state.first_review), None),
     }
 
 
@@ -147,7 +147,7 @@ def search(state: State, asked: Search) -> Json:
     typed, ranking = TypedQuery.parse(asked.text), PreparedSearch.of(state.index, asked)
     corpus, query, end = ranking.corpus, ranking.query, min(asked.offset + asked.k, MOST_RESULTS)
     hits = diversify(corpus, query, end + 1, asked.diversity, ranking.top)
-    review, saved = _review_if_any(state, asked.review), reviews.listed(state.index)
+    review, saved = _review_if_any(state, asked.review), reviews.summaries(state.index)
     terms, verdicts = cards.marked_terms(query), cards.verdicts(review)
     whole_index = state.index.corpus()
     unknown = unknown_words(whole_index, " ".join([typed.words, *typed.unwanted]))
@@ -164,7 +164,7 @@ def search(state: State, asked: Search) -> Json:
         "suggestion": respell(whole_index, asked.text, unknown),
         "terms": terms,
         "query": query.to_json(),
-        "review": review and reviews.described(review),
+        "review": review and reviews.progress_of(review),
         "offer": next((it for it in same_words if it["marks"]), None),
         "screenings": [it for it in saved if it["screening"]],
     }

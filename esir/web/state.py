@@ -14,7 +14,7 @@ from esir.review import Review
 from esir.review.stopping import StoppingRule
 from esir.screening import Screening
 from esir.threads import ForkSafeLock
-from esir.web.requests import Start
+from esir.web.requests import SearchSettings
 
 _OPEN_REVIEWS = 200
 
@@ -35,8 +35,8 @@ class ServerState:
         self._lock = ForkSafeLock()
         self.first_review = None if first_review is None else self.review(first_review).id
 
-    def review(self, key: str, start: Start | None = None, user: str | None = None) -> Review:
-        """The saved review with this id or name, in nobody's hands: `by` says who is at work.
+    def review(self, key: str, start: SearchSettings | None = None, user: str | None = None) -> Review:
+        """The saved review with this id or name. It has no user or reviewer; call `by` to give it one.
 
         A browser makes up a key for a review that it has yet to start. With `start`, that key begins one.
         """
@@ -62,7 +62,7 @@ class ServerState:
         with self._lock:
             self._reviews[id] = self.index.review(id=id, strategy=strategy)
 
-    def _open(self, key: str, start: Start | None = None, user: str | None = None) -> Review:
+    def _open(self, key: str, start: SearchSettings | None = None, user: str | None = None) -> Review:
         saved, id = self.index.reviews(), self._started.get(key, key)
         if found := [it for it in saved if it.id == id] or [it for it in saved if it.name == key]:
             return self.index.review(id=found[0].id)

@@ -79,7 +79,14 @@ def test_the_last_decision_can_still_be_undone_and_files_added(run_cli):
 def test_slips_decide_nothing(run_cli):
     answers = "\nx\n?\nu\nmaybes\nwhy\nstatus\nadd nowhere.ris\nexport refs.ris\nexport out.doc\nexport out.csv\n"
     ran = run_cli("screen", "refs.ris", *QUERY, input=answers)
-    for said in ("no answer here", "nothing to undo", "has “runoff”", "nowhere.ris", "being screened", "Wrote 14"):
+    for said in (
+        "not one of the choices",
+        "nothing to undo",
+        "has “runoff”",
+        "nowhere.ris",
+        "being screened",
+        "Wrote 14",
+    ):
         assert said in ran.err
     assert (ran.code, verdicts()) == (0, [])
 

@@ -78,7 +78,7 @@ def test_an_attached_index_is_evaluated_by_its_own_field(connection, index_name,
         report = rocchio(index, topics, label="group", rounds=1, maps=1)
     assert [len(grades) for grades in report.qrels().values()] == [18, 16]
     assert report.mean() > report.mean(round=0) + 0.1
-    assert len(report.traces[0].survey.ids) > 20
+    assert len(report.traces[0].sample.ids) > 20
 
 
 def test_a_topic_with_no_qrels_is_left_out_and_reported(index_of):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import esir
-from esir.evaluation.maps import MapPoint, Survey, extended, locate
+from esir.evaluation.maps import MapPoint, MapSample, extend_map, locate
 
 
 def group(place):
@@ -15,17 +15,17 @@ def nearest(places, x, y):
 
 
 def test_neighbours_on_the_map_are_mostly_of_one_group(news):
-    places = Survey.of(news.corpus(), news.corpus().ids()).layout()
+    places = MapSample.of(news.corpus(), news.corpus().ids()).layout()
     alike = sum(group(nearest(places, place.x, place.y)[1]) == group(place) for place in places)
     assert alike >= 75  # chance gives 16 of 100
-    assert places == Survey.of(news.corpus(), reversed(news.corpus().ids())).layout()
+    assert places == MapSample.of(news.corpus(), reversed(news.corpus().ids())).layout()
 
 
 def test_documents_added_to_a_map_land_among_their_group_and_move_no_other(news):
     corpus = news.corpus()
     later = corpus.ids()[::5]
-    before = Survey.of(corpus, set(corpus.ids()) - set(later)).layout()
-    after = extended(corpus, before, [*later, "gone"])
+    before = MapSample.of(corpus, set(corpus.ids()) - set(later)).layout()
+    after = extend_map(corpus, before, [*later, "gone"])
     assert after[:80] == before
     assert sum(group(nearest(before, place.x, place.y)[0]) == group(place) for place in after[80:]) >= 12  # chance: 3
 
@@ -33,7 +33,7 @@ def test_documents_added_to_a_map_land_among_their_group_and_move_no_other(news)
 @pytest.mark.parametrize("texts", [[], ["fig"], ["fig", "oat"], ["fig jam"] * 9, [""] * 5, ["a1", "fig", "oat", "elm"]])
 def test_few_or_equal_documents_each_get_a_place(index_of, texts):
     index = index_of({str(number): text for number, text in enumerate(texts)})
-    places = Survey.of(index.corpus(), [*map(str, range(len(texts))), "gone"]).layout()
+    places = MapSample.of(index.corpus(), [*map(str, range(len(texts))), "gone"]).layout()
     assert len({(place.x, place.y) for place in places}) == len(texts)
     assert all(0 <= place.x <= 1 and 0 <= place.y <= 1 for place in places)
 
@@ -45,4 +45,4 @@ def test_the_first_result_pulls_the_query_most():
 
 def test_too_many_documents_are_refused(news):
     with pytest.raises(esir.LimitError):
-        Survey.of(news.corpus(), map(str, range(2001)))
+        MapSample.of(news.corpus(), map(str, range(2001)))

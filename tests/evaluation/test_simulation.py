@@ -1,7 +1,7 @@
 import pytest
 
 from esir.errors import InputError, LimitError
-from esir.evaluation.simulation import Plan, grades_in_play, play
+from esir.evaluation.simulation import Plan, remaining_grades, simulate_user
 from esir.records import Hits
 
 GRADES = {"b": 1, "e": 2, "f": 1, "a": 0}
@@ -24,7 +24,9 @@ class Scripted:
 
 def steps(protocol, **options):
     return list(
-        play(Scripted("abcdef", "bfcead", "fbedca"), GRADES, Plan(protocol=protocol, rounds=2, page=2, **options))
+        simulate_user(
+            Scripted("abcdef", "bfcead", "fbedca"), GRADES, Plan(protocol=protocol, rounds=2, page=2, **options)
+        )
     )
 
 
@@ -54,9 +56,9 @@ def test_depth_cuts_the_run_and_not_the_page(protocol, last):
 
 
 def test_only_residual_takes_judged_documents_from_the_qrels():
-    assert grades_in_play(GRADES, {"b": True}, "frozen") == GRADES
-    assert grades_in_play(GRADES, {"b": True}, "residual") == {"e": 2, "f": 1, "a": 0}
-    assert grades_in_play(GRADES, dict.fromkeys("bef", True), "residual") == {}
+    assert remaining_grades(GRADES, {"b": True}, "frozen") == GRADES
+    assert remaining_grades(GRADES, {"b": True}, "residual") == {"e": 2, "f": 1, "a": 0}
+    assert remaining_grades(GRADES, dict.fromkeys("bef", True), "residual") == {}
 
 
 @pytest.mark.parametrize(

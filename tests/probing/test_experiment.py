@@ -9,7 +9,7 @@ from gensim.models import Word2Vec as GensimWord2Vec
 
 from esir.errors import FormatVersionError, InputError
 from esir.probing import Lists, Word2Vec, run_experiment, split_sentences, train_vectors
-from esir.probing.steps import quietly
+from esir.probing.steps import no_progress
 from esir.probing.training import train_many
 
 
@@ -84,7 +84,7 @@ def test_an_interrupted_run_resumes_where_it_stopped(run, shown, small, tmp_path
 
 def test_models_that_train_side_by_side_are_those_that_train_alone(small, tmp_path):
     texts, _, settings = small
-    together = train_many([(split_sentences(texts, tmp_path / "a"), seed, quietly) for seed in (0, 1)], settings)
+    together = train_many([(split_sentences(texts, tmp_path / "a"), seed, no_progress) for seed in (0, 1)], settings)
     alone = [train_vectors(split_sentences(texts, tmp_path / "b"), settings=settings, seed=seed) for seed in (0, 1)]
     assert [path.read_bytes() for path in together] == [path.read_bytes() for path in alone]
 

@@ -36,15 +36,15 @@ export function setAddress(address, how = "replaceState") {
 }
 
 /** Go back to where this list was left, and keep track of the place until the view ends. */
-export function keepPlace(list, signal) {
-  const slot = () => `place.${shown}`;
-  const { top = 0, id } = tab.get(slot()) ?? {};
+export function restoreScroll(list, signal) {
+  const storageKey = () => `place.${shown}`;
+  const { top = 0, id } = tab.get(storageKey()) ?? {};
   list.focus(id);
   scrollTo(0, top);
   let focused = id;
   const save = () => {
     focused = document.activeElement.closest(".result")?.dataset.id ?? focused;
-    tab.set(slot(), { top: scrollY, id: focused });
+    tab.set(storageKey(), { top: scrollY, id: focused });
   };
   for (const event of ["scroll", "focusin"]) document.addEventListener(event, save, { signal });
 }

@@ -6,11 +6,11 @@ import { connect, index } from "./api.js";
 import { empty, fill, html, mount, onSubmit } from "./dom.js";
 import { feedback } from "./feedback.js";
 import { closeDialog } from "./notices.js";
-import { sendLeftovers, settled } from "./outbox.js";
+import { resendUnsent, settled } from "./outbox.js";
 import { reviews } from "./reviews.js";
 import { screening } from "./screening/view.js";
 import { search } from "./search.js";
-import { keepApart, keepToken } from "./storage.js";
+import { namespaceBy, keepToken } from "./storage.js";
 
 const VIEWS = new Map(Object.entries({ search, reviews, feedback, screening }));
 const main = document.getElementById("view");
@@ -65,9 +65,9 @@ if (offered) {
 }
 try {
   await connect();
-  keepApart(index.identity);
+  namespaceBy(index.identity);
   fill(document.getElementById("about"), `${index.name} · ${index.backend} index`);
-  sendLeftovers();
+  resendUnsent();
   addEventListener("hashchange", show);
   show();
 } catch (error) {

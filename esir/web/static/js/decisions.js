@@ -4,7 +4,7 @@ import { get, post } from "./api.js";
 import { fill, html, problem } from "./dom.js";
 import { judge } from "./judging.js";
 import { onPress } from "./keys.js";
-import { complain, openDialog } from "./notices.js";
+import { showError, openDialog } from "./notices.js";
 import { documentBody } from "./reader.js";
 import { number } from "./wording.js";
 
@@ -35,7 +35,7 @@ export function decisionRow(item, { route, who, names, changed, verdicts = VERDI
       show();
       changed();
     };
-    judge(route, item, { ...who(), final: item.final, ...change }, names, answered).catch(complain).finally(show);
+    judge(route, item, { ...who(), final: item.final, ...change }, names, answered).catch(showError).finally(show);
     show();
   }
 
@@ -48,7 +48,7 @@ export function decisionRow(item, { route, who, names, changed, verdicts = VERDI
   return html(
     "li",
     { class: "decision", "data-id": item.id },
-    html("details", { toggle: ({ target }) => target.open && read().catch(complain) }, html("summary", { dir: "auto" }, item.name), whole),
+    html("details", { toggle: ({ target }) => target.open && read().catch(showError) }, html("summary", { dir: "auto" }, item.name), whole),
     standing,
     html("div", { class: "row", role: "group", "aria-label": `Verdict on ${item.name}` }, buttons.map(([, button]) => button), note),
     reasons.length > 0 && html("details", {}, html("summary", {}, "Exclude with a reason"), html("div", { class: "row" }, reasons.map(exclude))),

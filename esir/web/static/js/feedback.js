@@ -1,6 +1,6 @@
 // The feedback view: one round of results to mark, beside the query that found them.
 
-import { keepPlace, link, setAddress } from "./address.js";
+import { restoreScroll, link, setAddress } from "./address.js";
 import { coalesced, get, index, post } from "./api.js";
 import { openDecisions } from "./decisions.js";
 import { empty, fill, foldWhenNarrow, mount, problem } from "./dom.js";
@@ -10,19 +10,19 @@ import { historyUser } from "./history.js";
 import { onPress, shortcuts } from "./keys.js";
 import { drawMap } from "./map.js";
 import { Marks } from "./marks.js";
-import { complain, toast } from "./notices.js";
+import { showError, toast } from "./notices.js";
 import { settled } from "./outbox.js";
 import { documentReader } from "./reader.js";
 import { ResultList } from "./results.js";
 import { askToRename } from "./reviews.js";
-import { FEEDBACK, heldByNone, number } from "./wording.js";
+import { FEEDBACK, unknownWords, number } from "./wording.js";
 import { wordsPanel } from "./words.js";
 
 const EXPORTS = { judged: "All that are marked", relevant: "Only the relevant" };
 
 function nothingLeft({ review, unknown }) {
   if (review.marks) return empty("Nothing more to mark", "Every document that matches has been marked. Add a word to the query to reach further.");
-  const cause = unknown.length ? heldByNone(unknown) : "No document matches this query.";
+  const cause = unknown.length ? unknownWords(unknown) : "No document matches this query.";
   return empty("No results", `${cause} Add another word to the query.`);
 }
 
@@ -30,7 +30,7 @@ export async function feedback(main, params, signal) {
   let review = params.get("review") ?? params.get("name") ?? "";
   const who = () => ({ review, user: historyUser() ?? "" });
   const marks = new Marks(who, (answer) => showProgress(answer.review));
-  let takeIn = marks.expect();
+  let applyVerdicts = marks.beforeRequest();
   let page = await get("feedback", who());
   if (signal.aborted) return;
   review = page.review.id;
@@ -47,7 +47,7 @@ export async function feedback(main, params, signal) {
   const refreshMap = follow("feedback/map", (map) => fill(refs.map, drawMap(map, reader.open)), refs.map);
 
   function showProgress(told) {
-    // A page that was slow to come knows less than the answer to a mark that overtook it.
+    // Answers can arrive out of order, so the one with the highest revision counts.
     if (told.revision >= newest.revision) newest = told;
     const { name, progress: { relevant, nonrelevant, maybe } } = newest;
     const counts = `${number(relevant)} relevant${maybe ? `, ${number(maybe)} maybe` : ""} and ${number(nonrelevant)} not, so far`;
@@ -61,7 +61,7 @@ export async function feedback(main, params, signal) {
   }
 
   function show() {
-    takeIn(page.hits);
+    applyVerdicts(page.hits);
     list.clear();
     list.append(page.hits, { open: reader.open, why: ({ id }) => get("feedback/why", { ...who(), id }) });
     fill(refs.results, page.hits.length ? list.element : nothingLeft(page));
@@ -72,7 +72,7 @@ export async function feedback(main, params, signal) {
   async function replacePage(ask) {
     refs.results.ariaBusy = "true";
     try {
-      takeIn = marks.expect();
+      applyVerdicts = marks.beforeRequest();
       await settled();
       page = await ask();
       show();
@@ -93,12 +93,12 @@ export async function feedback(main, params, signal) {
       scrollTo(0, 0);
       focusUnmarked();
     } catch (error) {
-      complain(error);
+      showError(error);
     }
     turning = false;
   }
 
-  const reload = () => replacePage(() => get("feedback", who())).catch(complain);
+  const reload = () => replacePage(() => get("feedback", who())).catch(showError);
   const showWords = wordsPanel(refs, (word, action, weight) =>
     replacePage(() => post("feedback/steer", { ...who(), word, action, weight })),
   );
@@ -114,6 +114,6 @@ export async function feedback(main, params, signal) {
   shortcuts({ ...list.keys, r: nextRound }, signal);
   show();
   focusUnmarked();
-  keepPlace(list, signal);
+  restoreScroll(list, signal);
   reader.follow();
 }

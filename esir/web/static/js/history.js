@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { fill, html, problem } from "./dom.js";
-import { complain, toast } from "./notices.js";
+import { showError, toast } from "./notices.js";
 import { settled } from "./outbox.js";
 import { browser, randomKey } from "./storage.js";
 import { when } from "./wording.js";
@@ -63,7 +63,7 @@ export function personalisation(refs, changed, signal) {
 
   refs.personal.addEventListener("change", () => choose({ on: refs.personal.checked }));
   refs.user.addEventListener("change", () => choose({ user: refs.user.value.trim() || choice().user }));
-  refs.erase.addEventListener("click", () => erase().catch(complain));
+  refs.erase.addEventListener("click", () => erase().catch(showError));
   addEventListener("storage", ({ key }) => key?.endsWith(".personal") && refresh(), { signal });
   refresh();
   return refresh;

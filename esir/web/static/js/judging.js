@@ -1,6 +1,6 @@
 // Sends one verdict, and speaks up when someone else got there first.
 
-import { complain, toast } from "./notices.js";
+import { showError, toast } from "./notices.js";
 import { submit } from "./outbox.js";
 
 /**
@@ -24,9 +24,9 @@ export async function judge(route, record, change, names, show) {
   if (!answer.conflict) return;
   const theirs = answer.verdict ? `marked “${names[answer.verdict]}”` : "cleared";
   // Their note was never on this screen, so the server is told to keep it.
-  const insist = () => judge(route, record, { ...change, note_was: before.note }, names, show).catch(complain);
+  const overrule = () => judge(route, record, { ...change, note_was: before.note }, names, show).catch(showError);
   toast(`“${record.name}” was ${theirs} in another tab or by someone else, and that stands.${change.note ? " Your note is saved." : ""}`, {
     tone: "maybe",
-    action: change.verdict && [`Use mine: ${names[change.verdict]}`, insist],
+    action: change.verdict && [`Use mine: ${names[change.verdict]}`, overrule],
   });
 }

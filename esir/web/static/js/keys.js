@@ -8,9 +8,9 @@ export const TYPING = "input:not([type=checkbox], [type=radio], [type=range]), t
 export const keyListener = (actions) => (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(TYPING)) return;
   // On a Greek, Cyrillic or French layout, a key stands for the Latin letter or the digit in its place.
-  const inItsPlace = event.code.replace(/^(Key|Digit)/, "");
+  const byPosition = event.code.replace(/^(Key|Digit)/, "");
   const isLatin = /^[ -~]+$/.test(event.key);
-  const action = actions[event.key.toLowerCase()] ?? ((!isLatin || /^\d$/.test(inItsPlace)) && actions[inItsPlace.toLowerCase()]);
+  const action = actions[event.key.toLowerCase()] ?? ((!isLatin || /^\d$/.test(byPosition)) && actions[byPosition.toLowerCase()]);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action();

@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 import { historyUser } from "./history.js";
 import { judge } from "./judging.js";
 import { onPress } from "./keys.js";
-import { complain } from "./notices.js";
+import { showError } from "./notices.js";
 import { FEEDBACK } from "./wording.js";
 
 export class Marks {
@@ -30,8 +30,8 @@ export class Marks {
     for (const view of record.views.values()) view(record);
   }
 
-  /** Call before a request. The result takes in the answer's verdicts, except those that were pressed meanwhile. */
-  expect() {
+  /** Call before a request. The function that it returns applies the answer's verdicts, but for those pressed meanwhile. */
+  beforeRequest() {
     const asked = this.#presses;
     return (documents) => {
       for (const { verdict, ...document } of documents) {
@@ -54,7 +54,7 @@ export class Marks {
       this.#answered(answer);
     };
     judge("marks", record, { ...this.#target(), user: historyUser(), verdict }, FEEDBACK, answered)
-      .catch((error) => (complain(error), this.#refused?.(error)))
+      .catch((error) => (showError(error), this.#refused?.(error)))
       .finally(() => this.#show(record));
     this.#show(record);
   }

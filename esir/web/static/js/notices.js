@@ -25,7 +25,7 @@ export function toast(text, { tone, action } = {}) {
   if (!tone) setTimeout(() => element.remove(), 6000);
 }
 
-export const complain = (error) => toast(error.message, { tone: "nonrelevant" });
+export const showError = (error) => toast(error.message, { tone: "nonrelevant" });
 
 const dialog = document.getElementById("dialog");
 
@@ -43,7 +43,7 @@ function finish() {
   closed?.();
 }
 
-// The close event comes a frame late, when a key may have gone astray or another dialog may be open already.
+// The close event comes a frame late, after the next key or dialog, so `closeDialog` finishes at once instead.
 dialog.addEventListener("cancel", closeDialog);
 document.getElementById("dialog-close").addEventListener("click", closeDialog);
 dialog.addEventListener("close", () => dialog.open || finish());
@@ -73,6 +73,6 @@ export const dialogIsOpen = () => dialog.open;
 
 /** Ask before something that cannot be undone. */
 export function confirmThen(title, warning, label, act) {
-  const go = () => act().then(closeDialog, complain);
+  const go = () => act().then(closeDialog, showError);
   openDialog(title, {}, html("p", {}, warning), html("div", {}, html("button", { class: "danger", click: go }, label)));
 }

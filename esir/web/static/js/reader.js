@@ -37,10 +37,10 @@ export function documentReader(marks, context, signal) {
     const body = openDialog(name ?? "Document", { closed }, html("p", { class: "quiet" }, "Loading…"));
     showing = id;
     try {
-      const takeIn = marks.expect();
+      const applyVerdicts = marks.beforeRequest();
       const whole = await post("document", { id, ...context() });
       if (!body.isConnected) return;
-      takeIn([whole]);
+      applyVerdicts([whole]);
       fill(document.getElementById("dialog-title"), whole.name);
       fill(body, documentBody(whole), html("div", { class: "row dialog-bottom" }, marks.buttons(whole, "dialog")));
       body.addEventListener("keydown", keyListener({ y: () => marks.set(whole, "relevant"), n: () => marks.set(whole, "nonrelevant") }));

@@ -2,7 +2,7 @@
 
 import { index } from "./api.js";
 import { fill, html } from "./dom.js";
-import { counted, heldByNone, number } from "./wording.js";
+import { counted, unknownWords, number } from "./wording.js";
 
 const MODES = { terms: "words", dense: "meaning", hybrid: "words and meaning" };
 const defaultMode = () => (index.no_dense ? "terms" : "hybrid");
@@ -61,7 +61,7 @@ export function summary(shown, { total, complete, more, remark, personal }) {
 export function spelling({ unknown, suggestion }, search) {
   if (!unknown.length) return [];
   return [
-    `${heldByNone(unknown)} `,
+    `${unknownWords(unknown)} `,
     suggestion && ["Did you mean ", html("button", { class: "inline-link", click: () => search(suggestion) }, suggestion), "?"],
   ];
 }

@@ -4,7 +4,7 @@ import { fill, html } from "./dom.js";
 import { browser, randomKey } from "./storage.js";
 import { counted } from "./wording.js";
 
-const slot = (text) => `review.${text.toLowerCase().replace(/\s+/g, " ")}`;
+const storageKey = (text) => `review.${text.toLowerCase().replace(/\s+/g, " ")}`;
 
 /** Forget the searches that lead to a review, so that their words do not outlast it in this browser. */
 export function forgetSearches(isGone) {
@@ -18,13 +18,13 @@ export function searchReview(refs, changed) {
 
   // Until the server has answered the first mark, the review goes by a key made up here.
   const key = (searched = "") => {
-    const { id, key } = browser.get(slot(searched)) ?? {};
+    const { id, key } = browser.get(storageKey(searched)) ?? {};
     return id ?? key;
   };
 
   function choose(id) {
-    if (id) browser.set(slot(text), { id });
-    else browser.remove(slot(text));
+    if (id) browser.set(storageKey(text), { id });
+    else browser.remove(storageKey(text));
     changed();
   }
 
@@ -43,8 +43,8 @@ export function searchReview(refs, changed) {
 
     /** Where a mark on this search goes, and what to start the review from if there is none yet. */
     target(asked) {
-      if (!key(asked.text)) browser.set(slot(asked.text), { key: randomKey(12) });
-      return { review: key(asked.text), start: browser.get(slot(asked.text)).id ? null : asked };
+      if (!key(asked.text)) browser.set(storageKey(asked.text), { key: randomKey(12) });
+      return { review: key(asked.text), start: browser.get(storageKey(asked.text)).id ? null : asked };
     },
 
     /** The review was deleted elsewhere, so the next mark starts another. */
@@ -59,8 +59,8 @@ export function searchReview(refs, changed) {
 
     show(searched, { review, offer }) {
       [text, current] = [searched, review];
-      if (review) browser.set(slot(text), { id: review.id });
-      else if (browser.get(slot(text))?.id) browser.remove(slot(text));
+      if (review) browser.set(storageKey(text), { id: review.id });
+      else if (browser.get(storageKey(text))?.id) browser.remove(storageKey(text));
       showBar(offer);
     },
   };

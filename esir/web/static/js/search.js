@@ -1,6 +1,6 @@
 // The search view. The first mark on a result starts a review, which "Next round" carries on.
 
-import { keepPlace, link, reviewLink, setAddress } from "./address.js";
+import { restoreScroll, link, reviewLink, setAddress } from "./address.js";
 import { index, post } from "./api.js";
 import { empty, fill, foldWhenNarrow, html, mount, onSubmit, problem } from "./dom.js";
 import { copyEngineJson } from "./engine-json.js";
@@ -8,7 +8,7 @@ import { showFilters } from "./filters.js";
 import { historyUser, personalisation } from "./history.js";
 import { onPress, shortcuts } from "./keys.js";
 import { Marks } from "./marks.js";
-import { complain } from "./notices.js";
+import { showError } from "./notices.js";
 import { settled } from "./outbox.js";
 import { documentReader } from "./reader.js";
 import { ResultList } from "./results.js";
@@ -79,10 +79,10 @@ export async function search(main, params, signal) {
     refs.results.ariaBusy = "true";
     try {
       await settled();
-      const takeIn = marks.expect();
+      const applyVerdicts = marks.beforeRequest();
       const found = await post("search", { ...asked, ...request, review: review.key(asked.text) });
       if (turn !== latest || signal.aborted) return;
-      takeIn(found.hits);
+      applyVerdicts(found.hits);
       fill(refs.trouble);
       return found;
     } catch (error) {
@@ -138,7 +138,7 @@ export async function search(main, params, signal) {
       const page = await post("feedback/next", { ...turn, search: shown.asked });
       if (!signal.aborted) location.hash = reviewLink(page.review);
     } catch (error) {
-      complain(error);
+      showError(error);
     }
     fill(refs.next, "Next round").disabled = false;
   }
@@ -167,6 +167,6 @@ export async function search(main, params, signal) {
   if (!refs.text.value) refs.text.focus();
   await run({ k: Number(params.get("k")) || FIRST, how: null });
   if (signal.aborted) return;
-  keepPlace(list, signal);
+  restoreScroll(list, signal);
   reader.follow();
 }

@@ -2,11 +2,11 @@
 
 let prefix = "";
 
-export function keepApart(identity) {
+export function namespaceBy(identity) {
   prefix = `esir.1.${identity}.`;
 }
 
-const shelf = (storage) => ({
+const store = (storage) => ({
   get: (key) => JSON.parse(storage.getItem(prefix + key)),
   set: (key, value) => storage.setItem(prefix + key, JSON.stringify(value)),
   remove: (key) => storage.removeItem(prefix + key),
@@ -17,14 +17,14 @@ const shelf = (storage) => ({
       .sort(),
 });
 
-export const browser = shelf(localStorage);
-export const tab = shelf(sessionStorage);
+export const browser = store(localStorage);
+export const tab = store(sessionStorage);
 
 /** The first release kept a review's draft notes and its choice of recall under the review's name, not its id. */
-export function moveToId({ id, name }, recall) {
-  function move(shelf, from, to) {
-    if (shelf.get(from) !== null) shelf.set(to, shelf.get(from));
-    shelf.remove(from);
+export function migrateKeysToId({ id, name }, recall) {
+  function move(store, from, to) {
+    if (store.get(from) !== null) store.set(to, store.get(from));
+    store.remove(from);
   }
   move(browser, `recall.${recall}.${name}`, `recall.${recall}.${id}`);
   for (const key of tab.keys(`note.${name}.`)) move(tab, key, `note.${id}${key.slice(`note.${name}`.length)}`);

@@ -7,4 +7,4 @@ export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const weight = (value) => String(Number(value.toPrecision(3)));
 export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-export const heldByNone = (words) => `No document holds ${words.map((word) => `“${word}”`).join(" or ")}.`;
+export const unknownWords = (words) => `No document holds ${words.map((word) => `“${word}”`).join(" or ")}.`;

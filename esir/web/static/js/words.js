@@ -2,15 +2,15 @@
 
 import { bar, fill, html, onSubmit, refill } from "./dom.js";
 import { onPress } from "./keys.js";
-import { complain } from "./notices.js";
+import { showError } from "./notices.js";
 import { counted, weight } from "./wording.js";
 
 const FEW = 8;
 const STEPS = { ArrowUp: 1.25, ArrowDown: 0.8 };
 
-/** Drive the panel. `carryOut(word, action, weight)` sends a choice. Returns the function that shows new words. */
-export function wordsPanel(refs, carryOut) {
-  const steer = (...choice) => carryOut(...choice).catch(complain);
+/** Drive the panel. `sendChoice(word, action, weight)` sends a choice. Returns the function that shows new words. */
+export function wordsPanel(refs, sendChoice) {
+  const steer = (...choice) => sendChoice(...choice).catch(showError);
   let all = false;
   let shown;
   let drawn;
@@ -49,7 +49,7 @@ export function wordsPanel(refs, carryOut) {
     const listed = words.filter((word, at) => all || at < FEW || word.steered);
     const restore = (word) =>
       html("button", { class: "plain", "aria-label": `Restore ${word}`, click: () => steer(word, "release") }, html("s", {}, word));
-    // An answer must not wipe a weight that is being typed, nor redraw for nothing a box that is about to be typed in.
+    // Redrawing would wipe a weight that is being typed, so it waits for that, and is skipped when nothing changed.
     const typed = refs.words.querySelector("input:focus");
     if (JSON.stringify(listed) !== drawn && (!typed || typed.value === typed.defaultValue)) {
       drawn = JSON.stringify(listed);
@@ -67,7 +67,7 @@ export function wordsPanel(refs, carryOut) {
     show(shown);
   });
   onSubmit(refs.addWord, async ({ word }) => {
-    await carryOut(word, "pin");
+    await sendChoice(word, "pin");
     refs.addWord.reset();
   });
   return show;

@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { fill, html, onSubmit, problem } from "../dom.js";
 import { onPress } from "../keys.js";
-import { closeDialog, complain, openDialog, toast } from "../notices.js";
+import { closeDialog, showError, openDialog, toast } from "../notices.js";
 import { counted } from "../wording.js";
 
 const LABELS = { doi: "DOI", pmid: "PMID" };
@@ -31,7 +31,7 @@ async function change(session, route, fields, done) {
 /** The references that were merged into a record, each of which can be split off. */
 export function copiesOf({ id, copies }, session) {
   if (copies.length < 2) return null;
-  const split = ({ key }) => () => change(session, "split", { id, copy_key: key }, "The copy is a record of its own.").then(closeDialog, complain);
+  const split = ({ key }) => () => change(session, "split", { id, copy_key: key }, "The copy is a record of its own.").then(closeDialog, showError);
   const heading = (copy) => [copy.source, " ", onPress(html("button", { class: "plain", "aria-label": `Split off the copy from ${copy.source}` }, "Split off"), split(copy))];
   return html("details", {}, html("summary", {}, `${copies.length} copies`), sideBySide(copies.map((copy) => copy.citation), copies.map(heading)));
 }
@@ -39,7 +39,7 @@ export function copiesOf({ id, copies }, session) {
 /** Finds another record, shows it beside this one, and merges the two. */
 export function mergeForm(record, session) {
   const found = html("div", { class: "stack" });
-  const merge = (other) => () => change(session, "join", { id: record.id, other: other.id }, "The two records are merged.").then(closeDialog, complain);
+  const merge = (other) => () => change(session, "join", { id: record.id, other: other.id }, "The two records are merged.").then(closeDialog, showError);
   const candidate = (other) =>
     html(
       "details",
@@ -71,7 +71,7 @@ export function openDuplicates(session) {
     const step = (name, act) =>
       onPress(html("button", {}, name), () => {
         body.inert = true;
-        act().catch(complain).then(load).catch(complain).finally(() => ((body.inert = false), body.focus()));
+        act().catch(showError).then(load).catch(showError).finally(() => ((body.inert = false), body.focus()));
       });
     const ids = { id: pair.one.id, other: pair.other.id };
     fill(

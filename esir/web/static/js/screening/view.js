@@ -6,10 +6,10 @@ import { empty, fill, highlighted, html, mount, onSubmit } from "../dom.js";
 import { openExport } from "../export.js";
 import { judge } from "../judging.js";
 import { onPress, shortcuts, TYPING } from "../keys.js";
-import { complain, dialogIsOpen, toast } from "../notices.js";
+import { showError, dialogIsOpen, toast } from "../notices.js";
 import { settled, submit } from "../outbox.js";
 import { documentBody } from "../reader.js";
-import { browser, moveToId, randomKey, tab } from "../storage.js";
+import { browser, migrateKeysToId, randomKey, tab } from "../storage.js";
 import { explain } from "../why.js";
 import { SCREENING } from "../wording.js";
 import { copiesOf, mergeForm, openDuplicates } from "./duplicates.js";
@@ -38,15 +38,15 @@ export async function screening(main, params, signal) {
   // Each browser has a seat of its own. Seats get different records, and Undo takes back only what one did oneself.
   browser.set("seat", browser.get("seat") ?? randomKey(8));
   // The name is fixed for this view, so that another tab cannot change who is deciding on the record shown here.
-  const nameSlot = `reviewer.${index.reviewer}`;
-  let reviewer = tab.get(nameSlot) ?? browser.get(nameSlot) ?? index.reviewer;
+  const nameKey = `reviewer.${index.reviewer}`;
+  let reviewer = tab.get(nameKey) ?? browser.get(nameKey) ?? index.reviewer;
   const who = () => ({ review, reviewer, stage, seat: browser.get("seat") });
 
   fill(main, html("p", { class: "empty late" }, "Preparing the records. A large review takes some seconds at first."));
   let state = await get("screening", who());
   if (signal.aborted) return;
   review = state.review.id;
-  moveToId(state.review, index.recall);
+  migrateKeysToId(state.review, index.recall);
   setAddress(link("screening", { review, stage }));
   const refs = mount(main, "screening");
   const draft = () => `note.${review}.${state.record?.id}`;
@@ -106,14 +106,14 @@ export async function screening(main, params, signal) {
     refreshStatus();
   }
 
-  /** Until the next record is on the screen, a key could only land on one that nobody has read. */
-  async function alone(task) {
+  /** Run one task at a time. A key pressed before the next record is shown would decide on a record that is unread. */
+  async function exclusively(task) {
     if (busy) return;
     const note = refs.note.value;
     [busy, refs.record.ariaBusy, refs.note.value] = [true, "true", ""];
     latest += 1;
     const before = state;
-    await task(note).catch(complain);
+    await task(note).catch(showError);
     if (state.record?.id === before.record?.id) refs.note.value = note + refs.note.value;
     [busy, refs.record.ariaBusy] = [false, "false"];
   }
@@ -124,10 +124,10 @@ export async function screening(main, params, signal) {
     const { record } = state;
     if (!record || (verdict === "not_retrieved" && stage !== "full-text")) return;
     if (verdict === "nonrelevant" && stage === "full-text" && !reason) return toast("A full text is excluded with a reason: choose one, or press its number.");
-    const slot = draft();
-    alone((note) =>
+    const storageKey = draft();
+    exclusively((note) =>
       judge("screening/decide", record, { ...who(), verdict, reason, note: note.trim() }, SCREENING, (answer) => {
-        tab.remove(slot);
+        tab.remove(storageKey);
         showAnswer(answer);
       }),
     );
@@ -136,7 +136,7 @@ export async function screening(main, params, signal) {
   function undo() {
     const { last } = state;
     if (!last) return;
-    alone(async () => {
+    exclusively(async () => {
       const answer = await submit("screening/undo", { ...who(), id: last.id, was: last.verdict });
       if (!answer.undone) toast("Your last action was another, in a different tab. It is shown now: press Undo again to take it back.");
       else if (answer.record?.id !== last.id) toast(`Your last change to “${last.name}” is undone.`);
@@ -149,7 +149,7 @@ export async function screening(main, params, signal) {
     const turn = ++latest;
     await settled();
     const next = await get("screening", { ...who(), reading: (!redraw && state.record?.id) || "" }).catch((error) => {
-      if (!quietly) complain(error);
+      if (!quietly) showError(error);
     });
     // A key pressed meanwhile still counts, and its answer is the newer one.
     if (next && turn === latest && !busy && !signal.aborted) show(next, { redraw });
@@ -168,7 +168,7 @@ export async function screening(main, params, signal) {
   refs.reviewer.value = reviewer;
   refs.reviewer.addEventListener("change", () => {
     reviewer = refs.reviewer.value.trim();
-    for (const shelf of [tab, browser]) shelf.set(nameSlot, reviewer);
+    for (const store of [tab, browser]) store.set(nameKey, reviewer);
     reload({ redraw: true });
   });
   onSubmit(refs.find, ({ text }) => openFind(session, text));
