@@ -1,9 +1,10 @@
 """Term counts of several documents, as a sparse matrix that needs only numpy."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,18 +45,19 @@ class TermCounts:
         column = dict(zip(terms, range(len(terms)), strict=True))
         return cls(
             terms,
-            offsets(np.concatenate([np.diff(part.indptr) for part in parts])),
+            offsets(np.concatenate([part.sizes for part in parts])),
             np.concatenate([np.fromiter(map(column.__getitem__, p.terms), np.int32)[p.columns] for p in parts]),
             np.concatenate([part.tf for part in parts]),
         )
 
+    @property
+    def sizes(self) -> Ints:
+        """How many distinct terms each document holds."""
+        return self.indptr[1:] - self.indptr[:-1]
+
     def cells(self, rows: Ints | Sequence[int]) -> tuple[Ints, Ints]:
         """The `indptr` that these rows would have by themselves, and the positions of their cells."""
-        wanted = np.asarray(rows, np.intp)
-        starts = self.indptr[wanted]
-        sizes = self.indptr[wanted + 1] - starts
-        indptr = offsets(sizes)
-        return indptr, np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
+        return gather_runs(self.indptr, rows)
 
     def take(self, rows: Ints | Sequence[int]) -> "TermCounts":
         """These rows, with only the terms that they hold. The terms keep their order."""
@@ -65,42 +67,32 @@ class TermCounts:
     def take_with_columns(self, rows: Ints | Sequence[int]) -> tuple["TermCounts", Ints]:
         """`take`, and the column here of each term that it keeps."""
         indptr, cells = self.cells(rows)
-        columns = self.columns[cells]
-        # Marking beats sorting once the cells are many beside the vocabulary.
-        if len(cells) * 200 > len(self.terms):
-            held = np.zeros(len(self.terms), bool)
-            held[columns] = True
-            used, place = np.flatnonzero(held), np.empty(len(held), np.int32)
-            place[used] = np.arange(len(used))
-            columns = place[columns]
-        else:
-            used, columns = np.unique(columns, return_inverse=True)
+        used, columns = _renumbered(self.columns[cells], len(self.terms))
         return TermCounts(_SomeTerms(self.terms, used), indptr, columns, self.tf[cells]), used
 
     def find(self, terms: Iterable[str]) -> list[int]:
         """Each term's column, or -1. The terms of these counts must be sorted."""
-        held = self.terms
-        if isinstance(held, _SomeTerms):
-            return held.find(terms)
-        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
+        return self.terms.find(terms) if isinstance(self.terms, _SomeTerms) else find_sorted(self.terms, terms)
+
+    def terms_at(self, columns: Ints) -> list[str]:
+        """The terms of some columns."""
+        terms = self.terms
+        return terms[columns] if isinstance(terms, _SomeTerms) else pick(terms, columns.tolist())
 
     def row(self, at: int) -> dict[str, int]:
         """One document's counts."""
         cells = slice(self.indptr[at], self.indptr[at + 1])
-        return dict(
-            zip(map(self.terms.__getitem__, self.columns[cells].tolist()), self.tf[cells].tolist(), strict=True)
-        )
+        return dict(zip(self.terms_at(self.columns[cells]), self.tf[cells].tolist(), strict=True))
 
     def row_sums(self, values: NDArray[Any]) -> Floats:
         """Add up one value a cell, by document."""
-        sums = np.zeros(len(self))
-        filled = np.flatnonzero(np.diff(self.indptr))
+        sums, filled = np.zeros(len(self)), self.sizes.nonzero()[0]
         sums[filled] = np.add.reduceat(values, self.indptr[filled], dtype=np.float64)
         return sums
 
     def per_cell(self, values: NDArray[Any]) -> NDArray[Any]:
         """Repeat one value a document for each of its cells."""
-        return np.repeat(values, np.diff(self.indptr))
+        return values.repeat(self.sizes)
 
     def matrix(self, values: NDArray[Any]) -> Any:
         """One value a cell as a scipy CSR matrix of its own. Importing scipy is slow, so plain search avoids this."""
@@ -124,18 +116,19 @@ class _SomeTerms(Sequence[str]):
     """Some of a long sorted list of terms. Feedback reads few of them, and copying all is a quarter of its time."""
 
     def __init__(self, terms: Sequence[str], places: Ints) -> None:
-        self._term, self._places = terms.__getitem__, places.tolist()
+        self._terms, self._places = terms, places
 
     def find(self, terms: Iterable[str]) -> list[int]:
-        places, term_at, last = self._places, self._term, len(self._places) - 1
+        places, term_at, last = self._places.data, self._terms.__getitem__, len(self._places) - 1
         found = ((bisect_left(places, term, key=term_at), term) for term in terms)
         return [at if at <= last and term_at(places[at]) == term else -1 for at, term in found]
 
     def __getitem__(self, at: Any) -> Any:
-        return list(map(self._term, self._places[at])) if isinstance(at, slice) else self._term(self._places[at])
+        places = self._places[at].tolist()
+        return pick(self._terms, places) if isinstance(places, list) else self._terms[places]
 
     def __iter__(self) -> Iterator[str]:
-        return map(self._term, self._places)
+        return iter(pick(self._terms, self._places.tolist()))
 
     def __len__(self) -> int:
         return len(self._places)
@@ -157,11 +150,11 @@ class Numbering:
         """Each term's place in `terms`, which only ever grows."""
         numbers = np.fromiter(map(self._numbers.get, terms, repeat(-1)), np.int32, len(terms))
         if len(unknown := np.flatnonzero(numbers < 0)):
-            met = list(map(terms.__getitem__, unknown.tolist()))
+            met = pick(terms, unknown.tolist())
             new = list(dict.fromkeys(met))
             self._numbers.update(zip(new, count(len(self.terms))))
             self.terms += new
-            numbers[unknown] = list(map(self._numbers.__getitem__, met))
+            numbers[unknown] = pick(self._numbers, met)
         return numbers
 
 
@@ -172,11 +165,51 @@ def sort_terms(terms: Sequence[str], numbers: Ints) -> tuple[list[str], Ints]:
     used = sorted(np.flatnonzero(held).tolist(), key=terms.__getitem__)
     place = np.empty(len(held), np.int32)
     place[used] = np.arange(len(used))
-    return list(map(terms.__getitem__, used)), place[numbers]
+    return pick(terms, used), place[numbers]
+
+
+def pick(items: Any, keys: Collection[Any]) -> list[Any]:
+    """`[items[key] for key in keys]`. Where the items are too many for the processor's cache, it is twice as fast."""
+    return list(itemgetter(*keys)(items)) if len(keys) > 1 else [items[key] for key in keys]
+
+
+def find_sorted(held: Sequence[str], terms: Iterable[str]) -> list[int]:
+    """Each term's place among some sorted ones, or -1."""
+    return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
 
 
 def offsets(sizes: Ints | Sequence[int]) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last one ends."""
     bounds = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=bounds[1:])
-    return bounds
+    bounds[1:] = sizes
+    return bounds.cumsum(out=bounds)
+
+
+def run_places(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """The `offsets` of some runs in an array, and the places of all their items."""
+    bounds = offsets(sizes)
+    places = (starts - bounds[:-1]).repeat(sizes)
+    places += np.arange(len(places))
+    return bounds, places
+
+
+def gather_runs(bounds: Ints, which: Ints | Sequence[int]) -> tuple[Ints, Ints]:
+    """`run_places` for some of the runs that lie end to end between these bounds."""
+    wanted = np.asarray(which, np.intp)
+    starts = bounds[wanted]
+    return run_places(starts, bounds[1:][wanted] - starts)
+
+
+def _renumbered(columns: Ints, width: int) -> tuple[Ints, Ints]:
+    """The distinct columns, and each cell's place among them: what `np.unique` gives, in a third of its time."""
+    if len(columns) * 20 > width:
+        held = np.zeros(width, bool)
+        held[columns] = True
+        used, place = held.nonzero()[0], np.empty(width, np.int32)
+        place[used] = np.arange(len(used))
+        return used, place[columns]
+    order = columns.argsort(kind="stable")  # it merges the rows, each of which is sorted
+    ordered, first, places = columns[order], np.ones(len(columns), bool), np.empty(len(columns), np.int32)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    places[order] = first.cumsum() - 1
+    return ordered[first], places

@@ -15,9 +15,8 @@ from esir.text.lexicon import Lexicon
 from esir.text.numbers import spelled_numbers
 from esir.text.protocol import OwnAnalyzer, Token
 from esir.text.rules import AnalysisRules, English, Plain, Snowball
-from esir.threads import ForkSafeLock
+from esir.threads import lazy
 
-LEXICON_BYTES = 128_000_000
 GROUP_CHARACTERS = 8_000_000  # counting takes some 20 bytes of scratch memory a character
 
 _VERSIONS = {"english": 2}  # the others are at 1
@@ -59,40 +58,29 @@ def _build(name: str, version: int) -> OwnAnalyzer:
 
 
 class RuleAnalyzer:
-    """Applies rules to a text chunk by chunk, and remembers each chunk's terms."""
+    """An analyzer that applies `AnalysisRules`."""
 
     def __init__(self, name: str, rules: AnalysisRules, version: int = 1) -> None:
         self.name = name
         self.version = version
         self._rules = rules
         self._lexicon = Lexicon(rules)
-        self._lock = ForkSafeLock()
-        self._fingerprint = ""
 
-    @property
+    @lazy
     def fingerprint(self) -> str:
         """Differs whenever the terms may differ, also where a library or a word list is the cause."""
-        if not self._fingerprint:
-            parts = [self.name, str(self.version), *self._rules.inputs(), *self.terms(_PROBE)]
-            self._fingerprint = f"{crc32(' '.join(parts).encode()):08x}"
-        return self._fingerprint
+        parts = [self.name, str(self.version), *self._rules.inputs(), *self.terms(_PROBE)]
+        return f"{crc32(' '.join(parts).encode()):08x}"
 
     def terms(self, text: str) -> list[str]:
         """The terms in their order, repeats included."""
-        with self._lock:
-            terms = self._lexicon.terms(text)
-            self._limit_memory()
-        return terms
+        return self._lexicon.terms(text)
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text. The terms are sorted, and so is each row."""
         from more_itertools import constrained_batches  # a process that only searches is spared the import
 
-        parts = []
-        for group in constrained_batches(texts, GROUP_CHARACTERS, strict=False):
-            with self._lock:
-                parts.append(self._lexicon.count(group))
-                self._limit_memory()
+        parts = list(map(self._lexicon.count, constrained_batches(texts, GROUP_CHARACTERS, strict=False)))
         return parts[0] if len(parts) == 1 else TermCounts.stack(parts)
 
     def tokens(self, text: str) -> Iterator[Token]:
@@ -127,11 +115,6 @@ class RuleAnalyzer:
                 scanned[word] = list(self._rules.scan(word))
             for term, start, end in scanned[word]:
                 yield Token(term, at + bisect_right(ends, offset + start), at + bisect_left(ends, offset + end) + 1)
-
-    def _limit_memory(self) -> None:
-        # Chunks hold their terms' numbers, so entries cannot be evicted one by one as from an LRU cache.
-        if self._lexicon.size > LEXICON_BYTES:
-            self._lexicon = Lexicon(self._rules)
 
     def __repr__(self) -> str:
         return f"get_analyzer({self.name!r})"

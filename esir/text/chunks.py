@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esir.records.counts import Ints, offsets
+from esir.records.counts import Ints, offsets, run_places
 from esir.text.folding import INNER_PUNCTUATION
 
 _SPACE = ord(" ")
@@ -20,7 +20,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 class Chunks(NamedTuple):
     """Text i consists of `listed[which[j]]` for j in `bounds[i:i + 2]`. Few chunks are listed more than once."""
 
-    listed: list[bytes]
+    listed: list[str]
     which: Ints
     bounds: Ints
 
@@ -29,14 +29,17 @@ def split_chunks(texts: Sequence[str], separate: bytes) -> Chunks:
     """The runs of UTF-8 that stand between spaces once the table `separate` has been applied."""
     raw = [text.encode("utf-8", "surrogatepass") for text in texts]
     joined = _without_idle_punctuation(b" ".join([b"", *raw, b" " * _KEY_BYTES]).translate(separate))
-    filled = np.frombuffer(joined, np.uint8) != _SPACE
+    codes = np.frombuffer(joined, np.uint8)
+    filled = codes != _SPACE
     edges = np.flatnonzero(filled[1:] != filled[:-1]) + 1
     starts, ends = edges[::2], edges[1::2]
     twins = _twins(joined, starts, ends - starts)
     chosen = np.flatnonzero(twins == np.arange(len(twins)))
     place = np.empty(len(twins), np.intp)
     place[chosen] = np.arange(len(chosen))
-    listed = [joined[start:end] for start, end in zip(starts[chosen].tolist(), ends[chosen].tolist(), strict=True)]
+    # Each chunk is taken with the space after it, so that one `split` makes all the strings.
+    places = run_places(starts[chosen], ends[chosen] + 1 - starts[chosen])[1]
+    listed = codes[places].tobytes().decode(errors="surrogatepass").split(" ")[:-1]
     return Chunks(listed, place[twins], np.searchsorted(starts, offsets([len(text) + 1 for text in raw])))
 
 

@@ -16,7 +16,9 @@ _VARIANTS = {
 }
 INNER_AS_SPACES = {mark: " " for mark, spelled in _VARIANTS.items() if spelled in INNER_PUNCTUATION}
 """Overrides for a `Folding` that keeps no punctuation at all."""
-_MOST_REMEMBERED = 20_000
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Lao, Japanese and Chinese, which put no spaces between words, as the inside of a character class."""
+_MOST_REMEMBERED = 20_000  # characters
 
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _LATIN_OR_GREEK_ACCENTS = re.compile("(?<=[0-\u02af\u0370-\u03ff])[\u0300-\u036f]+")

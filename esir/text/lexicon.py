@@ -1,106 +1,87 @@
-"""Remembers the terms of each chunk of text, so that analysis is mostly a split and a look-up."""
+"""Analyses text chunk by chunk. A chunk is what stands between ASCII separators, and its terms are cached."""
 
-import struct
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import count, pairwise, repeat
 
 import numpy as np
 
-from esir.records.counts import Ints, TermCounts, offsets, sort_terms
+from esir.records.counts import Ints, TermCounts, gather_runs, offsets, sort_terms
 from esir.text.chunks import split_chunks
-from esir.text.numbers import OPENING_WORDS, continues, with_digits
+from esir.text.numbers import FIRST_WORDS, SECOND_WORDS, continues, with_digits
 from esir.text.rules import AnalysisRules
 
-_NUMBER = struct.Struct("=i")
-# A chunk costs about this much beside its own bytes: its entry, and that of a new term.
-_ENTRY_BYTES = 250
-_LONG_CHUNK = 1_000  # characters
+CACHED_CHUNKS = 300_000  # at some 300 bytes each
+_LONGEST_CACHED = 32  # characters; a longer chunk seldom comes again
+_LONG_CHUNK = 1_000
 
 
-class _TermNumbers(dict[str, bytes]):
-    """Numbers terms as they are met. A number is packed, so that joining bytes makes an array."""
-
-    def __init__(self) -> None:
-        self.terms: list[str] = []
-        self[""] = b""
-
-    def __missing__(self, term: str) -> bytes:
-        self.terms.append(term)
-        number = self[term] = _NUMBER.pack(len(self.terms) - 1)
-        return number
-
-
-class Lexicon(dict[bytes, bytes]):
-    """From a chunk (what stands between ASCII separators) to the numbers of its terms. For one thread at a time."""
+class Lexicon:
+    """The terms of texts under some rules. Safe to share between threads."""
 
     def __init__(self, rules: AnalysisRules) -> None:
         self._rules = rules
         self._separate = rules.folding.for_bytes()
-        self._numbers = _TermNumbers()
-        self._chunk_bytes = 0
-
-    @property
-    def size(self) -> int:
-        """Roughly the bytes that it holds."""
-        return len(self) * _ENTRY_BYTES + self._chunk_bytes * 4 + len(self._numbers) * _ENTRY_BYTES // 2
-
-    def __missing__(self, chunk: bytes) -> bytes:
-        numbers, rules = self._numbers, self._rules
-        if chunk.isalnum() and chunk.islower() and chunk >= b"a":
-            found = numbers[rules.term(chunk.decode())]
-        else:
-            text = chunk.decode("utf-8", "surrogatepass")
-            folded = text if text.isascii() and text == text.lower() else text.translate(rules.folding)
-            # Folding can make many words of one character, so a long chunk tends to repeat them.
-            long = len(folded) > _LONG_CHUNK
-            found = b"".join(map(cache(self._scan), folded.split(" "))) if long else self._scan(folded)
-        self._chunk_bytes += len(chunk)
-        self[chunk] = found
-        return found
-
-    def _scan(self, folded: str) -> bytes:
-        return b"".join([self._numbers[term] for term, _, _ in self._rules.scan(folded)])
+        self._cached = lru_cache(CACHED_CHUNKS)(self._analyse)
 
     def terms(self, text: str) -> list[str]:
         """The terms of a text in their order."""
         joined = with_digits(text) if self._rules.joins_numbers else text
-        chunks = joined.encode("utf-8", "surrogatepass").translate(self._separate).split()
-        numbers = memoryview(b"".join(map(self.__getitem__, chunks))).cast("i")
-        return list(map(self._numbers.terms.__getitem__, numbers))
+        separated = joined.encode(errors="surrogatepass").translate(self._separate).decode(errors="surrogatepass")
+        return "".join(self._terms_of(separated.split())).split()
 
     def count(self, texts: Sequence[str]) -> TermCounts:
-        """Counts with sorted terms and columns, so that nothing depends on what was analysed before."""
-        occurrences, starts = self._occurrences(texts)
-        if self._rules.joins_numbers and (spelling := self._rows_that_spell(occurrences, starts)):
+        """One row of counts for each text, with sorted terms and columns."""
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        occurrences, starts = self._occurrences(texts, numbers)
+        if self._rules.joins_numbers and (spelling := _rows_that_spell(occurrences, starts, numbers)):
             changed = {row: joined for row in spelling if (joined := with_digits(texts[row])) != texts[row]}
-            again, again_starts = self._occurrences(list(changed.values()))
+            again, again_starts = self._occurrences(list(changed.values()), numbers)
             rows = [occurrences[start:end] for start, end in pairwise(starts.tolist())]
             for row, (start, end) in zip(changed, pairwise(again_starts.tolist()), strict=True):
                 rows[row] = again[start:end]
             occurrences, starts = np.concatenate(rows), offsets(list(map(len, rows)))
-        return _tally(*sort_terms(self._numbers.terms, occurrences), np.diff(starts))
+        return _tally(*sort_terms(list(numbers), occurrences), np.diff(starts))
 
-    def _occurrences(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        """The numbers of all the texts' terms, end to end, and where each text starts."""
+    def _occurrences(self, texts: Sequence[str], numbers: dict[str, int]) -> tuple[Ints, Ints]:
+        """The `numbers` of all the texts' terms, end to end, and where each text starts."""
         listed, which, bounds = split_chunks(texts, self._separate)
-        packed = list(map(self.__getitem__, listed))
         # A chunk gives a run of terms: none for a stop word, several for "10-20".
-        run_sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // _NUMBER.size
-        sizes = run_sizes[which]
-        laid = offsets(sizes)
-        places = np.repeat(offsets(run_sizes)[which] - laid[:-1], sizes) + np.arange(laid[-1])
-        return np.frombuffer(b"".join(packed), np.int32)[places], laid[bounds]
+        runs = self._terms_of(listed)
+        sizes = np.fromiter(map(str.count, runs, repeat(" ")), np.intp, len(runs))
+        starts, places = gather_runs(offsets(sizes), which)
+        return np.fromiter(map(numbers.__getitem__, "".join(runs).split()), np.int32)[places], starts[bounds]
 
-    def _rows_that_spell(self, occurrences: Ints, starts: Ints) -> set[int]:
-        """The texts in which two neighbouring terms could start a number. Searching every text is far slower."""
-        terms = self._numbers.terms
-        opens = np.zeros(len(terms), bool)
-        opens[np.frombuffer(b"".join(self._numbers.get(word, b"") for word in OPENING_WORDS), np.int32)] = True
-        places = np.flatnonzero(opens[occurrences[:-1]])
-        pairs = zip(places.tolist(), occurrences[places].tolist(), occurrences[places + 1].tolist(), strict=True)
-        found = [place for place, first, second in pairs if continues(terms[first], terms[second])]
-        return set((starts.searchsorted(found, "right") - 1).tolist())
+    def _terms_of(self, chunks: Sequence[str]) -> list[str]:
+        cached, analyse = self._cached, self._analyse
+        return [cached(chunk) if len(chunk) <= _LONGEST_CACHED else analyse(chunk) for chunk in chunks]
+
+    def _analyse(self, chunk: str) -> str:
+        """Each of the chunk's terms, followed by a space. One string is quicker to fetch than a tuple of them."""
+        if not (chunk.isascii() and chunk == chunk.lower()):
+            chunk = chunk.translate(self._rules.folding)
+        elif chunk.isalnum() and chunk >= "a":
+            return f"{term} " if (term := self._rules.term(chunk)) else ""
+        if len(chunk) > _LONG_CHUNK:
+            # Folding can make many words of one character, so a long chunk tends to repeat them.
+            return "".join(map(cache(self._scan), chunk.split(" ")))
+        return self._scan(chunk)
+
+    def _scan(self, folded: str) -> str:
+        return "".join([f"{term} " for term, _, _ in self._rules.scan(folded)])
+
+
+def _rows_that_spell(occurrences: Ints, starts: Ints, numbers: dict[str, int]) -> set[int]:
+    """The texts in which two neighbouring terms could start a number. Searching every text is far slower."""
+    terms, (first, second) = list(numbers), np.zeros((2, len(numbers)), bool)
+    for flags, words in ((first, FIRST_WORDS), (second, SECOND_WORDS)):
+        flags[[numbers[word] for word in words if word in numbers]] = True
+    places = np.flatnonzero(first[occurrences[:-1]])
+    places = places[second[occurrences[places + 1]]]
+    pairs = zip(places.tolist(), occurrences[places].tolist(), occurrences[places + 1].tolist(), strict=True)
+    found = [place for place, one, other in pairs if continues(terms[one], terms[other])]
+    return set((starts.searchsorted(found, "right") - 1).tolist())
 
 
 def _tally(terms: list[str], occurrences: Ints, lengths: Ints) -> TermCounts:

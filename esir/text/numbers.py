@@ -15,8 +15,9 @@ _VALUES = {
 }
 _MOST_SPELLED_DIGITS = 30
 
-OPENING_WORDS = frozenset([*_UNITS, *_TEENS, *_TENS])
-"""A number of several words starts with one of these."""
+FIRST_WORDS = (*_UNITS, *_TEENS, *_TENS)
+SECOND_WORDS = (*_UNITS, *_ORDINALS, "hundred", "thousand")
+"""A number of several words starts with one of each of these."""
 
 
 def number_term(whole: str, fraction: str, negative: bool, ordinal: bool) -> list[str]:

@@ -7,6 +7,7 @@ It ends when its input does, also if its parent is killed.
 import os
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -20,16 +21,19 @@ from esir.text import get_analyzer
 from esir.text.protocol import Analyzer
 
 _SIZE_BYTES = 8
+_QUEUED = 5  # batches that may wait for the child
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default; elsewhere this is ignored
 _TYPES = (np.int64, np.int32, np.int32)
 
 
 class Worker:
-    """Counts batches in a child process, which a thread feeds. Should the child fail, the thread counts."""
+    """Counts batches in a child process. This process counts those that the child has no time for, or fails at."""
 
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
-        self._thread = ThreadPoolExecutor(1)
+        # With a thread for each pipe, the child finds its next batch waiting as soon as it has answered.
+        self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._queued: deque[Future[TermCounts]] = deque(maxlen=_QUEUED)
         self._child: subprocess.Popen[bytes] | None = None
         if (os.cpu_count() or 1) > 1 and not getattr(sys, "frozen", False):
             with suppress(OSError):
@@ -43,25 +47,31 @@ class Worker:
                 )
 
     def submit(self, texts: Sequence[str]) -> Future[TermCounts]:
-        """Count a batch after those that came before it."""
-        return self._thread.submit(self._count, texts)
+        """Have a batch counted."""
+        child, queued = self._child, self._queued
+        if child and child.poll() is None and (len(queued) < _QUEUED or queued[0].done()):
+            self._sender.submit(_write, cast(IO[bytes], child.stdin), orjson.dumps(texts))
+            queued.append(self._receiver.submit(self._receive, child, texts))
+            return queued[-1]
+        counted: Future[TermCounts] = Future()
+        counted.set_result(self._analyzer.count(texts))
+        return counted
 
-    def _count(self, texts: Sequence[str]) -> TermCounts:
-        if child := self._child:
-            try:
-                _write(cast(IO[bytes], child.stdin), orjson.dumps(texts))
-                terms, *arrays = (_read(cast(IO[bytes], child.stdout)) for _ in range(1 + len(_TYPES)))
-                indptr, columns, tf = (np.frombuffer(data, kind) for data, kind in zip(arrays, _TYPES, strict=True))
-                return TermCounts(orjson.loads(terms), indptr, columns, tf)
-            except (OSError, EOFError):
-                child.kill()
-        return self._analyzer.count(texts)
+    def _receive(self, child: subprocess.Popen[bytes], texts: Sequence[str]) -> TermCounts:
+        try:
+            terms, *arrays = (_read(cast(IO[bytes], child.stdout)) for _ in range(1 + len(_TYPES)))
+        except (OSError, EOFError):
+            child.kill()
+            return self._analyzer.count(texts)
+        indptr, columns, tf = (np.frombuffer(data, kind) for data, kind in zip(arrays, _TYPES, strict=True))
+        return TermCounts(orjson.loads(terms), indptr, columns, tf)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        for thread in (self._receiver, self._sender):
+            thread.shutdown()
         if self._child:
             with suppress(OSError), self._child:
                 self._child.kill()

@@ -12,8 +12,8 @@ from num2words import num2words
 
 from esir import limits
 from esir.errors import FormatVersionError, InputError
-from esir.text import analyzers, get_analyzer, languages
-from esir.text.rules import English
+from esir.text import analyzers, get_analyzer, languages, lexicon
+from esir.text.rules import English, Plain
 
 NAMES = ["english", "plain", "stem:english", "stem:french", "stem:turkish"]
 OLD = get_analyzer("english", 1)
@@ -195,13 +195,15 @@ def test_a_huge_word_is_one_term_within_the_limit(name, word):
     assert len(term) <= limits.TERM_CHARACTERS
 
 
-def test_the_cache_is_emptied_when_it_outgrows_its_bound(monkeypatch):
-    monkeypatch.setattr(analyzers, "LEXICON_BYTES", 20_000)
-    analyzer = get_analyzer("stem:dutch")
+def test_the_cache_keeps_to_its_bound_and_leaves_long_chunks_out(monkeypatch):
+    monkeypatch.setattr(lexicon, "CACHED_CHUNKS", 50)
+    bounded = lexicon.Lexicon(Plain())
+    bounded.terms("x" * 200)
+    assert bounded._cached.cache_info().currsize == 0
     for batch in range(30):
         words = [f"w{batch}x{at}" for at in range(20)]
-        assert analyzer.count([" ".join(words)]).row(0) == Counter(words)
-        assert analyzer._lexicon.size <= 20_000
+        assert bounded.count([" ".join(words)]).row(0) == Counter(words)
+    assert bounded._cached.cache_info().currsize == 50
 
 
 def test_threads_can_share_an_analyzer():

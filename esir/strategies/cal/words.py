@@ -13,7 +13,7 @@ from esir.records import Document
 from esir.records.counts import Ints, offsets
 from esir.records.document import characters
 from esir.text.chunks import split_chunks
-from esir.text.folding import INNER_AS_SPACES, Folding, strip_accents
+from esir.text.folding import INNER_AS_SPACES, UNSPACED, Folding, strip_accents
 from esir.threads import ForkSafeLock
 
 Keys = NDArray[np.uint64]
@@ -22,7 +22,7 @@ KEY_BYTES = 8
 _BATCH_CHARACTERS = 4_000_000
 _FOLDING = Folding(INNER_AS_SPACES)
 _ASCII_FOLDING = _FOLDING.for_bytes()
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # scripts with no spaces between words
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def batches(documents: Iterable[Document], most: int) -> Iterator[Sequence[Document]]:
@@ -40,15 +40,15 @@ def words(text: str) -> list[str]:
     return [bare for word in folded.split() if (bare := strip_accents(word[:TERM_CHARACTERS]))]
 
 
-class WordKeys(dict[bytes, bytes]):
+class WordKeys(dict[str, bytes]):
     """Turns texts into the 64-bit keys of their words. `keys_of` gives a word's keys, packed, and is asked once."""
 
     def __init__(self, keys_of: Callable[[str], bytes]) -> None:
         self._keys_of = keys_of
         self._lock = ForkSafeLock()
 
-    def __missing__(self, chunk: bytes) -> bytes:
-        packed = self[chunk] = b"".join(map(self._keys_of, words(chunk.decode(errors="surrogatepass"))))
+    def __missing__(self, chunk: str) -> bytes:
+        packed = self[chunk] = b"".join(map(self._keys_of, words(chunk)))
         return packed
 
     def of(self, texts: Sequence[str]) -> tuple[Keys, Ints]:
