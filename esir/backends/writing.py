@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Protocol, runtime_checkable
 
 from esir.backends.protocol import Backend, DenseModel
@@ -49,6 +48,8 @@ class Erasure:
 
 def tombstone(id: str) -> str:
     """What is kept of a forgotten id: enough to recognise it, and not the id itself."""
+    from hashlib import sha256  # a process that only searches is spared loading OpenSSL
+
     mark = sha256(f"esir tombstone\0{id}".encode(errors="replace")).hexdigest()
     return OF_A_TRAIT + mark[len(OF_A_TRAIT) :] if id.startswith(TRAIT) else mark
 

@@ -36,7 +36,7 @@ Group = tuple[list[Document], list[str]]
 _BATCH_DOCUMENTS = 1_000
 _DENSE_BATCH_DOCUMENTS = 250  # encoding is slow, and a progress bar over the documents should keep moving
 _BATCH_CHARACTERS = 4_000_000
-_BATCHES_AHEAD = 4
+_BATCHES_AHEAD = 8
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

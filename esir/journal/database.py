@@ -9,13 +9,14 @@ from threading import RLock, local
 from typing import Any
 from weakref import WeakValueDictionary
 
-from esir.errors import InputError, StorageError, require_version
+from esir.errors import EsirError, InputError, StorageError, require_version
 from esir.journal import schema
 
 Gone = Callable[[Iterable[str]], set[str]]
 """Tells which of some terms no document holds."""
 
 _WAIT_SECONDS = 30
+_ERRORS = (sqlite3.Error, OSError, UnicodeEncodeError)
 _JOURNALS: "WeakValueDictionary[int, Journal]" = WeakValueDictionary()
 _forking = local()
 
@@ -40,38 +41,44 @@ class Journal:
         """The rows of a query. Reading creates no file."""
         if not self.exists:
             return []
-        with self._connected() as connection:
-            return connection.execute(sql, parameters).fetchall()
+        with self.lock:
+            try:
+                return self._connected().execute(sql, parameters).fetchall()
+            except _ERRORS as error:
+                raise self._explained(error) from error
 
     def change(self, sql: str, values: Sequence[Sequence[object]]) -> int:
         """Run a statement once for each set of values, and count the rows. This creates no file either."""
         if not (values and self.exists):
             return 0
-        with self.writing() as connection:
-            return max(connection.executemany(sql, values).rowcount, 0)
+        with self.lock:
+            if self._connection and self._connection.in_transaction:
+                return max(self._connection.executemany(sql, values).rowcount, 0)
+            with self.writing():
+                return self.change(sql, values)
 
     @contextmanager
     def writing(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
         """A transaction; one inside another joins it. Unless it is `synced`, a power cut soon after may undo it."""
-        with self._connected() as connection:
-            if connection.in_transaction:
-                yield connection
-                return
-            if self.path:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                yield connection
+        with self.lock:
+            try:
+                if (connection := self._connected()).in_transaction:
+                    yield connection
+                    return
+                if self.path:
+                    connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                connection.execute("BEGIN IMMEDIATE")
+                with connection:
+                    yield connection
+            except _ERRORS as error:
+                raise self._explained(error) from error
 
     def purge(self) -> bool:
         """Take erased rows' bytes out of the files. False when another process's reading kept them there."""
-        if not self.exists:
-            return True
-        with self._connected() as connection:
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("VACUUM")
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            return not busy
+        with self.lock:
+            self.read("PRAGMA synchronous = FULL")
+            self.read("VACUUM")
+            return not any(busy for busy, _, _ in self.read("PRAGMA wal_checkpoint(TRUNCATE)"))
 
     def close(self) -> None:
         """Release the file. A later call opens it again."""
@@ -89,26 +96,20 @@ class Journal:
     def __del__(self) -> None:
         self.close()
 
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self.lock:
-            try:
-                if self.path and self._connection and not self._connection.in_transaction:
-                    self._close_if_replaced()
-                if self._connection is None:
-                    self._connection = self._open(self.path) if self.path else _new(":memory:")
-                yield self._connection
-            except UnicodeEncodeError as error:
-                raise InputError(f"cannot save text that is not valid Unicode: {error.object!a:.80}") from error
-            except (sqlite3.Error, OSError) as error:
-                if type(error) is sqlite3.DatabaseError:
-                    raise self._damaged(str(error)) from error
-                raise StorageError(f"cannot use the journal {self.path}: {error}.") from error
-
-    def _close_if_replaced(self) -> None:
-        """When an index is dropped and made anew, what went to the old file would be lost."""
-        if self._checked != self._identity():
+    def _connected(self) -> sqlite3.Connection:
+        # When an index is dropped and made anew, what went to the old file would be lost.
+        if self.path and self._connection and not self._connection.in_transaction and self._checked != self._identity():
             self.close()
+        if self._connection is None:
+            self._connection = self._open(self.path) if self.path else _new(":memory:")
+        return self._connection
+
+    def _explained(self, error: Exception) -> EsirError:
+        if isinstance(error, UnicodeEncodeError):
+            return InputError(f"cannot save text that is not valid Unicode: {error.object!a:.80}")
+        if type(error) is sqlite3.DatabaseError:
+            return self._damaged(str(error))
+        return StorageError(f"cannot use the journal {self.path}: {error}.")
 
     def _identity(self) -> object:
         """Differs when the file is replaced or emptied or, for a copy in memory, written to."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from esir.journal.log import ReviewLog
 
 _MINE = "reviewer = ? AND user = ?"
+_PAGE = "document, coalesce(score, 0.0), exact, outdated"
 _LEASE_SECONDS = 300
 _MODEL = "\nmodel"  # No reviewer can have this name.
 
@@ -32,20 +33,16 @@ class Pages:
     def current(self) -> StoredPage:
         """The page of the round in hand, which is empty until it is ranked."""
         round = self._log.column("round")
-        rows = self._log.rows(
-            "document, score, exact, outdated", "pages", f"round = ? AND {_MINE}", round, *self._owner
-        )
-        scores = {id: score or 0.0 for id, score, _, _ in rows}
-        return StoredPage(round, scores, all(row[2] for row in rows), any(row[3] for row in rows))
+        rows = self._log.rows(_PAGE, "pages", f"round = ? AND {_MINE}", round, *self._owner)
+        ids, scores, exact, outdated = zip(*rows, strict=True) if rows else ((),) * 4
+        return StoredPage(round, dict(zip(ids, scores, strict=True)), all(exact), any(outdated))
 
     def store(self, page: StoredPage) -> None:
-        """Make this the round in hand, and its page."""
-        with self._log.together():
-            self._log.update(round=page.round)
-            self._log.delete("pages", "round > ?", page.round)
-            self._log.delete("pages", f"round = ? AND {_MINE}", page.round, *self._owner)
-            rows = [(*self._owner, page.round, id, float(score), page.exact) for id, score in page.scores.items()]
-            self._log.insert("pages", "reviewer, user, round, document, score, exact", rows)
+        """Make this the round in hand, and its page. Call it in a transaction."""
+        self._log.update(round=page.round)
+        self._log.delete("pages", f"round >= ? AND (round > ? OR {_MINE})", page.round, page.round, *self._owner)
+        rows = [(*self._owner, page.round, id, float(score), page.exact) for id, score in page.scores.items()]
+        self._log.insert("pages", "reviewer, user, round, document, score, exact", rows)
 
     def shown(self) -> dict[int, list[str]]:
         """The ids that each round showed."""

@@ -41,7 +41,8 @@ class Document:
     def stored(cls, id: str, text: str, title: str, metadata: Mapping[str, Any]) -> "Document":
         """A document that was checked when it was stored. Checking ten again would be a tenth of a search's time."""
         document = object.__new__(cls)
-        vars(document).update(id=id, text=text, title=title, metadata=metadata)
+        fields = document.__dict__
+        fields["id"], fields["text"], fields["title"], fields["metadata"] = id, text, title, metadata
         return document
 
     @property

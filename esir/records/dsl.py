@@ -19,7 +19,7 @@ _OPERATORS = {"AND", "OR", "NOT", "TO"}
 
 def is_dsl(query: object) -> bool:
     """Whether a query was given as a mapping, or by one of the official clients' query builders."""
-    return isinstance(query, Mapping) or hasattr(query, "to_dict")
+    return not isinstance(query, str) and (isinstance(query, Mapping) or hasattr(query, "to_dict"))
 
 
 def checked_dsl(dsl: object) -> dict[str, Any]:

@@ -25,6 +25,13 @@ def checked_weight(weight: Any, owner: str) -> float:
     return float(weight)
 
 
+def _is_plain(terms: dict[str, float]) -> bool:
+    """Whether all terms are strings and all weights are sound floats. It is quicker than checking each."""
+    weights = terms.values()
+    typed = {*map(type, terms)} == {str} and {*map(type, weights)} == {float}
+    return typed and min(weights) >= 0 and math.isfinite(sum(weights))
+
+
 @dataclass(frozen=True, slots=True)
 class Query:
     """Analysed terms with their final weights, which are never weighted again. Immutable."""
@@ -46,7 +53,7 @@ class Query:
     """The user's own query for the engine. It decides what matches, and the terms only add to its score."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.terms, Mapping):
+        if not isinstance(self.terms, (dict, Mapping)):
             raise InputError(
                 f"a Query takes a mapping of term to weight, not {self.terms!r:.60}. Search text as it is."
             )
@@ -56,12 +63,9 @@ class Query:
             raise InputError(f"unknown mode {self.mode!r}. Choose from {', '.join(MODES)}.")
         if len(self.terms) > limits.QUERY_TERMS:
             raise LimitError(f"the query has {len(self.terms):,} terms, and the limit is {limits.QUERY_TERMS:,}.")
-        terms = {
-            term: weight if type(weight) is float and 0 <= weight < math.inf else checked_weight(weight, repr(term))
-            for term, weight in self.terms.items()
-        }
-        if not set(map(type, terms)) <= {str}:
-            terms = {str(term): weight for term, weight in terms.items()}
+        terms = dict(self.terms)
+        if not _is_plain(terms):
+            terms = {str(term): checked_weight(weight, repr(term)) for term, weight in terms.items()}
         object.__setattr__(self, "terms", MappingProxyType(terms))
         object.__setattr__(self, "asked", self.terms if self.asked is _AS_GIVEN else MappingProxyType(dict(self.asked)))
         object.__setattr__(self, "personal", frozenset(self.personal))

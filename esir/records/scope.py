@@ -141,7 +141,7 @@ class Scope:
 
     def without(self, ids: Collection[str]) -> "Scope":
         """The same scope with these documents, and no others, excluded."""
-        return replace(self, excluded=frozenset(ids))
+        return Scope(self.conditions, self.dsl, self.required, self.forbidden, self.any_of, self.among, frozenset(ids))
 
     def __and__(self, other: "Scope") -> "Scope":
         listed = [ids for ids in (self.among, other.among) if ids is not None]

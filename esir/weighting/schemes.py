@@ -38,17 +38,20 @@ def idf(scheme: str, df: Ints, documents: int) -> Floats:
 
 def unit(vector: Floats) -> Floats:
     """The vector, or each row of a matrix, at length 1. Zero stays zero."""
-    length = np.sqrt(np.sum(vector * vector, axis=-1, keepdims=True))
+    length = np.sqrt((vector * vector).sum(axis=-1, keepdims=True))
     scaled: Floats = vector / np.where(length > 0, length, 1)
     return scaled
 
 
 def ltc_norms(counts: TermCounts, term_idf: Floats) -> Floats:
     """The length of each document's (1 + log tf) · idf vector, or 1 where that vector is zero."""
-    weights = log_tf(counts.tf)
-    weights *= term_idf[counts.columns]
-    norms = np.sqrt(counts.row_sums(np.square(weights, out=weights)))
-    return np.where(norms > 0, norms, 1.0)
+    return _norms(counts, log_tf(counts.tf) * term_idf[counts.columns])
+
+
+def _norms(counts: TermCounts, cells: Floats) -> Floats:
+    norms = np.sqrt(counts.row_sums(cells * cells))
+    norms[norms == 0] = 1
+    return norms
 
 
 def bm25_saturation(tf: Ints, lengths: Floats | Ints, average_length: float) -> Floats:
@@ -59,12 +62,12 @@ def bm25_saturation(tf: Ints, lengths: Floats | Ints, average_length: float) -> 
 
 def document_weights(scheme: str, counts: TermCounts, df: Ints, statistics: Statistics) -> Floats:
     """The weight of every cell of `counts`, idf included. `df` is aligned with `counts.terms`."""
-    term_idf = idf(scheme, df, statistics.documents)
-    weights: Floats = term_idf[counts.columns]
+    weights: Floats = idf(scheme, df, statistics.documents)[counts.columns]
     if scheme == "bm25":
         lengths = counts.per_cell(counts.row_sums(counts.tf))
         return weights * bm25_saturation(counts.tf, lengths, statistics.average_length)
-    weights *= log_tf(counts.tf) / counts.per_cell(ltc_norms(counts, term_idf))
+    weights *= log_tf(counts.tf)
+    weights /= counts.per_cell(_norms(counts, weights))
     return weights
 
 

@@ -7,7 +7,7 @@ that tail. A block is checked when it is first used, so a search does not pay fo
 import math
 import mmap
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,20 +19,26 @@ from numpy.typing import NDArray
 
 from esir.backends.embedded.manifest import Seal, damaged, unreadable
 
+Array = NDArray[Any] | bytes | Iterator[NDArray[Any]]
+"""An array, or a large flat one in pieces, so that it need not be in memory at once."""
+
 _ALIGNMENT = 64
 _BLOCK_BYTES = 1 << 15
 _FOOTER_SIZE_BYTES = 8
 _READING_ERRORS = (OSError, ValueError, TypeError, AttributeError)
 
 
-def finish_arrays(file: BinaryIO, arrays: Mapping[str, NDArray[Any] | bytes]) -> Seal:
+def finish_arrays(file: BinaryIO, arrays: Iterable[tuple[str, Array]]) -> Seal:
     """Append the arrays and the tail, and put the file on disk. What the file held before is the array `head`."""
     contents: dict[str, tuple[str, int, tuple[int, ...]]] = {"head": ("|u1", 0, (file.tell(),))}
-    for name, data in arrays.items():
-        array = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else np.ascontiguousarray(data)
+    for name, data in arrays:
         file.write(bytes(-file.tell() % _ALIGNMENT))
-        contents[name] = (array.dtype.str, file.tell(), array.shape)
-        file.write(array.reshape(-1).data)
+        start, length = file.tell(), 0
+        for piece in data if isinstance(data, Iterator) else [data]:
+            array = np.frombuffer(piece, np.uint8) if isinstance(piece, bytes) else np.ascontiguousarray(piece)
+            file.write(array.reshape(-1).data)
+            length += len(array)
+        contents[name] = (array.dtype.str, start, (length, *array.shape[1:]))
     size = file.tell()
     file.seek(0)
     checksums = np.array(list(map(crc32, iter(partial(file.read, _BLOCK_BYTES), b""))), "<u4")
@@ -86,6 +92,13 @@ class ArrayFile:
         if name not in self._arrays:
             raise damaged(self.path, f"it lacks its {name}")
         return self._arrays[name]
+
+    def parse(self, json: bytes | memoryview) -> Any:
+        """Some of the file's JSON. Only a file of format 1 can be damaged and get this far."""
+        try:
+            return orjson.loads(json)
+        except ValueError as error:
+            raise unreadable(self.path, error) from error
 
     def check(self, name: str, first: int, end: int) -> None:
         """Raise if a run of an array's items is damaged."""

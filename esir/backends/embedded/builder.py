@@ -1,19 +1,30 @@
 """Writing one segment."""
 
-from typing import BinaryIO
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import orjson
 
 from esir import weighting
-from esir.backends.embedded.arrays import finish_arrays
+from esir.backends.embedded.arrays import Array, finish_arrays
 from esir.backends.embedded.manifest import Seal
 from esir.backends.writing import Batch
-from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, sort_terms
+from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, run_places, sort_terms
+from esir.threads import threaded
 
 # A segment's counts are inverted in memory, so these bound the memory of a load.
 _MOST_CELLS = 30_000_000
 _MOST_DOCUMENTS = 500_000
+
+
+class _Block(NamedTuple):
+    """A batch's counts in the smallest types that hold them. Its own columns are narrower than the segment's."""
+
+    counts: TermCounts
+    terms: Ints
+    """The number of each of its terms: in the order of arrival at first, and in the end the segment's column."""
+    df: Ints
 
 
 class SegmentBuilder:
@@ -27,7 +38,7 @@ class SegmentBuilder:
         self._metadata: list[bytes] = []
         self._sources: list[str] = []
         self._vocabulary = Numbering()
-        self._batches: list[TermCounts] = []
+        self._blocks: list[_Block] = []
         self._cells = 0
 
     @property
@@ -46,67 +57,66 @@ class SegmentBuilder:
         if batch.vectors is not None:
             self.vectors.append(batch.vectors)
         counts = batch.counts
-        tf = counts.tf.astype(np.min_scalar_type(counts.tf.max(initial=1)))
-        self._batches.append(TermCounts((), counts.indptr, self._vocabulary.numbers(counts.terms)[counts.columns], tf))
+        columns, tf = (it.astype(np.min_scalar_type(it.max(initial=1))) for it in (counts.columns, counts.tf))
+        df = np.bincount(counts.columns, minlength=len(counts.terms)).astype(np.int32)
+        numbers = self._vocabulary.numbers(counts.terms)
+        self._blocks.append(_Block(TermCounts((), counts.indptr, columns, tf), numbers, df))
         self._cells += len(tf)
 
     def finish(self) -> Seal:
         """Write the counts by document and by term, and put the file on disk."""
-        terms, column_of = sort_terms(self._vocabulary.terms, np.arange(len(self._vocabulary.terms)))
-        indptr = offsets(np.concatenate([np.diff(batch.indptr) for batch in self._batches]))
-        tf = np.concatenate([batch.tf for batch in self._batches])
-        sizes = [len(batch) for batch in self._batches]
-        columns, df = np.empty(len(tf), np.int32), np.zeros(len(terms), np.int64)
-        batches = []
-        for first in offsets(sizes)[:-1]:
-            batch = self._batches.pop(0)
-            cells = slice(indptr[first], indptr[first + len(batch)])
-            columns[cells] = column_of[batch.columns]
-            np.add.at(df, columns[cells], 1)
-            batches.append(TermCounts(terms, batch.indptr, columns[cells], tf[cells]))
+        return finish_arrays(self._file, self._arrays())
 
-        starts = offsets(df)
-        posting_rows, posting_tf = _invert(batches, starts, tf.dtype)
-        idf = weighting.idf("ltc.lnn", df, len(self.ids))
-        arrays = {
+    def _arrays(self) -> Iterator[tuple[str, Array]]:
+        terms, column_of = sort_terms(self._vocabulary.terms, np.arange(len(self._vocabulary.terms)))
+        blocks, df = self._blocks, np.zeros(len(terms), np.int64)
+        for block in blocks:
+            block.terms[:] = column_of[block.terms]
+            df[block.terms] += block.df
+        idf, starts = weighting.idf("ltc.lnn", df, len(self.ids)), offsets(df)
+        largest_tf = max(int(block.counts.tf.max(initial=1)) for block in blocks)
+        small: dict[str, Array] = {
+            "ids": orjson.dumps(self.ids),
+            "sources": orjson.dumps(self._sources),
+            "terms": orjson.dumps(terms),
+            "metadata": b"".join(self._metadata),
             "text_bounds": offsets(self._text_sizes),
             "metadata_bounds": offsets(list(map(len, self._metadata))),
-            "indptr": indptr,
-            "columns": columns,
-            "tf": tf,
-            "largest_tf": np.array([tf.max(initial=1)]),
+            "indptr": offsets(np.concatenate([block.counts.sizes for block in blocks])),
+            "largest_tf": np.array([largest_tf]),
             "posting_starts": starts,
-            "posting_rows": posting_rows,
-            "posting_tf": posting_tf,
-            "lengths": np.concatenate([batch.row_sums(batch.tf) for batch in batches]).astype(np.int32),
-            "moments": np.hstack([_moments(batch, idf) for batch in batches]),
+            "lengths": np.concatenate([it.counts.row_sums(it.counts.tf) for it in blocks]).astype(np.int32),
+            "moments": np.hstack(list(threaded(lambda it: _moments(it.counts, idf[it.terms]), blocks))),
         }
-        lists = {"ids": self.ids, "sources": self._sources, "terms": terms}
-        texts = {name: orjson.dumps(listed) for name, listed in lists.items()}
-        return finish_arrays(self._file, {**arrays, **texts, "metadata": b"".join(self._metadata)})
+        yield from small.items()
+        yield "columns", (block.terms.take(block.counts.columns) for block in blocks)
+        yield "tf", (block.counts.tf.astype(np.min_scalar_type(largest_tf)) for block in blocks)
+        yield from zip(("posting_rows", "posting_tf"), _invert(blocks, starts, largest_tf), strict=True)
 
 
-def _invert(batches: list[TermCounts], starts: Ints, tf_type: np.dtype[np.integer]) -> tuple[Ints, Ints]:
-    """The rows and counts of all cells in the order of their terms: a counting sort, one batch at a time."""
-    rows, tf = np.empty(starts[-1], np.int32), np.empty(starts[-1], tf_type)
-    free = starts[:-1].copy()
-    first_row = 0
-    for batch in batches:
-        place = np.arange(len(batch.tf))
-        # Sorting packed keys is several times faster than a stable argsort.
-        keys = np.sort(batch.columns.astype(np.int64) << 32 | place)
-        columns, cells = keys >> 32, keys & 0xFFFFFFFF
-        run_starts = np.flatnonzero(np.diff(columns, prepend=-1))
-        run_sizes, held = np.diff(run_starts, append=len(keys)), columns[run_starts]
-        targets = np.repeat(free[held] - run_starts, run_sizes) + place
-        rows[targets] = batch.per_cell(np.arange(first_row, first_row + len(batch), dtype=np.int32))[cells]
-        tf[targets] = batch.tf[cells]
-        free[held] += run_sizes
-        first_row += len(batch)
+def _invert(blocks: list[_Block], starts: Ints, largest_tf: int) -> tuple[Ints, Ints]:
+    """The rows and counts of all cells in the order of their terms: a counting sort, one block at a time."""
+    rows, tf = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.min_scalar_type(largest_tf))
+
+    def placed() -> Iterator[tuple[_Block, int, Ints]]:
+        free, first_row = starts[:-1].copy(), 0
+        for block in blocks:
+            yield block, first_row, free[block.terms]
+            free[block.terms] += block.df
+            first_row += len(block.counts)
+
+    def fill(place: tuple[_Block, int, Ints]) -> None:
+        (counts, _, df), first_row, firsts = place
+        cells, targets = counts.columns.argsort(kind="stable"), run_places(firsts, df)[1]
+        rows[targets] = counts.per_cell(np.arange(first_row, first_row + len(counts), dtype=np.int32))[cells]
+        tf[targets] = counts.tf[cells]
+
+    list(threaded(fill, placed()))
     return rows, tf
 
 
 def _moments(counts: TermCounts, idf: Floats) -> Floats:
     """Σ w², Σ w²·idf and Σ w²·idf² of each document, from which `norms` finds its length under any later idf."""
-    squares, cell_idf = weighting.log_tf(counts.tf) ** 2, idf[counts.columns]
-    return np.stack([counts.row_sums(squares * factor) for factor in (1.0, cell_idf, cell_idf * cell_idf)])
+    table = weighting.log_tf(np.arange(int(counts.tf.max(initial=1)) + 1).clip(1)) ** 2
+    squares, cell_idf = table.take(counts.tf), idf.take(counts.columns)
+    return np.stack([counts.row_sums(it) for it in (squares, squares * cell_idf, squares * cell_idf * cell_idf)])

@@ -1,7 +1,6 @@
 """A segment as one revision sees it."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
 
 import numpy as np
@@ -55,15 +54,19 @@ class Part:
         row = self.segment.row_of.get(id)
         return row if row is not None and self.live[row] else None
 
+    def rows(self, ids: Iterable[str]) -> dict[str, int]:
+        """The live rows of those ids that have one."""
+        return {id: row for id in ids if (row := self.row(id)) is not None}
+
     def passing(self, scope: Scope) -> Mask:
         """Which rows are live and in scope."""
-        passing = self._filtered(replace(scope, excluded=frozenset())).copy()
+        passing = self._filtered(scope.without(())).copy()
         passing[_rows(self.segment, scope.excluded)] = False
         return passing
 
     def strike(self, scores: Floats, scope: Scope, floor: float) -> None:
         """Put the rows that a search must not return at the floor."""
-        if scope and (where := replace(scope, excluded=frozenset())):
+        if scope and (where := scope.without(())):
             if floor == 0:
                 scores *= self._filtered(where)  # several times quicker than assigning through a mask
             else:
@@ -87,7 +90,7 @@ class Part:
         for rows in map(
             list, constrained_batches(live, _BYTES_AT_ONCE, _ROWS_AT_ONCE, sizes.__getitem__, strict=False)
         ):
-            documents = list(map(segment.document, rows))
+            documents = list(segment.documents(zip(segment.ids_at(rows), rows, strict=True)))
             counts = analyzer.count([it.content for it in documents]) if analyzer else segment.counts.take(rows)
             vectors = None if self.vectors is None else self.vectors[rows]
             yield Batch(documents, counts, vectors, [segment.sources[row] for row in rows])

@@ -61,7 +61,8 @@ class Scorer:
 
     def _product(self, weights: Mapping[str, float]) -> Floats:
         columns, boosts = self._segment.columns(weights), np.fromiter(weights.values(), float, len(weights))
-        scores: Floats = self._matrix[:, columns[columns >= 0]] @ (boosts[columns >= 0] + _TRACE)
+        held = columns >= 0
+        scores: Floats = self._matrix[:, columns[held]] @ (boosts[held] + _TRACE)
         return scores
 
     def _worth_scipy(self, size: int) -> bool:

@@ -1,10 +1,9 @@
 """Reading one segment: documents, their counts by document and by term, and nothing that a later write changes."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterable
-from itertools import chain, pairwise, repeat
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, pairwise
 from mmap import mmap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -13,11 +12,11 @@ from esir import weighting
 from esir.backends.embedded.arrays import ArrayFile, integers
 from esir.backends.embedded.manifest import unreadable
 from esir.backends.embedded.postings import Postings
+from esir.backends.embedded.strings import Strings
 from esir.records import Document, filter_values
-from esir.records.counts import Floats, Ints, Numbering, TermCounts
+from esir.records.counts import Floats, Ints, Numbering, TermCounts, find_sorted, pick
 from esir.threads import lazy
 
-_FEW_TERMS = 100
 _RUN = 16  # rows whose documents are checked for damage together
 _ROWS_AT_ONCE = 2_000
 
@@ -30,6 +29,11 @@ class KeyValues(NamedTuple):
     rows: Ints
 
 
+class _Columns(dict[str, int]):
+    def __missing__(self, term: str) -> int:
+        return -1
+
+
 class Segment:
     """An immutable run of documents. Rows are their positions, and columns are positions in the sorted terms."""
 
@@ -38,26 +42,26 @@ class Segment:
         self.lengths: Ints = file["lengths"]
         self.postings = Postings(file, len(self))
         self._facets: dict[str, KeyValues] = {}
-        self._terms_asked = 0
+        self._ids, self._terms = Strings(file, "ids"), Strings(file, "terms")
         self._checked_runs = bytearray(len(self) // _RUN + 1)
 
     def __len__(self) -> int:
         return len(self.lengths)
 
-    @lazy
+    @property
     def ids(self) -> list[str]:
         """Every row's id. An id that was loaded twice stands twice."""
-        return self._list(self.file["ids"].data)
+        return self._ids.parsed
 
     @lazy
     def sources(self) -> list[str]:
         """Every row's source. Format 1 kept none."""
-        return self._list(self.file["sources"].data) if "sources" in self.file else [""] * len(self)
+        return Strings(self.file, "sources").parsed if "sources" in self.file else [""] * len(self)
 
-    @lazy
+    @property
     def terms(self) -> list[str]:
         """Every column's term."""
-        return self._list(self.file["terms"].data)
+        return self._terms.parsed
 
     @lazy
     def row_of(self) -> dict[str, int]:
@@ -76,20 +80,21 @@ class Segment:
 
     @lazy
     def _column_of(self) -> dict[str, int]:
-        return dict(zip(self.terms, range(len(self.df)), strict=True))
+        return _Columns(zip(self.terms, range(len(self.df)), strict=True))
 
     def columns(self, terms: Collection[str]) -> Ints:
         """Each term's column, or -1."""
-        return np.fromiter(self.find(terms), np.intp, len(terms))
+        return np.array(self.find(terms), np.intp)
 
-    def find(self, terms: Collection[str]) -> Iterable[int]:
+    def find(self, terms: Collection[str]) -> list[int]:
         """`columns`, as Python's own numbers."""
-        self._terms_asked += len(terms)
-        if self._terms_asked > _FEW_TERMS:
-            return map(self._column_of.get, terms, repeat(-1))
-        # A process that searches once should not pay for a table of the whole vocabulary.
-        held = self.terms
-        return [at if (at := bisect_left(held, term)) < len(held) and held[at] == term else -1 for term in terms]
+        if self._terms.is_worth_parsing(len(terms)):
+            return pick(self._column_of, terms)
+        return find_sorted(self._terms, terms)
+
+    def ids_at(self, rows: list[int]) -> list[str]:
+        """These rows' ids."""
+        return pick(self._ids.parsed if self._ids.is_worth_parsing(len(rows)) else self._ids, rows)
 
     def columns_of(self, rows: Ints) -> Ints:
         """The columns of these rows, end to end. Every search needs those of the dead rows, and checks no others."""
@@ -107,16 +112,16 @@ class Segment:
     def _log_tf(self) -> Floats:
         return weighting.log_tf(np.arange(int(self.file["largest_tf"][0]) + 1).clip(1))
 
-    def document(self, row: int) -> Document:
-        """One row's document."""
-        texts, text_bounds, metadata, metadata_bounds = self._stored
-        start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
-        first, last = metadata_bounds[row], metadata_bounds[row + 1]
-        if not self._checked_runs[row // _RUN]:
-            self._check_run(row // _RUN)
+    def documents(self, rows: Iterable[tuple[str, int]]) -> Iterator[Document]:
+        """The documents with these ids and rows."""
+        checked, (texts, text_bounds, metadata, metadata_bounds) = self._checked_runs, self._stored
         try:
-            title, text = texts[start:middle].decode(), texts[middle:end].decode()
-            return Document.stored(self.ids[row], text, title, orjson.loads(metadata[first : last - 1]))
+            for id, row in rows:
+                if not checked[row // _RUN]:
+                    self._check_run(row // _RUN)
+                start, middle, end = text_bounds[2 * row], text_bounds[2 * row + 1], text_bounds[2 * row + 2]
+                fields = orjson.loads(metadata[metadata_bounds[row] : metadata_bounds[row + 1] - 1])
+                yield Document.stored(id, texts[middle:end].decode(), texts[start:middle].decode(), fields)
         except ValueError as error:
             raise unreadable(self.file.path, error) from error
 
@@ -138,16 +143,9 @@ class Segment:
         if key not in self._facets:
             stored, bounds = self.file["metadata"].data, self.file["metadata_bounds"][::_ROWS_AT_ONCE].tolist()
             runs = (stored[start : end - 1] for start, end in pairwise([*bounds, len(stored)]) if end > start)
-            records = chain.from_iterable(self._list(b"".join([b"[", run, b"]"])) for run in runs)
+            records = chain.from_iterable(self.file.parse(b"".join([b"[", run, b"]"])) for run in runs)
             held = [tuple(set(filter_values(metadata.get(key)))) for metadata in records]
             values = Numbering()
             numbers = values.numbers(list(chain.from_iterable(held)))
             self._facets[key] = KeyValues(values.terms, numbers, np.arange(len(held)).repeat(list(map(len, held))))
         return self._facets[key]
-
-    def _list(self, data: bytes | memoryview) -> list[Any]:
-        try:
-            listed: list[Any] = orjson.loads(data)
-        except ValueError as error:
-            raise unreadable(self.file.path, error) from error
-        return listed

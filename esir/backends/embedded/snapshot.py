@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import cast
 
 import numpy as np
@@ -64,19 +63,18 @@ class EmbeddedSnapshot:
         return np.concatenate([none, *(part.vectors[rows] for part, rows in groups if part.vectors is not None)])[order]
 
     def documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        return {
-            id: part.segment.document(row) for id in ids for part in self._parts if (row := part.row(id)) is not None
-        }
+        found = {it.id: it for part in self._parts for it in part.segment.documents(part.rows(ids).items())}
+        return found if len(self._parts) < 2 else {id: found[id] for id in ids if id in found}
 
     def ids(self, scope: Scope) -> list[str]:
-        return sorted(part.segment.ids[row] for part, row in self._passing(scope))
+        return sorted(id for _, rows in self._passing(scope) for id, _ in rows)
 
     def count(self, scope: Scope, terms: Collection[str] | None) -> int:
         masks = (part.passing(scope) & (terms is None or holding(part.segment, terms)) for part in self._parts)
         return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
-        return (part.segment.document(row) for part, row in self._passing(scope))
+        return chain.from_iterable(segment.documents(rows) for segment, rows in self._passing(scope))
 
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         tally: Counter[str] = Counter()
@@ -88,13 +86,11 @@ class EmbeddedSnapshot:
 
     def sources(self, ids: Sequence[str]) -> dict[str, str]:
         """The source of each of the documents that exist."""
-        return {
-            id: part.segment.sources[row] for part in self._parts for id in ids if (row := part.row(id)) is not None
-        }
+        return {id: part.segment.sources[row] for part in self._parts for id, row in part.rows(ids).items()}
 
     def ids_from(self, prefix: str) -> dict[str, str]:
         """The ids and sources of the documents whose source starts so. No prefix means no source."""
-        found = ((part.segment.ids[row], part.segment.sources[row]) for part, row in self._passing(Scope()))
+        found = ((id, segment.sources[row]) for segment, rows in self._passing(Scope()) for id, row in rows)
         return {id: source for id, source in found if (source.startswith(prefix) if prefix else not source)}
 
     def check(self) -> None:
@@ -112,7 +108,7 @@ class EmbeddedSnapshot:
         else:
             counts = TermCounts.stack([part.segment.counts.take(rows) for part, rows in groups]).take(order)
             columns = {}
-        return replace(counts, tf=counts.tf.astype(np.int32)), columns
+        return TermCounts(counts.terms, counts.indptr, counts.columns, counts.tf.astype(np.int32)), columns
 
     def _df(self, columns: Sequence[Ints], size: int) -> Ints:
         if len(columns) == 1:
@@ -144,32 +140,36 @@ class EmbeddedSnapshot:
 
     def _best(self, found: Sequence[Found], k: int) -> Hits:
         """The top k of all parts."""
-        places: dict[str, tuple[Segment, int]] = {}
+        ids, places = [], []
         for part, rows, _ in found:
-            segment, held = part.segment, part.segment.ids
-            for row in rows.tolist():
-                places[held[row]] = segment, row
+            ids += (held := part.segment.ids_at(listed := rows.tolist()))
+            places.append((part.segment, dict(zip(held, listed, strict=True))))
 
-        def load(ids: Sequence[str]) -> dict[str, Document]:
-            return {id: Segment.document(*places[id]) for id in ids}
+        def load(wanted: Sequence[str]) -> dict[str, Document]:
+            return {
+                document.id: document
+                for segment, rows in places
+                for document in segment.documents([(id, rows[id]) for id in wanted if id in rows])
+            }
 
         scores = found[0][2] if len(found) == 1 else np.concatenate([np.empty(0), *(it[2] for it in found)])
-        return Hits.deferred(*weighting.best(list(places), scores, k), load)
+        return Hits.deferred(*weighting.best(ids, scores, k), load)
 
-    def _passing(self, scope: Scope) -> Iterator[tuple[Part, int]]:
-        return ((part, row) for part in self._parts for row in np.flatnonzero(part.passing(scope)).tolist())
-
-    def _locate(self, ids: Sequence[str]) -> tuple[list[tuple[Part, Ints]], Ints]:
-        """The ids' rows by part, and the order that puts those rows back as the ids were."""
-        groups: list[tuple[Part, Ints]] = []
-        positions = [np.empty(0, np.intp)]
+    def _passing(self, scope: Scope) -> Iterator[tuple[Segment, Iterator[tuple[str, int]]]]:
+        """Each segment, with the ids and rows of its documents in scope."""
         for part in self._parts:
-            rows = np.array([part.segment.row_of.get(id, -1) for id in ids], np.intp)
-            if len(here := np.flatnonzero((rows >= 0) & part.live[rows])):
-                groups.append((part, rows[here]))
-                positions.append(here)
-        located = np.concatenate(positions)
-        if len(located) < len(ids):
-            missing = ids[int(np.setdiff1d(np.arange(len(ids)), located)[0])]
+            rows = np.flatnonzero(part.passing(scope)).tolist()
+            yield part.segment, zip(part.segment.ids_at(rows), rows, strict=True)
+
+    def _locate(self, ids: Sequence[str]) -> tuple[list[tuple[Part, list[int]]], list[int]]:
+        """The ids' rows by part, and the order that puts those rows back as the ids were."""
+        groups: list[tuple[Part, list[int]]] = []
+        positions: list[int] = []
+        for part in self._parts:
+            if rows := {at: row for at, row in enumerate(map(part.row, ids)) if row is not None}:
+                groups.append((part, list(rows.values())))
+                positions += rows
+        if len(positions) < len(ids):
+            missing = ids[min(set(range(len(ids))).difference(positions))]
             raise UnknownDocumentError(f"the index has no document with the id {missing!r}.")
-        return groups, np.argsort(located)
+        return groups, sorted(range(len(ids)), key=positions.__getitem__)

@@ -145,4 +145,4 @@ class Writer:
     def _write_vectors(self, entry: Entry, vectors: Floats) -> None:
         entry.seals.pop(entry.vectors or "", None)
         with self._folder.new_file("vectors") as (entry.vectors, file):
-            entry.seals[entry.vectors] = finish_arrays(file, {"vectors": vectors})
+            entry.seals[entry.vectors] = finish_arrays(file, [("vectors", vectors)])
