@@ -162,6 +162,21 @@ def with_files(source: Path, folder: Path) -> Timings:
     yield "read the source", once(lambda: sum(1 for _ in esir.read(source)))
 
 
+def with_screening(source: Path, folder: Path) -> Timings:
+    """The posts stand in for references. A thread's posts share a title, which gives many pairs to compare."""
+    posts, more, review = folder / "posts.csv", folder / "more.csv", folder / f"{source.stem}.esir"
+    documents = list(esir.read(source))
+    write_references(posts, documents[100:])
+    write_references(more, documents[:100])
+    screen = partial(command, "screen", "--index", review)
+    yield "CLI: screen, add the files", screen(posts, "--query", "space shuttle", "--status")
+    yield "CLI: screen, add 100 more", screen(more, "--status")
+    yield "CLI: screen, 20 decisions", screen(answers="i\ne\n" * 10)
+    export = ("--status", "--export", folder / f"{source.stem}-decisions.csv")
+    yield "CLI: screen, export", screen(*export)
+    yield "CLI: screen, export over it", screen(*export)
+
+
 def with_probe(source: Path, folder: Path) -> Timings:
     lists = [f"--{part}={DATA / 'properties' / f'is_black-{part}.csv'}" for part in ("train", "test")]
     training = ("--shares=0", "--seeds=1", "--epochs=1", "--min-count=1", "--workers=2")
@@ -186,6 +201,7 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
             "writes": with_writes(index, needs),
             "dense": with_vectors(index, needs),
             "probe": () if "://" in location else with_probe(source, folder),
+            "screen": () if "://" in location else with_screening(source, folder),
             "files": () if "://" in location else with_files(source, folder),
         }
         for part in parts:
@@ -195,7 +211,7 @@ def timings(size: int, location: str, folder: Path, parts: list[str]) -> Timings
 
 
 def main() -> None:
-    parts, backends = ["python", "cli", "web", "writes", "dense", "probe", "files"], ["embedded", "cluster"]
+    parts, backends = ["python", "cli", "web", "writes", "dense", "probe", "screen", "files"], ["embedded", "cluster"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000, 200_000])
     parser.add_argument("--backends", nargs="+", choices=backends, default=backends)

@@ -1,5 +1,7 @@
 """The `esir` command: it finds the subcommand, and turns errors into one line and an exit code."""
 
+import atexit
+import gc
 import io
 import re
 import signal
@@ -99,6 +101,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 for success, 2 for bad usage or input, and 1 for any other failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a title's letters
+    if arguments is None:  # this is the process's own command line
+        # By default, garbage collection takes up to a third of adding to a large screening, and a tenth of a search,
+        # where all of it comes at exit.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         with _exiting_on_signals():
             esir.main(arguments, prog_name="esir")

@@ -114,7 +114,7 @@ def normalised(fields: Mapping[str, Any]) -> dict[str, Any]:
     found = {
         "authors": next(filter(None, map(split_authors, record.values("authors"))), None),
         "year": record.first("year", _year),
-        "doi": record.first("doi", bare_doi) or record.first("m3", bare_doi) or record.first("link", _linked_doi),
+        "doi": _doi(record),
         "journal": journal,
         "volume": volume,
         "issue": record.first("issue") or number or parts.get("issue"),
@@ -122,6 +122,12 @@ def normalised(fields: Mapping[str, Any]) -> dict[str, Any]:
         "pmid": _pmid(record),
     }
     return {name: value for name, value in found.items() if value}
+
+
+def identifiers(fields: Mapping[str, Any]) -> tuple[str, str]:
+    """Only the DOI and the PMID of `normalised`, each "" if the record has none."""
+    record = _Fields(fields)
+    return _doi(record) or "", _pmid(record) or ""
 
 
 def reference_type(fields: Mapping[str, Any]) -> str:
@@ -149,6 +155,10 @@ def bare_doi(text: str) -> str | None:
     """The DOI in a text, in lower case."""
     match = _DOI.search(unquote(text) if "doi.org/" in text else text)
     return match[0].rstrip(".,;").lower() if match else None
+
+
+def _doi(record: _Fields) -> Any:
+    return record.first("doi", bare_doi) or record.first("m3", bare_doi) or record.first("link", _linked_doi)
 
 
 def _linked_doi(text: str) -> str | None:

@@ -81,7 +81,8 @@ def row_mark(document: Document) -> str | None:
 def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten: Forgotten) -> set[int]:
     """The positions of the references that are a forgotten paper."""
     marks = [
-        (_row_id(it), _title_id(known), *_ids_of_version_1(it), *(anchor for anchor, _ in _anchors(known, False)))
+        [_row_id(it), _title_id(known), _version_1_title_id(it), _version_1_row_id(it)]
+        + [anchor for anchor, _ in _anchors(known, with_facts=False)]
         for it, known in zip(documents, traits, strict=True)
     ]
     tombstoned = set(forgotten([id for ids in marks for id in ids]))
@@ -100,7 +101,7 @@ def recognise(documents: Sequence[Document], traits: Sequence[Traits], forgotten
 
 def known_by_title_alone(documents: Sequence[Document], forgotten: Forgotten) -> set[int]:
     """The positions of the references that are kept out only because version 1 forgot a paper of their title."""
-    titles = [_ids_of_version_1(document)[0] for document in documents]
+    titles = list(map(_version_1_title_id, documents))
     tombstoned = set(forgotten(titles))
     marks = {at: _title_id(Traits(documents[at])) for at, title in enumerate(titles) if title in tombstoned}
     known = set(forgotten(list(marks.values())))
@@ -181,8 +182,12 @@ def _agrees(anchor: str, facts: _Facts, tombstoned: Collection[str]) -> bool:
     )
 
 
-def _ids_of_version_1(document: Document) -> tuple[str, str]:
-    """The ids that version 1 gave a record: from its title, or else from its row."""
+def _version_1_title_id(document: Document) -> str:
+    """Version 1 made a record's id from its title, or else from its row."""
     title = strip_accents(MARKUP.sub("", html.unescape(document.title)).translate(_FOLDING_OF_VERSION_1))
+    return digest("".join(title.split()))
+
+
+def _version_1_row_id(document: Document) -> str:
     row = digest(document.title, document.text, *map(document.metadata.get, ("doi", "year", "authors")))
-    return digest("".join(title.split())), digest(f"{row}-1")
+    return digest(f"{row}-1")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz, process
 
 from esir.errors import InputError
-from esir.formats.bibliography import bare_doi, normalised
+from esir.formats.bibliography import bare_doi, identifiers
 from esir.references.record import Record
 from esir.references.traits import title_words
 
@@ -22,9 +22,8 @@ class RecordLookup:
         for record in records:
             names = [("id", id) for id in (record.id, *record.former)]
             for document in (copy.document for copy in reversed(record.copies)):
-                fields, words = normalised(document.metadata), title_words(document.title)
-                names += [("id", document.id), ("id", fields.get("pmid", "")), ("doi", fields.get("doi", ""))]
-                names += [("title", "".join(words))]
+                (doi, pmid), words = identifiers(document.metadata), title_words(document.title)
+                names += [("id", document.id), ("id", pmid), ("doi", doi), ("title", "".join(words))]
                 self._titles[record.id] = " ".join(words) or self._titles.get(record.id, "")
             for name in names:
                 if name[1]:

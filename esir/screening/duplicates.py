@@ -77,7 +77,7 @@ def _with_doubts(copy: Copy, doubts: dict[str, str]) -> Copy:
 
 def _as_records(store: RecordStore, papers: list[list[Copy]], record_of: dict[str, Record]) -> Records:
     """A record's id, and so its decisions, go with its first copy."""
-    now, name, records = time.time(), store.review.name, Records()
+    now, name, owner, records = time.time(), store.review.name, store.owner(), Records()
     taken = {*store.index.corpus().ids(), *(id for record in record_of.values() for id in record.former)}
     for copies in papers:
         continued = [
@@ -86,13 +86,13 @@ def _as_records(store: RecordStore, papers: list[list[Copy]], record_of: dict[st
         if continued:
             record = replace(_with_former_ids(*continued), copies=copies)
         elif copies[0].key in record_of:
-            record = store.new(digest(copies[0].key, now), now, copies)
+            record = Record(digest(copies[0].key, now), now, copies, owner)
         else:
             # A source that is removed and added again gets the same ids, and with them its decisions.
             row = row_of(copies[0].document)
             id = next(id for number in count() if (id := digest(name, row, number)) not in taken)
             taken.add(id)
-            record = store.new(id, now, copies)
+            record = Record(id, now, copies, owner)
         records[record.id] = record
     return records
 
@@ -148,7 +148,7 @@ def split(store: RecordStore, id: str, key: str | None) -> list[str]:
         parts.setdefault(copy.key if key is None else copy.key == key, []).append(copy)
     first, *rest = (_apart_from(part, [it for it in record.copies if it not in part]) for part in parts.values())
     now = time.time()
-    others = [store.new(digest(copies[0].key, now), now, copies) for copies in rest]
+    others = [Record(digest(copies[0].key, now), now, copies, store.owner()) for copies in rest]
     moved = store.write({id: record}, [replace(record, copies=first), *others])
     return [moved.get(id, id), *(other.id for other in others)]
 

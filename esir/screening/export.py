@@ -27,7 +27,7 @@ from esir.references.record import Record, digest
 from esir.review.standing import Standing
 from esir.screening.decision_import import DecisionImport, listed
 from esir.screening.policy import ScreeningPolicy
-from esir.screening.reference_files import RECORD_COLUMN, SOURCE_COLUMN, read_files
+from esir.screening.reference_files import RECORD_COLUMN, SOURCE_COLUMN, as_references
 from esir.screening.sources import ExportMatcher
 
 GROUPS = ("included", "conflict", "maybe", "excluded", "unscreened")
@@ -107,7 +107,7 @@ def check_overwrite(policy: ScreeningPolicy, reviewer: str, path: FilePath) -> N
     if not any(RECORD_COLUMN in document.metadata for document in documents):
         return
     records = policy.store.records()
-    record_id_of, references = ExportMatcher(records), read_files(target)
+    record_id_of, references = ExportMatcher(records), list(as_references(target, documents))
     rows = [(record_id_of(it), it, document.metadata) for it, document in zip(references, documents, strict=True)]
     edited = [
         (id, it) for id, it, row in rows if id and as_text(row.get(CHECK_COLUMN)) != _row_checksum(records[id], row)

@@ -226,9 +226,7 @@ class Screening(ScreeningDecisions):
         return f"Screening({self.index.location!r}, name={self.review.name!r})"
 
     def _lookup(self) -> RecordLookup:
-        return self.review.corpus().memo(
-            (RecordLookup, self.review.id), lambda: RecordLookup(self._store.records().values())
-        )
+        return self.review.corpus().memo((RecordLookup, self.review.id), lambda: RecordLookup(self._store.scan()))
 
     def _migrate(self, owners: dict[str, str]) -> None:
         # Version 1 is read as it is where nothing can be written.

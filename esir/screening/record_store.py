@@ -47,9 +47,13 @@ class RecordStore:
         counted = self.review.corpus() if corpus is None else corpus
         return counted.memo((Inventory, self.review.id), lambda: self._take_inventory(counted))
 
+    def scan(self) -> Iterator[Record]:
+        """The review's records, one at a time."""
+        return (record for _, record in self._unpacked(self.review.corpus().scan()) if record)
+
     def records(self) -> Records:
         """All of them, by id."""
-        return {id: record for id, record in self._unpacked(self.review.corpus().scan()) if record}
+        return {record.id: record for record in self.scan()}
 
     def record(self, id: str) -> Record:
         """One of them."""
@@ -58,9 +62,9 @@ class RecordStore:
                 return record
         raise UnknownDocumentError(f"the review has no record with the id {id!r:.80}.")
 
-    def new(self, id: str, arrived: float, copies: list[Copy]) -> Record:
-        """A record of this review alone."""
-        return Record(id, arrived, copies, {self.review.id: self.review.name or ""})
+    def owner(self) -> dict[str, str]:
+        """The `Record.reviews` of a record that is this review's alone."""
+        return {self.review.id: self.review.name or ""}
 
     def write(self, before: Mapping[str, Record], after: Iterable[Record]) -> dict[str, str]:
         """Replace some records by others, under `index.exclusive()`. Returns the new id of each that lost its own."""
@@ -74,8 +78,8 @@ class RecordStore:
             if others := {key: name for key, name in (old.reviews or {}).items() if not self._is_ours(key, name, live)}:
                 written.append(replace(old, reviews=others))
                 if record := changed.pop(id, None):
-                    own = self.new(digest(self.review.id, id), record.arrived, record.copies)
-                    changed[own.id] = replace(own, former=[*record.former, id])
+                    own_id = digest(self.review.id, id)
+                    changed[own_id] = Record(own_id, record.arrived, record.copies, self.owner(), [*record.former, id])
             elif id not in remaining:
                 gone.append(id)
         if written or changed:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date as Date
 from pathlib import Path
@@ -52,23 +52,30 @@ def read_files(
     paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
     references: list[Reference] = []
     labelled, day = False, checked_date(date)
-    for resolved, path in {existing_path(path).resolve(): path for path in paths}.items():
+    for path in {existing_path(path).resolve(): path for path in paths}.values():
         documents = list(map(decisions.with_own_columns, read_references(path, **columns)))
         column = decisions.decision_column(documents, labels) if labels else None
         labelled |= bool(column)
-        copies = list(map(_without_own_columns, documents))
-        rows = list(map(row_of, copies))
-        # Two databases may agree on every row of a small search, but not on the names of their fields.
-        content = digest(*sorted(rows), *sorted({name for copy in copies for name in copy.metadata}))
-        name = Path(path).name.encode(errors="replace").decode()
-        source = Source(content, name, database.strip(), day, digest(resolved))
-        for number, (document, row, copy) in enumerate(zip(documents, rows, copies, strict=True), 1):
-            votes, note = decisions.read_votes(document.metadata, f"{path}, record {number}", column)
-            record, sources = (as_text(document.metadata.get(name)) for name in (RECORD_COLUMN, SOURCE_COLUMN))
-            references.append(Reference(source, row, copy, votes, note, (record, sources)))
+        references += as_references(path, documents, column, database.strip(), day)
     if labels and not labelled:
         raise decisions.missing_column([it.document for it in references], labels, ", ".join(map(str, paths)))
     return references
+
+
+def as_references(
+    path: FilePath, documents: Sequence[Document], column: str | None = None, database: str = "", day: str = ""
+) -> Iterator[Reference]:
+    """The documents of one file, each with its source and with the decisions that `read_votes` finds in it."""
+    copies = list(map(_without_own_columns, documents))
+    rows = list(map(row_of, copies))
+    # Two databases may agree on every row of a small search, but not on the names of their fields.
+    content = digest(*sorted(rows), *sorted({name for copy in copies for name in copy.metadata}))
+    name = Path(path).name.encode(errors="replace").decode()
+    source = Source(content, name, database, day, digest(existing_path(path).resolve()))
+    for number, (document, row, copy) in enumerate(zip(documents, rows, copies, strict=True), 1):
+        votes, note = decisions.read_votes(document.metadata, f"{path}, record {number}", column)
+        record, sources = (as_text(document.metadata.get(name)) for name in (RECORD_COLUMN, SOURCE_COLUMN))
+        yield Reference(source, row, copy, votes, note, (record, sources))
 
 
 def checked_date(date: str | Date) -> str:

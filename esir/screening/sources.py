@@ -119,7 +119,7 @@ def identify_forgotten(store: RecordStore, references: Sequence[Reference]) -> N
     titled = [references[at] for at in known_by_title_alone([it.document for it in references], index.forgotten)]
     if not titled:
         return
-    copies = {copy.key: copy for record in store.records().values() for copy in record.copies}
+    copies = {copy.key: copy for record in store.scan() for copy in record.copies}
     files = (list(rows) for _, rows in groupby(references, lambda it: it.source))
     old = {rows[0].source for rows in files if not _known_source(rows, copies)[0].place}
     held = {_text_digest(copy.document) for copy in copies.values()}
