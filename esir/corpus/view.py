@@ -9,6 +9,7 @@ import numpy as np
 
 from esir import limits, weighting
 from esir.backends.protocol import (
+    Backend,
     EngineScored,
     EngineSnapshot,
     Estimating,
@@ -27,6 +28,7 @@ from esir.text.display import surface_words, typed_numbers
 from esir.text.protocol import Analyzer
 
 if TYPE_CHECKING:
+    from esir.corpus.derived import Arrays
     from esir.dense import Encoder
 
 T = TypeVar("T")
@@ -65,6 +67,7 @@ class Corpus:
     known: set[str] = field(default_factory=set)
     """Ids that were seen to be in this revision, which saves asking the back end about them again."""
     _memo: Memo = field(default_factory=Memo)
+    _backend: Backend | None = None
 
     def __len__(self) -> int:
         return self.snapshot.statistics.documents
@@ -119,6 +122,22 @@ class Corpus:
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something once for this filter. Any write discards it, so nothing outlives `forget`."""
         return self._memo.get((key, self.where, self.visible), build)
+
+    def saved(self, key: str, build: "Callable[[], Arrays]") -> "Arrays":
+        """Arrays that `build` derives from the documents that pass the filter. Later processes find them on disk.
+
+        The key must name all else that they depend on. A write outdates them, and `forget` and `drop` erase them.
+        """
+        from esir.corpus import derived
+
+        # An attached index can change without a new revision, and its documents are not esir's to copy.
+        if self._backend is None or self._backend.kind == "attached" or len(self) < derived.FEWEST_DOCUMENTS:
+            return build()
+        # A filter is known by its documents, since query DSL can match others tomorrow.
+        ids = self.ids() if self.where else None
+        if ids is not None and len(ids) < derived.FEWEST_DOCUMENTS:
+            return build()
+        return derived.saved_or_built(self._backend, self.revision, (key, ids), build)
 
     def query(self, text: str | Dsl, scheme: str | None = None, mode: str = "terms") -> Query:
         """Analyse and weight what a person typed, or the words that their own query DSL looks for."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from esir.backends.home import remove_derived
 from esir.backends.protocol import Backend
 from esir.backends.writing import Erasure, Writable
 from esir.corpus import Corpus
@@ -17,7 +18,9 @@ from esir.references.forgetting import Resolved, resolve
 
 _SAVED_EARLIER = "exports, reports and run files that were saved earlier, and the source files"
 _TYPED = "what people typed: notes on other documents, and reviews' names, queries, ranges and query DSL"
-_OTHER_JOURNALS = "journals on other machines, in another ESIR_HOME, or attached by another URL (run forget there too)"
+_OTHER_JOURNALS = (
+    "journals and saved features on other machines, in another ESIR_HOME, or under another URL (run forget there too)"
+)
 _ATTACHED = (
     "the attached index's own files, which esir never changes",
     "queries in the engine's logs, and in OpenSearch's Query Insights (top_queries-*)",
@@ -105,6 +108,7 @@ def _forget_documents(
         )
     else:
         found, erasure = Resolved(names, [], names), Erasure([], False, _ATTACHED)
+    cleaned = remove_derived(backend.journal_path)
     traced = {id for journal in journals for id in erasing.mentioned(journal, found.not_found)}
     values = {
         (key, text) for it in documents.values() for key in it.metadata for text in filter_values(it.metadata[key])
@@ -124,7 +128,7 @@ def _forget_documents(
         marks=marks,
         history=entries,
         reviews=0,
-        purged=erasure.purged,
+        purged=erasure.purged and cleaned,
         out_of_reach=(*erasure.out_of_reach, _SAVED_EARLIER, _TYPED, *priors),
         unknown=tuple(id for id in found.not_found if id not in traced),
     )

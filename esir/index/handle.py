@@ -323,14 +323,17 @@ class Index:
 
         `keep_reviews` removes only the documents: the index stays, empty, with its journal and its tombstones.
         """
+        from esir.backends.home import remove_derived
+
         writable = self._writable("drop")
         if keep_reviews:
             self._live.release()
             writable.clear()
-            return
-        self._journals.journal.check_version()
-        writable.drop()
-        self.close()
+        else:
+            self._journals.journal.check_version()
+            writable.drop()
+            self.close()
+        remove_derived(self._backend.journal_path)
 
     def close(self) -> None:
         """Release files and connections. A client of the user's own stays open."""

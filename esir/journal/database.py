@@ -9,6 +9,7 @@ from threading import RLock, local
 from typing import Any
 from weakref import WeakValueDictionary
 
+from esir.backends.home import make_folder
 from esir.errors import EsirError, InputError, StorageError, require_version
 from esir.journal import schema
 
@@ -169,8 +170,7 @@ def _create_file(path: Path) -> None:
     """Put a whole journal in place, so that an empty file always means damage. Only its owner can read it."""
     from filelock import FileLock
 
-    for folder in (path.parent.parent, path.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = path.with_name(f"{path.name}-new")
     with FileLock(path.with_name(f"{path.name}-lock"), timeout=_WAIT_SECONDS, mode=0o600):
         if not path.exists():

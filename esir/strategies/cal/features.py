@@ -4,10 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from typing import Protocol
+from unicodedata import unidata_version
 
 import numpy as np
+import orjson
+import Stemmer
 from scipy import sparse
 
+from esir.corpus.derived import Arrays
 from esir.records import Document
 from esir.records.counts import Ints, offsets
 from esir.strategies.cal.phrase_counts import (
@@ -25,6 +29,8 @@ from esir.strategies.cal.words import KEY_BYTES, Keys, WordKeys, batches, words
 from esir.strategies.matrices import Matrix, unit_rows
 from esir.threads import threaded
 
+VERSION = f"1 {Stemmer.version()} {unidata_version}"
+"""Identifies what `fit` gives, which is saved between processes. Raise the first number with any change to that."""
 _IDF_POWER = 1.5
 _SPELLING_SHARE = 0.05  # of a vector's squared length
 _FASTREAD_TERMS = 4_000
@@ -32,7 +38,7 @@ _RANGES = 128
 
 
 class Space(Protocol):
-    """A way to turn documents into vectors, fitted to one pool of them."""
+    """A way to turn documents into vectors. It is made from the arrays that `fit` gives for one pool of them."""
 
     ids: list[str]
     matrix: Matrix
@@ -51,39 +57,49 @@ class PhraseSpace:
     Stop words and numbers stay: "was randomised" and "95" tell what kind of study a record reports.
     """
 
-    def __init__(self, documents: Iterable[Document], language: str) -> None:
+    def __init__(self, fitted: Arrays, language: str) -> None:
         self._language = language
-        self.ids: list[str] = []
-        counted = self._count(_noting_ids(documents, self.ids))
-        self._columns = KeyColumns(*_shared_features(counted))
-        df = self._columns.df
-        self._idf = ((1 + np.log((1 + len(self.ids)) / (1 + df))) ** _IDF_POWER).astype(np.float32)
-        self.matrix = self._matrix(counted, int(df.sum()))
+        self.ids: list[str] = _unpacked_json(fitted["ids"])
+        self._weigher = _Weigher(fitted["keys"], fitted["df"], len(self.ids))
+        self.matrix = _matrix(fitted, len(self._weigher.columns))
 
-    def embed(self, documents: Sequence[Document]) -> Matrix:
-        return sparse.vstack(list(map(self._weigh, self._count(documents))), "csr")
-
-    def phrases(self, document: Document) -> dict[int, str]:
-        spelled, (stems, _) = words(document.content), PhraseCounter(self._language).stems([document.content])
-        columns = self._columns.find(np.concatenate([stems, pair_keys(stems)]))
-        phrases = [*spelled, *map(" ".join, pairwise(spelled))]
-        return {column: phrase for column, phrase in zip(columns.tolist(), phrases, strict=True) if column >= 0}
-
-    def _count(self, documents: Iterable[Document]) -> list[Counts]:
-        return list(threaded(PhraseCounter(self._language).count, batches(documents, BATCH)))
-
-    def _matrix(self, counted: list[Counts], cells: int) -> Matrix:
-        """The batches' rows. The list is emptied as the matrix fills, so that both are never held in full."""
+    @staticmethod
+    def fit(documents: Iterable[Document], language: str) -> Arrays:
+        """The pool's ids, features and vectors."""
+        ids: list[str] = []
+        counted = _counted(_noting_ids(documents, ids), language)
+        keys, df = _shared_features(counted)
+        weigher, cells = _Weigher(keys, df, len(ids)), int(df.sum())
         values, columns, sizes, filled = np.empty(cells, np.float32), np.empty(cells, np.int32), [], 0
-        for part in threaded(self._weigh, (counted.pop(0) for _ in range(len(counted)))):
+        # The counts are let go as the matrix fills, so that both are never held in full.
+        for part in threaded(weigher.weigh, (counted.pop(0) for _ in range(len(counted)))):
             span, filled = slice(filled, filled + part.nnz), filled + part.nnz
             values[span], columns[span] = part.data, part.indices
             sizes.append(np.diff(part.indptr))
-        return sparse.csr_matrix((values, columns, offsets(np.concatenate(sizes))), (len(self.ids), len(self._columns)))
+        vectors = {"values": values, "columns": columns, "indptr": offsets(np.concatenate(sizes))}
+        return {"ids": _packed_json(ids), "keys": keys, "df": df.astype(np.int32), **vectors}
 
-    def _weigh(self, counts: Counts) -> Matrix:
+    def embed(self, documents: Sequence[Document]) -> Matrix:
+        return sparse.vstack(list(map(self._weigher.weigh, _counted(documents, self._language))), "csr")
+
+    def phrases(self, document: Document) -> dict[int, str]:
+        spelled, (stems, _) = words(document.content), PhraseCounter(self._language).stems([document.content])
+        columns = self._weigher.columns.find(np.concatenate([stems, pair_keys(stems)]))
+        phrases = [*spelled, *map(" ".join, pairwise(spelled))]
+        return {column: phrase for column, phrase in zip(columns.tolist(), phrases, strict=True) if column >= 0}
+
+
+class _Weigher:
+    """Turns counts into vectors, by the df of a pool's features."""
+
+    def __init__(self, keys: Keys, df: Ints, documents: int) -> None:
+        self.columns = KeyColumns(keys, df)
+        self._idf = ((1 + np.log((1 + documents) / (1 + self.columns.df))) ** _IDF_POWER).astype(np.float32)
+
+    def weigh(self, counts: Counts) -> Matrix:
+        """One row for each of the batch's documents."""
         keys, df = unpacked(counts.features)
-        columns = self._columns.find(keys)
+        columns = self.columns.find(keys)
         known = np.flatnonzero(columns >= 0)
         cells = np.flatnonzero((columns >= 0).repeat(df))
         columns, df, rows = columns[known], df[known], counts.rows.take(cells).astype(np.int32)
@@ -97,28 +113,36 @@ class PhraseSpace:
             squares = np.bincount(rows[span], weights[span] ** 2)
             weights[span] *= np.sqrt(share / np.where(squares > 0, squares, 1)).astype(np.float32).take(rows[span])
         part = sparse.csc_matrix((weights, rows, bounds), (counts.documents, len(known))).tocsr()
-        shape = (counts.documents, len(self._columns))
+        shape = (counts.documents, len(self.columns))
         return sparse.csr_matrix((part.data, columns.take(part.indices), part.indptr), shape)
 
 
 class WordSpace:
     """FASTREAD's vectors: the counts of the 4,000 words with the highest total tf-idf, at length 1."""
 
-    def __init__(self, documents: Iterable[Document], language: str) -> None:
+    def __init__(self, fitted: Arrays) -> None:
+        self.ids: list[str] = _unpacked_json(fitted["ids"])
+        self._column = {word: at for at, word in enumerate(_unpacked_json(fitted["words"]))}
+        self.matrix = _matrix(fitted, len(self._column) + 1)
+
+    @staticmethod
+    def fit(documents: Iterable[Document], language: str) -> Arrays:
+        """The pool's ids, words and vectors."""
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-        self.ids: list[str] = []
+        ids: list[str] = []
         stop_words = ENGLISH_STOP_WORDS if language == "english" else frozenset()
         column: dict[str, int] = defaultdict(count().__next__)
-        tf = _word_counts(_noting_ids(documents, self.ids), column.__getitem__)
-        tf.resize(len(self.ids), len(column) + 1)
+        tf = _word_counts(_noting_ids(documents, ids), column.__getitem__)
+        tf.resize(len(ids), len(column) + 1)
         df = np.bincount(tf.indices, minlength=tf.shape[1])
-        rarity = 1 + np.log(max(len(self.ids), 1) / np.maximum(df, 1))
+        rarity = 1 + np.log(max(len(ids), 1) / np.maximum(df, 1))
         total = (np.bincount(tf.indices, tf.data, tf.shape[1]) * rarity).tolist()
         kept = sorted(column.keys() - stop_words, key=lambda word: (-total[column[word]], word))[:_FASTREAD_TERMS]
-        self._column = {word: at for at, word in enumerate(kept)}
         # The last column is empty, so that a pool with no words still has one.
-        self.matrix = unit_rows(tf[:, [*map(column.get, kept), len(column)]].sorted_indices())
+        matrix = unit_rows(tf[:, [*map(column.get, kept), len(column)]].sorted_indices())
+        vectors = {"values": matrix.data, "columns": matrix.indices, "indptr": matrix.indptr}
+        return {"ids": _packed_json(ids), "words": _packed_json(kept), **vectors}
 
     def embed(self, documents: Sequence[Document]) -> Matrix:
         tf = _word_counts(documents, lambda word: self._column.get(word, -1))
@@ -127,6 +151,29 @@ class WordSpace:
 
     def phrases(self, document: Document) -> dict[int, str]:
         return {self._column[word]: word for word in words(document.content) if word in self._column}
+
+
+def ids_of(fitted: Arrays) -> list[str]:
+    """The ids of the documents that a space was fitted to."""
+    return _unpacked_json(fitted["ids"])
+
+
+def _packed_json(strings: list[str]) -> Ints:
+    return np.frombuffer(orjson.dumps(strings), np.uint8)
+
+
+def _unpacked_json(packed: Ints) -> list[str]:
+    strings: list[str] = orjson.loads(packed.data)
+    return strings
+
+
+def _matrix(fitted: Arrays, width: int) -> Matrix:
+    cells = fitted["values"], fitted["columns"], fitted["indptr"]
+    return sparse.csr_matrix(cells, (len(fitted["indptr"]) - 1, width))
+
+
+def _counted(documents: Iterable[Document], language: str) -> list[Counts]:
+    return list(threaded(PhraseCounter(language).count, batches(documents, BATCH)))
 
 
 def _noting_ids(documents: Iterable[Document], ids: list[str]) -> Iterator[Document]:

@@ -13,10 +13,11 @@ import numpy as np
 from cachetools import LRUCache
 
 from esir.corpus import Corpus
+from esir.corpus.derived import Arrays
 from esir.errors import InputError
 from esir.records import Hits, Judgments, Query, Scope
 from esir.records.labelled import LabelledDocuments
-from esir.strategies.cal.features import PhraseSpace, WordSpace
+from esir.strategies.cal.features import VERSION, PhraseSpace, WordSpace, ids_of
 from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, svm, undersampled
 from esir.strategies.cal.order import Order, classified, from_query, hedged, with_blanks_placed, with_meaning
 from esir.strategies.cal.pool import ScreeningPool
@@ -166,8 +167,13 @@ class Cal(_ActiveLearning):
     """Train a second time, with only the negatives that lie farthest from the boundary."""
 
     def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool:
-        space = PhraseSpace(corpus.scan(), language)
-        return ScreeningPool(space, corpus.embeddings(space.ids) if corpus.has_dense and space.ids else None)
+        def fit() -> Arrays:
+            fitted = PhraseSpace.fit(corpus.scan(), language)
+            ids = ids_of(fitted) if corpus.has_dense else []
+            return {**fitted, "embeddings": corpus.embeddings(ids)} if ids else fitted
+
+        fitted = corpus.saved(f"{self.name} {VERSION} {language}", fit)
+        return ScreeningPool(PhraseSpace(fitted, language), fitted.get("embeddings"))
 
     def _labels(self, pool: ScreeningPool, judgments: Judgments) -> Labels:
         labels = Labels.of(pool, judgments)
@@ -194,7 +200,8 @@ class Fastread(_ActiveLearning):
     stable: int = 10
 
     def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool:
-        return ScreeningPool(WordSpace(corpus.scan(), language))
+        fitted = corpus.saved(f"{self.name} {VERSION} {language}", lambda: WordSpace.fit(corpus.scan(), language))
+        return ScreeningPool(WordSpace(fitted))
 
     def _classify(self, pool: ScreeningPool, examples: TrainingSet, labels: Labels) -> Order:
         if labels.found >= self.stable:

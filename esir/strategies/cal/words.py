@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from more_itertools import constrained_batches
 from numpy.typing import NDArray
-from scipy import sparse
 
 from esir.limits import TERM_CHARACTERS
 from esir.records import Document
-from esir.records.counts import Ints, offsets
+from esir.records.counts import Ints, gather_runs, offsets
 from esir.records.document import characters
 from esir.text.chunks import split_chunks
 from esir.text.folding import INNER_AS_SPACES, UNSPACED, Folding, strip_accents
@@ -40,24 +40,18 @@ def words(text: str) -> list[str]:
     return [bare for word in folded.split() if (bare := strip_accents(word[:TERM_CHARACTERS]))]
 
 
-class WordKeys(dict[str, bytes]):
+class WordKeys:
     """Turns texts into the 64-bit keys of their words. `keys_of` gives a word's keys, packed, and is asked once."""
 
     def __init__(self, keys_of: Callable[[str], bytes]) -> None:
-        self._keys_of = keys_of
         self._lock = ForkSafeLock()
-
-    def __missing__(self, chunk: str) -> bytes:
-        packed = self[chunk] = b"".join(map(self._keys_of, words(chunk)))
-        return packed
+        self._packed = cache(lambda chunk: b"".join(map(keys_of, words(chunk))))
 
     def of(self, texts: Sequence[str]) -> tuple[Keys, Ints]:
         """All keys in their order, and the bounds between the texts. Threads may call it at once."""
         listed, which, bounds = split_chunks(texts, _ASCII_FOLDING)
         with self._lock:
-            packed = list(map(self.__getitem__, listed))
+            packed = list(map(self._packed, listed))
         sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // KEY_BYTES
-        keys = np.frombuffer(b"".join(packed), "<u8")
-        # A row of this matrix holds the keys of one distinct chunk, so picking rows lays out the texts.
-        laid = sparse.csr_matrix((keys, np.zeros(len(keys), np.int32), offsets(sizes)), (len(sizes), 1))[which]
-        return laid.data.astype(np.uint64, copy=False), laid.indptr[bounds]
+        starts, places = gather_runs(offsets(sizes), which)
+        return np.frombuffer(b"".join(packed), "<u8")[places], starts[bounds]

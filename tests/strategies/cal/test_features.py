@@ -21,6 +21,14 @@ WORDS = ["a", "trial", "trials", "randomised", "randomises", "95", "immunohistoc
 texts = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
 
 
+def phrase_space(documents):
+    return PhraseSpace(PhraseSpace.fit(documents, "english"), "english")
+
+
+def word_space(documents):
+    return WordSpace(WordSpace.fit(documents, "english"))
+
+
 def plain_features(document):
     title, text = (list(map(STEM, part.split())) for part in (document.title, document.text))
     padded = [f" {word} ".encode() for word in document.title.split()]
@@ -50,22 +58,22 @@ def test_phrase_vectors_are_the_plain_ones_however_they_are_batched(pairs, chara
     documents = [Document(str(at), text, title) for at, (title, text) in enumerate(pairs)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(words, "_BATCH_CHARACTERS", characters)
-        space = PhraseSpace(documents, "english")
+        space = phrase_space(documents)
     for matrix in (space.matrix, space.embed(documents)):
         np.testing.assert_allclose((matrix @ space.matrix.T).toarray(), plain_products(documents), atol=1e-5)
 
 
-@pytest.mark.parametrize("space", [PhraseSpace, WordSpace])
+@pytest.mark.parametrize("space", [phrase_space, word_space])
 def test_the_order_of_documents_changes_no_bit(space, sample_posts, monkeypatch):
     monkeypatch.setattr(words, "_BATCH_CHARACTERS", 20_000)
-    forwards, backwards = space(sample_posts, "english").matrix, space(sample_posts[::-1], "english").matrix[::-1]
+    forwards, backwards = space(sample_posts).matrix, space(sample_posts[::-1]).matrix[::-1]
     assert forwards.indices.tolist() == backwards.indices.tolist()
     assert forwards.data.tolist() == backwards.data.tolist()
 
 
 def test_full_batches_and_large_counts_fit_their_bits():
     documents = [Document(str(at), "trial " * 300 if at == BATCH - 1 else "trial") for at in range(2 * BATCH + 9)]
-    matrix = PhraseSpace(documents, "english").matrix
+    matrix = phrase_space(documents).matrix
     np.testing.assert_allclose(matrix.toarray(), np.full((2 * BATCH + 9, 1), math.sqrt(0.95)), rtol=1e-6)
 
 

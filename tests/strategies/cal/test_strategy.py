@@ -71,7 +71,7 @@ def test_undersampling_keeps_the_negatives_farthest_from_the_boundary():
 
 
 def test_presumptive_negatives_are_unlabelled_seeded_and_fresh_each_round(sample_posts):
-    pool = ScreeningPool(PhraseSpace(sample_posts, "english"))
+    pool = ScreeningPool(PhraseSpace(PhraseSpace.fit(sample_posts, "english"), "english"))
 
     def drawn(labelled, seed):
         judgments = Judgments({post.id: True for post in sample_posts[:labelled]})
