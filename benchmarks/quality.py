@@ -2,15 +2,13 @@
 
 python -m benchmarks.quality [--rows bm25,tuned,auto] [--collections med,ambiguous,reviews,FOLDER] [--wrong 0.15]
 
-`ambiguous` is measured by the share of pages 2 to 4 that is relevant. `reviews` is the screening data as one
-collection. A folder is any collection in BEIR's layout.
+Ambiguous words are measured by the share of pages 2 to 4 that is relevant. A folder is any collection in BEIR's layout.
 """
 
 import argparse
-import csv
 import random
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -21,34 +19,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import esir
-from benchmarks import harness, peers
+from benchmarks import harness, judged, peers
 from esir.dense import load_encoder
 from esir.evaluation.metrics import Graded
 from esir.evaluation.significance import paired_p_value
 from esir.evaluation.simulation import Plan, Session
 from esir.evaluation.truth import Grades
-from esir.formats import read, read_qrels, read_topics
 from esir.records import Document, Hits, Topic
 
-COLLECTIONS = ("newsgroups", "cranfield", "med", "cacm", "nfcorpus", "scifact", "lisa")
+COLLECTIONS = judged.STANDARD
 PEER = "tuned"
 PLAN = Plan()
 MARGIN = 0.005  # a smaller difference from the peer is a tie
-
-# Model-written from the subjects of the reviews.
-REVIEW_QUERIES = {
-    "Abdellatif": "software analytics to support software practice",
-    "Cohen_ACEInhibitors": "trials of ACE inhibitors",
-    "Cohen_Antihistamines": "trials of antihistamines for allergic rhinitis or urticaria",
-    "Cohen_BetaBlockers": "trials of beta blockers",
-    "Cohen_Estrogens": "estrogen for menopausal symptoms and bone density",
-    "Cohen_Opiods": "long-acting opioids for chronic non-cancer pain",
-    "Cohen_ProtonPumpInhibitors": "trials that compare proton pump inhibitors",
-    "Cohen_Triptans": "trials that compare triptans for migraine",
-    "Kitchenham": "systematic literature reviews in software engineering",
-    "Radjenovic": "software fault prediction metrics",
-    "Wahono": "software defect prediction methods",
-}
 
 Scores = dict[str, float]
 
@@ -67,38 +49,15 @@ class Bench:
     depth: int = PLAN.depth
 
     @cached_property
-    def folder(self) -> Path:
-        if self.name in ("newsgroups", "ambiguous"):
-            return harness.unpacked("20_newsgroups")
-        if self.name == "reviews":
-            return harness.unpacked("screening")
-        if self.name not in COLLECTIONS:
-            return Path(self.name)
-        return harness.unpacked("narrow-collections" if self.name in ("scifact", "lisa") else "collections") / self.name
+    def collection(self) -> judged.Collection:
+        return judged.load(self.name)
 
-    def documents(self) -> Iterator[Document]:
-        if self.name != "reviews":
-            yield from read(self.folder)
-            return
-        for review in REVIEW_QUERIES:
-            with (self.folder / f"{review}.csv").open(encoding="utf-8", newline="") as file:
-                for row in csv.DictReader(file):
-                    label = {"label": review if row["included"] == "1" else "excluded"}
-                    yield Document(f"{review}/{row['id']}", row["abstract"], row["title"], label)
+    def documents(self) -> list[Document]:
+        return self.collection.documents
 
     @cached_property
     def truth(self) -> tuple[list[Topic], Grades]:
-        if self.name == "reviews":
-            topics = [Topic(review, query, label=review) for review, query in REVIEW_QUERIES.items()]
-        elif self.name in ("newsgroups", "ambiguous"):
-            topics = read_topics(harness.DATA / f"{self.name}-topics.tsv")
-        else:
-            qrels = read_qrels(self.folder)
-            return [topic for topic in read_topics(self.folder) if topic.id in qrels], qrels
-        groups: dict[str, dict[str, int]] = {}
-        for document in self.documents():
-            groups.setdefault(document.metadata["label"], {})[document.id] = 1
-        return topics, {topic.id: groups[topic.label] for topic in topics}
+        return self.collection.topics, self.collection.qrels
 
     @cached_property
     def peer(self) -> peers.Peer:
@@ -113,9 +72,9 @@ class Bench:
     @cached_property
     def dense(self) -> "esir.Index":
         """The vectors are kept between runs, because encoding takes minutes."""
-        documents = list(self.documents())
+        documents = self.documents()
         ids = [document.id for document in documents]
-        path = harness.CACHE / "vectors" / f"{self.folder.name.removeprefix('20_')}.npz"
+        path = harness.CACHE / "vectors" / f"{self.collection.corpus}.npz"
         if not path.exists() or np.load(path)["ids"].tolist() != ids:
             path.parent.mkdir(parents=True, exist_ok=True)
             np.savez(path, ids=ids, vectors=load_encoder().encode([document.content for document in documents]))
@@ -147,7 +106,7 @@ class PeerSession:
 
 def scored(bench: Bench, run: Callable[[Topic, Mapping[str, int]], list[str]]) -> Scores:
     def measure(ids: list[str], grades: Mapping[str, int]) -> float:
-        if bench.name == "ambiguous":
+        if bench.name in judged.AMBIGUOUS:
             return sum(id in grades for id in ids[PLAN.page : 4 * PLAN.page]) / (3 * PLAN.page)
         return Graded.of(ids[: bench.depth], grades).measure("AP")
 
@@ -166,7 +125,7 @@ def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
                 shown += page
         if all(id in shown for id, grade in grades.items() if grade >= 1):
             return shown  # the rest cannot change the measure
-        rest = PLAN.page if bench.name == "ambiguous" else bench.depth - len(shown)
+        rest = PLAN.page if bench.name in judged.AMBIGUOUS else bench.depth - len(shown)
         return shown + session.ranking(rest, unjudged=True).ids
 
     return scored(bench, run)
@@ -246,7 +205,7 @@ def duel_table(results: dict[str, dict[str, Scores]], rows: list[str], collectio
 
 
 def main() -> None:
-    known = (*COLLECTIONS, "ambiguous", "reviews")
+    known = (*judged.FITTED, *judged.HELD_OUT)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", default=",".join(ROWS), help="default: %(default)s")
     parser.add_argument("--collections", default=",".join(known), help="default: %(default)s")

@@ -1,6 +1,7 @@
-"""Get the NLTK corpora behind the word lists and the probing benchmark: python -m scripts.nltk_corpora"""
+"""Get the NLTK corpora behind the word lists and the benchmarks: python -m scripts.nltk_corpora"""
 
 import asyncio
+import shutil
 import sys
 import tempfile
 from pathlib import Path, PurePosixPath
@@ -9,18 +10,19 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 VERSION = "2022.05.27"
-_CORPORA = ("wordnet", "stopwords", "brown", "gutenberg")
-_ROOT = PurePosixPath("lib/nltk_data")
+_CORPORA = ("wordnet", "stopwords", "brown", "gutenberg", "reuters", "rte", "senseval")
+_ROOT = PurePosixPath("lib/nltk_data/corpora")
 
 
 def fetch_corpora() -> Path:
     """An NLTK data folder, taken from conda-forge's nltk_data unless the cache has it."""
     folder = user_cache_path("esir", ensure_exists=True) / f"nltk_data-{VERSION}"
     with FileLock(f"{folder}.lock"):
-        if not folder.exists():
+        if not all((folder / "corpora" / corpus).exists() for corpus in _CORPORA):
             print(f"Downloading NLTK's data (500 MB, once) to keep a part in {folder}", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 asyncio.run(_download(Path(scratch, "data")))
+                shutil.rmtree(folder, ignore_errors=True)
                 Path(scratch, "data").rename(folder)
     return folder
 
@@ -43,17 +45,16 @@ async def _download(folder: Path) -> None:
     # Installing it would unpack 3.5 GB, as hard links, which NLTK does not read.
     async for entry in archive.stream():
         name = PurePosixPath(entry.name)
-        if entry.is_file and any(name.parent == _ROOT / "corpora" / corpus for corpus in _CORPORA):
-            _write_private(folder, name.parent.name, name.name, await entry.read())
+        if entry.is_file and any(name.is_relative_to(_ROOT / corpus) for corpus in _CORPORA):
+            _write_private(folder, name.relative_to(_ROOT.parent), await entry.read())
 
 
-def _write_private(folder: Path, corpus: str, name: str, content: bytes) -> None:
+def _write_private(folder: Path, name: PurePosixPath, content: bytes) -> None:
     """NLTK reads only what no other account can write."""
-    parent = folder / "corpora" / corpus
-    for level in (folder, parent.parent, parent):
-        level.mkdir(mode=0o700, exist_ok=True)
-    (parent / name).touch(mode=0o600)
-    (parent / name).write_bytes(content)
+    for level in reversed(name.parents):
+        (folder / level).mkdir(mode=0o700, exist_ok=True)
+    (folder / name).touch(mode=0o600)
+    (folder / name).write_bytes(content)
 
 
 if __name__ == "__main__":
