@@ -16,13 +16,18 @@ _UNSEEN_DOCUMENTS = 100  # in a tiny index, even a word that one document holds 
 _NOISE = 1e-12  # what is left when equal pulls cancel
 
 
+def signed_pulls(weights: Floats, towards: float, away: float) -> Floats:
+    """Each document's part in towards · centroid(wanted) − away · centroid(unwanted). The unwanted weigh below 0."""
+    wanted, unwanted = np.maximum(weights, 0), np.maximum(-weights, 0)
+    parts: Floats = wanted * (towards / (wanted.sum() or 1)) - unwanted * (away / (unwanted.sum() or 1))
+    return parts
+
+
 def pulls(judgments: Judgments, towards: float, away: float) -> dict[str, float]:
-    """Each document's part in towards · centroid(relevant) − away · centroid(nonrelevant), in the order of the ids."""
-    found = {}
-    for ids, pull in ((judgments.relevant, towards), (judgments.nonrelevant, -away)):
-        total = sum(map(judgments.weight, ids)) or 1.0
-        found.update({id: pull * judgments.weight(id) / total for id in ids})
-    return dict(sorted(found.items()))
+    """The `signed_pulls` of the judged documents, in the order of their ids."""
+    ids = sorted(judgments.labels)
+    weights = np.array([judgments.weight(id) * (1 if judgments.labels[id] else -1) for id in ids], float)
+    return dict(zip(ids, signed_pulls(weights, towards, away).tolist(), strict=True))
 
 
 def tf_idf(vectors: Vectors, documents: int) -> Vectors:
@@ -61,13 +66,13 @@ def leading_columns(weights: Floats, count: int) -> Ints:
     """Where the `count` heaviest terms are that weigh more than nothing, heaviest first."""
     columns = contenders(weights, max(count, 1), above=_NOISE)
     # The terms are sorted, so a tie at the cut falls the same way on every back end.
-    return columns[np.argsort(-settle(weights[columns]), kind="stable")[:count]]
+    return columns[(-settle(weights[columns])).argsort(kind="stable")[:count]]
 
 
 def leading_terms(counts: TermCounts, weights: Floats, count: int) -> dict[str, float]:
     """The terms of the `leading_columns`, with their weights."""
     columns = leading_columns(weights, count)
-    return dict(zip(map(counts.terms.__getitem__, columns.tolist()), weights[columns].tolist(), strict=True))
+    return dict(zip(counts.terms_at(columns), weights[columns].tolist(), strict=True))
 
 
 def rocchio(
