@@ -31,22 +31,28 @@ ROWS = {
     "embedded": "`similar`, embedded",
     "dense": "`similar`, embedded, with dense vectors",
 }
+SHOWN = {
+    "hits": {"track_total_hits": False},
+    "total": {},
+    "highlights": {"highlight": {"fields": {"text": {}}}},
+}
 CLIENTS = 32
 
 
-def through(peer: Peer, name: str, **parameters: object) -> Finder:
+def through(peer: Peer, name: str, shown: str = "hits", **parameters: object) -> Finder:
     def find(id: str) -> list[str]:
-        return [hit["_id"] for hit in peer.search({name: {"fields": ["text"], "like": [{"_id": id}], **parameters}})]
+        body = {"query": {name: {"fields": ["text"], "like": [{"_id": id}], **parameters}}, **SHOWN[shown]}
+        return [hit["_id"] for hit in peer.connection.search(peer.name, body)["hits"]["hits"]]
 
     return find
 
 
-def on_a_cluster(peer: Peer, proxy: str) -> dict[str, Finder]:
+def on_a_cluster(peer: Peer, proxy: str, shown: str = "hits") -> dict[str, Finder]:
     attached = esir.attach(f"{peer.connection.url}/{peer.name}", text_fields="text")
     return {
-        "peer": through(peer, "more_like_this", **peers.TUNED),
+        "peer": through(peer, "more_like_this", shown, **peers.TUNED),
         "attached": lambda id: attached.similar(id).ids,
-        "proxy": through(Peer(Connection.from_url(proxy), peer.name), "relevance_feedback"),
+        "proxy": through(Peer(Connection.from_url(proxy), peer.name), "relevance_feedback", shown),
     }
 
 
@@ -82,24 +88,28 @@ def measure_quality(url: str, proxy: str, rows: list[str], collections: list[str
 def measure_speed(url: str, proxy: str, size: int, calls: int) -> None:
     """Every call has an example that no earlier call of that system had."""
     documents = list(esir.read(corpora.source(size)))
-    ids = [document.id for document in random.Random(0).sample(documents, 4 * calls)]
+    ids = [document.id for document in random.Random(0).sample(documents, 6 * calls)]
     with peers.peer_index(url, documents) as peer:
         finders, lines = on_a_cluster(peer, proxy), []
 
-        def in_turn(examples: list[str]) -> dict[str, float]:
-            streams = {row: map(find, examples) for row, find in finders.items()}
-            return harness.interleaved({row: stream.__next__ for row, stream in streams.items()}, len(examples))
-
-        first, _ = in_turn(ids[:1]), in_turn(ids[1:calls])
-        warm = in_turn(ids[calls : 2 * calls])
+        first, _ = in_turn(finders, ids[:1]), in_turn(finders, ids[1:calls])
+        warm = in_turn(finders, ids[calls : 2 * calls])
         for row, find in finders.items():
-            rate, slowest = under_load(find, ids[2 * calls :])
+            rate, slowest = under_load(find, ids[2 * calls : 4 * calls])
             times = map(harness.duration, (first[row], warm[row], slowest))
             lines.append(
                 [ROWS[row], next(times), next(times), f"{warm[row] / warm['peer']:.2f}", f"{rate:.0f}", *times]
             )
-    header = ["First call", "Warm", "Ratio", f"Calls a second, {CLIENTS} clients", "Their 95th percentile"]
-    print(harness.markdown([f"{len(documents):,} posts", *header], lines))
+        header = ["First call", "Warm", "Ratio", f"Calls a second, {CLIENTS} clients", "Their 95th percentile"]
+        print(harness.markdown([f"{len(documents):,} posts", *header], lines))
+        for shown, examples in (("total", ids[4 * calls : 5 * calls]), ("highlights", ids[5 * calls :])):
+            times = in_turn(on_a_cluster(peer, proxy, shown), examples)
+            print(f"With the {shown} on both sides, the proxy's ratio is {times['proxy'] / times['peer']:.2f}.")
+
+
+def in_turn(finders: dict[str, Finder], examples: list[str]) -> dict[str, float]:
+    streams = {row: map(find, examples) for row, find in finders.items()}
+    return harness.interleaved({row: stream.__next__ for row, stream in streams.items()}, len(examples))
 
 
 def under_load(find: Finder, ids: list[str]) -> tuple[float, float]:

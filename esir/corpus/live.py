@@ -1,7 +1,6 @@
 """An index's corpus, from one revision to the next."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 from esir.backends.protocol import Backend, Snapshot
@@ -34,11 +33,15 @@ class LiveCorpus:
         return self._backend.read(lambda snapshot: work(self._of(snapshot).within(scope)))
 
     def read_by_example(self, scope: Scope, work: Callable[[Corpus], T]) -> T:
-        """`read`, for work that an `example_finder` serves. That asks the engine afresh, so no check comes first."""
+        """`read`, for a search by example. An `example_finder` caches nothing, so it needs no check for writes."""
         held = (self._whole or self)._held
         if held is not None and held.example_finder is not None:
-            with suppress(EsirError):  # perhaps an alias has moved, or the mapping has changed
+            try:
                 return work(self._of(held.snapshot).within(scope))
+            except EsirError:
+                # The cause may be an alias that has moved, or a mapping that has changed.
+                if self._backend.snapshot() is held.snapshot:
+                    raise
         return self.read(scope, work)
 
     def release(self) -> None:

@@ -1,5 +1,6 @@
 """Writes feedback as query DSL, alone or added to a user's own query, which goes on deciding what matches."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +81,7 @@ def _terms_dsl(corpus: "Corpus", query: Query, scope: Scope, clauses: int) -> di
 def _groups(ids: Sequence[str]) -> Iterator[list[str]]:
     """The first documents get a clause each. Later ones share theirs, to leave room under the engine's limit."""
     yield from ([id] for id in ids[:_OWN_CLAUSES])
-    size = len(ids[_OWN_CLAUSES:]) // _SHARED_CLAUSES + 1
+    size = math.ceil(len(ids[_OWN_CLAUSES:]) / _SHARED_CLAUSES) or 1
     yield from (list(ids[at : at + size]) for at in range(_OWN_CLAUSES, len(ids), size))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,13 +38,13 @@ def decompressed(data: bytes, encoding: str) -> bytes:
     return plain
 
 
-def of_search(data: bytes, index: str | None, rewriter: Rewriter) -> Body:
+def of_search(data: bytes, index: str | None, rewriter: Rewriter, header: Collection[str] = ()) -> Body:
     """A `_search` or `_count`. What is not JSON is the engine's to read or refuse."""
     try:
         search = orjson.loads(data)
     except orjson.JSONDecodeError:
         return Body(data)
-    changed = rewriter.search(search, index)
+    changed = rewriter.search(search, index, header)
     return Body(data if changed == search else orjson.dumps(changed))
 
 
@@ -53,9 +54,9 @@ def of_searches(data: bytes, index: str | None, rewriter: Rewriter) -> Body:
     # OpenSearch passes over an empty first line, where Elasticsearch takes it for a header.
     first = 2 if not lines[0].strip() and len(lines) % 2 == 0 else 1
     for at in range(first, len(lines), 2):
+        named, header = _header(lines[at - 1])
         try:
-            named = _index_in(lines[at - 1])
-            lines[at] = of_search(lines[at], named or index, rewriter).data
+            lines[at] = of_search(lines[at], named or index, rewriter, header).data
         except EsirError as error:
             lines[at], errors[(at - first) // 2] = orjson.dumps(_NOTHING), error_body(error)
     return Body(b"\n".join(lines), errors)
@@ -84,10 +85,11 @@ def error_body(error: EsirError) -> dict[str, Any]:
     return {"error": {"root_cause": [cause], **cause}, "status": status}
 
 
-def _index_in(header: bytes) -> str | None:
+def _header(line: bytes) -> tuple[str | None, Collection[str]]:
+    """The index that a header of `_msearch` names, and all its options. The engine refuses one that is malformed."""
     try:
-        parsed = orjson.loads(header)
-        named = parsed.get("index", parsed.get("indices"))
-        return ",".join(named) if isinstance(named, list) else named and str(named)
+        header = orjson.loads(line)
+        named = header.get("index", header.get("indices"))
+        return ",".join(named) if isinstance(named, list) else named and str(named), header
     except (orjson.JSONDecodeError, AttributeError, TypeError):
-        return None
+        return None, ()

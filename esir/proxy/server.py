@@ -103,7 +103,7 @@ class Proxy:
             return await self._forward(request, headers, data)
         caller = {name.lower(): ", ".join(headers.getall(name)) for name in headers}
         by_score = request.query.get("sort", "_score").startswith("_score")
-        rewriter = Rewriter(partial(self._callers.attached, caller), self._replace_mlt and by_score)
+        rewriter = Rewriter(partial(self._callers.attached, caller), self._replace_mlt and by_score, request.query)
         rewrite = bodies.of_searches if endpoint == "msearch" else bodies.of_search
         try:
             body = await asyncio.get_running_loop().run_in_executor(self._threads, rewrite, plain, index, rewriter)
@@ -140,6 +140,8 @@ class Proxy:
             if errors and answer.ok:
                 back.popall("Content-Length", None)
                 return web.Response(body=bodies.with_errors(await answer.read(), dict(errors)), headers=back)
+            if answer.content.is_eof() and request.method != "HEAD":  # all of it has come, so it goes in one write
+                return web.Response(body=await answer.read(), status=answer.status, reason=answer.reason, headers=back)
             response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=back)
             await response.prepare(request)
             async for chunk in answer.content.iter_any():

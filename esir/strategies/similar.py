@@ -15,12 +15,12 @@ from esir.records.counts import Counted, Floats
 from esir.strategies.feedback import centroid, unit_cells
 from esir.weighting import unit
 
-_TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 50, 15, 150
+_TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 40, 15, 150
 _TF_POWER, _IDF_POWER = 0.9, 0.6  # a term's weight in the query; bm25 then multiplies by its idf once more
 _TYPED = 0.5  # the typed words' weight, where the examples together have 1
 _UNLIKE = 0.5
-_POOL = 30
-_POOL_WITH_UNLIKE = 100  # what is unwanted may fill the first thirty
+_POOL = 25
+_POOL_WITH_UNLIKE = 100  # what is unwanted may fill the usual pool
 _POOL_AMONG = 200
 _LEADERS = 5
 # What likeness to the examples and to the leaders can add, where the first search's best score is 1.
@@ -31,9 +31,15 @@ class Found(NamedTuple):
     """What a search by example found."""
 
     hits: Hits
-    terms: dict[str, float]
     lifts: dict[str, float]
-    """What re-ranking added to the first search's scores, on their scale."""
+    """What re-ranking added to each candidate's score."""
+    scale: float
+    """The first search's best score, which the hits' scores and the lifts are relative to."""
+
+    @property
+    def query(self) -> Query:
+        """The terms that were searched for."""
+        return self.hits.query or Query({})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -97,7 +103,7 @@ class Similar:
         ids = sorted(settled, key=lambda id: (-settled[id], id not in pool))[:k]
         hits = Hits.deferred(ids, map(settled.__getitem__, ids), reader.documents, exact=first.exact and nearest.exact)
         hits.query, hits.missing = Query(terms, "bm25", asked={}), tuple(sorted(reader.missing))
-        return Found(hits, terms, {id: lift * best for id, lift in lifts.items()})
+        return Found(hits, lifts, best)
 
     def _terms(self, examples: Sequence[Example], counted: Counted, pulls: Floats, query: Query) -> dict[str, float]:
         """The examples' strongest terms, as a vector of length 1, and the terms that the query came with."""

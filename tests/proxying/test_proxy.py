@@ -62,6 +62,50 @@ def test_the_clause_ranks_as_similar_does_and_the_engine_does_the_rest(posts_ind
     assert "<em>" in answer["hits"]["hits"][0]["highlight"]["body"][0]
 
 
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_short_page_that_is_fetched_by_id_is_that_of_the_whole_ranking(foreign, sample_posts, proxy, shards):
+    sources = {post.id: {"title": post.title, "body": post.text, **post.metadata} for post in sample_posts}
+    sources |= {f"copy{number}": sources["sci.space/60102"] for number in range(14)}  # they tie across a page's end
+    foreign.create({"title": TEXT, "body": TEXT, "label": KEYWORD}, sources, settings={"number_of_shards": shards})
+    like = clause(SPACE, fields=["title^2", "body"], boost=2)
+    medical = {"term": {"label": "sci.med"}}
+    with running_proxy(proxy.url) as front:
+
+        def search(query, parameters="", **more):
+            hits = post(f"{front}/{foreign.name}/_search{parameters}", {"query": query, **more}).json()["hits"]
+            scores = {hit["_id"]: hit["_score"] for hit in hits["hits"]}
+            return scores, hits.get("total"), b'"term":{"body"' not in proxy.requests[-1].body
+
+        for query in [
+            like,
+            clause("copy3"),
+            clause(SPACE, unlike={"_id": "sci.med/58001"}),
+            {"bool": {"must": [like], "filter": medical}},
+            {"bool": {"must": like, "must_not": medical}},
+        ]:
+            whole, total, by_id = search(query, size=40)
+            assert not by_id
+            for start, counted in [(0, True), (10, False), (20, True)]:
+                page, page_total, by_id = search(query, track_total_hits=counted, **{"from": start})
+                assert (by_id, page_total) == (True, total if counted else None)
+                assert list(page) == list(whole)[start : start + 10]
+                assert page == pytest.approx({id: whole[id] for id in page}, rel=1e-5)
+
+        for query, parameters, more in [
+            (like, "?size=40", {}),
+            (like, "?search_type=dfs_query_then_fetch", {}),
+            (like, "", {"post_filter": medical}),
+            (like, "", {"highlight": {"fields": {"body": {}}}}),
+            (like, "", {"sort": ["label"]}),
+            ({"bool": {"must": [like, medical]}}, "", {}),
+            ({"bool": {"must": like, "should": medical}}, "", {}),
+            ({"function_score": {"query": like, "random_score": {}}}, "", {}),
+            (clause(SPACE, minimum_should_match="20%"), "", {}),
+        ]:
+            assert not search(query, parameters, **more)[2]
+        assert search(clause(["unheardof"]))[:2] == ({}, {"value": 0, "relation": "eq"})
+
+
 def test_each_parameter_means_what_it_does_in_more_like_this(foreign, search):
     foreign.of_texts(TEAS)
     other = foreign.beside("other").of_texts({"9": "brick"})

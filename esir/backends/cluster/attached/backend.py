@@ -131,9 +131,7 @@ class AttachedBackend:
         target, layout = self._target, self._layout
         self._term_vectors = TermVectors(target, layout, self._analyzer)
         # The engine gives no term statistics for a field inside a nested object.
-        self._example_finder = (
-            None if any(it.field.nested for it in layout.fields) else AttachedExampleFinder(target, layout)
-        )
+        self._example_finder = None if layout.has_nested_text else AttachedExampleFinder(target, layout)
         self._counted: tuple[_Revision, LiveFrequencies, Estimates] | None = None
 
     def _look(self) -> _Revision:

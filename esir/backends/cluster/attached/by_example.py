@@ -10,7 +10,7 @@ import orjson
 
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.layout import FieldLayout
-from esir.backends.cluster.attached.lookup import Lookup
+from esir.backends.cluster.attached.lookup import Lookup, distinct
 from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.sketches import Sketcher
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
@@ -31,6 +31,7 @@ class AttachedExampleFinder:
 
     def __init__(self, target: Target, layout: FieldLayout) -> None:
         self._target, self._layout = target, layout
+        self._scoring = {} if layout.choice.shard_statistics else {"search_type": WHOLE_STATISTICS}
         self._routed = layout.needs_routing
         self._sketcher: Sketcher | None = None
         self._most_documents = self._sampled_at = 0
@@ -61,13 +62,12 @@ class AttachedExampleFinder:
     ) -> tuple[Hits, dict[str, Document]]:
         """The query's k best in scope and, from the same request, those of the documents that are `visible`."""
         self._layout.check_window(k)
-        lookup = Lookup(self._target, self._layout)
-        options = lookup.with_source | ({} if k <= _WITH_DOCUMENTS else {"_source": False})
-        search = {"query": lookup.within(dsl, scope), "size": k, "track_total_hits": False, **options}
+        lookup, source = Lookup(self._target, self._layout), k <= _WITH_DOCUMENTS and self._layout.source
+        search = {"query": lookup.within(dsl, scope), "size": k, "track_total_hits": False, "_source": source}
         bodies = [search, *lookup.searches_by_id(ids, lookup.with_source, visible)]
         # Each copy of a shard breaks ties in its own way, so the pages of one query all go to the same copy.
-        answers = self._target.searches(bodies, search_type=WHOLE_STATISTICS, preference=str(crc32(orjson.dumps(dsl))))
-        hits, *others = (list(lookup.noted(answer["hits"]["hits"])) for answer in answers)
+        answers = self._target.searches(bodies, preference=str(crc32(orjson.dumps(dsl))), **self._scoring)
+        hits, *others = (list(distinct(answer["hits"]["hits"])) for answer in answers)
         brought = self._documents(hits)
         ranked = [hit["_id"] for hit in hits], [hit["_score"] for hit in hits]
         load = (lambda _: brought) if k <= _WITH_DOCUMENTS else lookup.documents
@@ -120,6 +120,6 @@ class AttachedExampleFinder:
             if layout.maps(index, text)
         }
         part = {"_index": layout.address(index), **layout.made_up_document(index, source, "0")}
-        if layout.pasted_analyzer:
-            part["per_field_analyzer"] = dict.fromkeys(self._layout.prefixes, layout.pasted_analyzer)
+        if layout.choice.analyzer:
+            part["per_field_analyzer"] = dict.fromkeys(layout.prefixes, layout.choice.analyzer)
         return [part]

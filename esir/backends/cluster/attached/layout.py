@@ -45,7 +45,7 @@ class TextField:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """The fields that the user named."""
+    """The fields that the user named, and how to search them."""
 
     text_fields: tuple[str, ...]
     title_field: str | None = None
@@ -55,6 +55,8 @@ class Choice:
     """For pasted text, in place of the fields' own."""
     strict: bool = True
     """Whether a text field of a type that cannot be searched is an error. Otherwise it is left out."""
+    shard_statistics: bool = False
+    """Whether each shard scores by its own statistics, as in the engine's default search."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +82,12 @@ class FieldLayout:
         self._alias = self._indexes[0].aliases.get(name) if len(self._indexes) == 1 else None
         if self._alias and self._alias.get("index_routing") not in (None, self._alias.get("search_routing")):
             self._alias = None  # it would look for a document in another shard than its searches found it in
-        self.pasted_analyzer = choice.analyzer
+        self.choice = choice
         chosen = [text for spec in choice.text_fields for text in self._text_fields(spec, choice.strict)]
         if not chosen:
             raise self._no_field(", ".join(choice.text_fields), "Its text fields", self._text_names())
         self.fields = list({text.field.name: text for text in chosen}.values())
+        self.has_nested_text = any(text.field.nested for text in self.fields)
         self.groups = _grouped(self.fields)
         self.prefixes = {text.field.name: group.prefix for group in self.groups for text in group.fields}
         self._shown = list(dict.fromkeys(path for text in self.fields for path in text.sources))
@@ -92,12 +95,7 @@ class FieldLayout:
         self._tags = {path for text in self.fields if text.is_tag for path in text.sources}
         self.text_sources = [*self._shown, *filter(None, [self.title])]
         self._vector = None if choice.vector_field is None else self._vector_field(choice.vector_field)
-        unwanted = [name for name, field in self._all.items() if field.type in _VECTORS and field.source == name]
-        if any(index.made_by_esir for index in self._indexes):
-            unwanted += {"esir", "terms"}.difference(self._shown)
-        self.source: Any = {"excludes": unwanted} if unwanted else True
-        if choice.source_fields is not None:
-            self.source = {"includes": [*self.text_sources, *choice.source_fields]}
+        self.source = self._source_filter(choice.source_fields)
         self.needs_routing = any(index.needs_routing for index in self._indexes)
 
     @property
@@ -179,6 +177,15 @@ class FieldLayout:
         if len({(field.name, field.nested) for field in exact}) > 1:
             raise UnsupportedError(f"the indexes behind {self.name} map {key!r} differently, so it cannot filter them.")
         return exact[0]
+
+    def _source_filter(self, chosen: Sequence[str] | None) -> Any:
+        """What of `_source` a hit brings: the text and the chosen fields, or by default all but vectors."""
+        if chosen is not None:
+            return {"includes": [*self.text_sources, *chosen]}
+        unwanted = [name for name, field in self._all.items() if field.type in _VECTORS and field.source == name]
+        if any(index.made_by_esir for index in self._indexes):
+            unwanted += {"esir", "terms"}.difference(self._shown)
+        return {"excludes": unwanted} if unwanted else True
 
     def _whole_values(self, index: IndexMapping, field: Field) -> Field:
         if field.type in ("object", "nested"):

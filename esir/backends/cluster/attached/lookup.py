@@ -21,6 +21,22 @@ PLACES_ONLY: Json = {"_source": False, "seq_no_primary_term": True}
 _HELD_PLACES = 200_000
 
 
+def distinct(hits: Iterable[Any]) -> Iterator[Any]:
+    """Each document once, since one that is rewritten during a scan comes up again. Two with one id are refused."""
+    met: dict[str, tuple[str, str | None]] = {}
+    for hit in hits:
+        id, shard = hit["_id"], (hit["_index"], hit.get("_routing"))
+        if id not in met:
+            met[id] = shard
+            yield hit
+        elif met[id] != shard:
+            indexes = " and ".join(sorted({met[id][0], hit["_index"]}))
+            raise UnsupportedError(
+                f"two documents have the id {id!r} (in {indexes}), so a judgment could mean either. "
+                "Attach an index or filtered alias whose ids are distinct."
+            )
+
+
 class Lookup:
     """A document that was found keeps its place, so one deleted a moment later has no terms and is no error."""
 
@@ -65,21 +81,11 @@ class Lookup:
         return self.noted(self._pages(self.within({"match_all": {}}, scope), min(size, self._layout.window), options))
 
     def noted(self, hits: Iterable[Any]) -> Iterator[Any]:
-        """The hits, each document once, with their places kept."""
-        met: dict[str, Place] = {}
-        for hit in hits:
-            place = Place.of(hit)
-            earlier = met.setdefault(place.id, place)
-            if (earlier.home, earlier.routing) != (place.home, place.routing):
-                homes = " and ".join(sorted({earlier.home, place.home}))
-                raise UnsupportedError(
-                    f"two documents have the id {place.id!r} (in {homes}), so a judgment could mean either. "
-                    "Attach an index or filtered alias whose ids are distinct."
-                )
+        """The `distinct` hits, with their places kept."""
+        for hit in distinct(hits):
             with self._lock:
-                self._places[place.id] = place
-            if earlier is place:  # a document that is rewritten during a scan comes up again
-                yield hit
+                self._places[hit["_id"]] = Place.of(hit)
+            yield hit
 
     def _pages(self, query: Json, size: int, options: Json) -> Iterator[Any]:
         """Pages in the order of sequence numbers, which leaves no cursor open on the server.

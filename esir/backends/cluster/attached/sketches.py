@@ -1,5 +1,6 @@
 """Rough term counts, made here from texts that came with the hits. They cost no request, and suit any language."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,20 +9,20 @@ from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.target import Target
 from esir.records import Document
 from esir.records.counts import Counted, Ints, TermCounts, offsets
+from esir.text.folding import UNSPACED
 
 _SAMPLE = 500  # documents that show how common a word is; exact frequencies re-rank no better
-_CHARACTERS = 3_000
+_CHARACTERS = 1_000  # of each text; three times as many re-rank no better
 _STEM = 6  # letters
 _BITS = 20
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_UNSPACED = ((0x0E00, 0x0EFF), (0x3040, 0x30FF), (0x3400, 0x9FFF))  # Thai and Lao, Japanese, Chinese
+_MIXER = np.uint32(0x9E3779B1)  # Knuth's multiplicative hash
 
 _IN_WORD = np.ones(0x10000, bool)
 _IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
 _IN_WORD[0x2000:0x3040] = False  # punctuation and symbols
-_STARTS_WORD = np.zeros(0x10000, bool)
-for _first, _last in _UNSPACED:
-    _STARTS_WORD[_first : _last + 1] = True
+_IS_UNSPACED = np.zeros(0x10000, bool)
+for _first, _last in re.findall("(.)-(.)", UNSPACED):
+    _IS_UNSPACED[ord(_first) : ord(_last) + 1] = True
 
 
 class Sketcher:
@@ -53,14 +54,15 @@ def _count(documents: Sequence[Document]) -> tuple[TermCounts, Ints]:
     """
     texts = [f"{document.content[:_CHARACTERS].lower()} " for document in documents]
     codes = np.frombuffer(f" {''.join(texts)}{' ' * _STEM}".encode("utf-32-le", "replace"), np.uint32)
-    in_word, unspaced = _IN_WORD.take(codes, mode="clip"), _STARTS_WORD.take(codes, mode="clip")
+    in_word, unspaced = _IN_WORD.take(codes, mode="clip"), _IS_UNSPACED.take(codes, mode="clip")
     starts = np.flatnonzero(in_word[1:] & (unspaced[1:] | ~in_word[:-1])) + 1
-    hashes, going = np.zeros(len(starts), np.uint64), np.ones(len(starts), bool)
+    spaced = ~unspaced.take(starts)
+    hashes, unfinished = np.zeros(len(starts), np.uint32), np.ones(len(starts), bool)
     for step in range(_STEM):
-        going &= in_word[starts + step] & (step < 2 or ~unspaced[starts])
-        hashes = (hashes + codes[starts + step] * going) * _MIXER
-    rows = offsets(list(map(len, texts))).searchsorted(starts) - 1
-    cells, tf = np.unique(rows << _BITS | (hashes >> np.uint64(64 - _BITS)).astype(np.int64), return_counts=True)
+        unfinished &= in_word[step:].take(starts) & (step < 2 or spaced)
+        hashes = (hashes + codes[step:].take(starts) * unfinished) * _MIXER
+    words = np.diff(starts.searchsorted(offsets(list(map(len, texts))) + 1))
+    cells, tf = np.unique(np.arange(len(texts)).repeat(words) << _BITS | hashes >> (32 - _BITS), return_counts=True)
     terms, columns = np.unique(cells & ((1 << _BITS) - 1), return_inverse=True)
     indptr = offsets(np.bincount(cells >> _BITS, minlength=len(texts)))
     return TermCounts([""] * len(terms), indptr, columns, tf), terms
