@@ -52,7 +52,7 @@ class LiveCorpus:
         held = self._held
         if held is None or held.snapshot is not snapshot:
             if self._whole is None:
-                held = Corpus(snapshot, self._backend.analyzer, self._backend.default_scheme)
+                held = Corpus(snapshot, self._backend.analyzer, self._backend.default_scheme, _backend=self._backend)
             else:
                 held = self._whole._of(snapshot).confined(self.visible)
             self._held = held

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from esir.records import Query, Scope
 from esir.records.dsl import Dsl
@@ -70,12 +70,7 @@ def lifting(lifts: Mapping[str, float]) -> list[dict[str, Any]]:
 
 
 def _terms_dsl(corpus: "Corpus", query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
-    if attached := corpus.engine_scored:
-        return attached.query_dsl(query, scope, clauses)
-    terms = query.terms
-    if len(terms) > clauses:
-        terms = dict(query.with_terms({term: terms[term] for term in corpus.held(terms)}).strongest(clauses))
-    return corpus.engine.to_dsl(terms, query.scheme, scope)
+    return dict(cast(Any, corpus.engine).query_dsl(query, scope, clauses))
 
 
 def _groups(ids: Sequence[str]) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """One revision of an index in a cluster."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from esir.backends.cluster.rows import Rows
 from esir.backends.cluster.scopes import Scopes
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.cluster.watch import WatchedIndex
-from esir.records import Document, Hits, Scope, filter_values
+from esir.records import Document, Hits, Query, Scope, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.records.dsl import Dsl
 
@@ -47,8 +47,16 @@ class ClusterSnapshot:
     def df(self, terms: Sequence[str]) -> Ints:
         return self.vocabulary.df(self.vocabulary.numbers(terms))
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
-        leaders = self._ranker.top(weights, scheme, k, self._scopes.native(scope))
+    def top(self, weights: Any, scheme: str, k: int, scope: Scope) -> Hits:
+        """`search`, for terms that nobody typed."""
+        return self.search(Query(weights, scheme), k, scope)
+
+    def to_dsl(self, weights: Any, scheme: str, scope: Scope) -> Json:
+        """`query_dsl`, for terms that nobody typed."""
+        return self.query_dsl(Query(weights, scheme), scope, len(weights))
+
+    def search(self, query: Query, k: int, scope: Scope) -> Hits:
+        leaders = self._ranker.top(query.terms, query.scheme, k, self._scopes.native(scope))
         brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
@@ -98,9 +106,10 @@ class ClusterSnapshot:
     def vectors(self, ids: Sequence[str]) -> Floats:
         return self._neighbours.vectors(ids)
 
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
-        terms, _, boosts = self._ranker.boosts(weights, scheme)
-        return queries.weighted(self.remote.layout.engine, scheme, terms, boosts, self._scopes.native(scope))
+    def query_dsl(self, query: Query, scope: Scope, clauses: int) -> Json:
+        terms, _, boosts = self._ranker.boosts(dict(query.strongest()), query.scheme)
+        engine, scope = self.remote.layout.engine, self._scopes.native(scope)
+        return queries.weighted(engine, query.scheme, terms[:clauses], boosts[:clauses], scope)
 
     def run(self, dsl: Dsl, k: int, scope: Scope) -> Hits:
         hits = self.remote.hits(queries.within(self.native(dsl), self._passing(scope)), k)

@@ -72,9 +72,13 @@ class AttachedSnapshot:
     def _estimated(self) -> "AttachedSnapshot":
         return replace(self, frequencies=self.estimates)
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
+    def top(self, weights: Any, scheme: str, k: int, scope: Scope) -> Hits:
         """`search`, for terms that nobody typed."""
         return self.search(Query(weights, scheme), k, scope)
+
+    def to_dsl(self, weights: Any, scheme: str, scope: Scope) -> Json:
+        """`query_dsl`, for terms that nobody typed."""
+        return self.query_dsl(Query(weights, scheme), scope, len(weights))
 
     def search(self, query: Query, k: int, scope: Scope) -> Hits:
         """The engine's k best, or under an ltc scheme the k best of its top `depth`."""
@@ -104,10 +108,6 @@ class AttachedSnapshot:
         self.layout.check_window(k)
         return self._engine_top(dsl, k, scope)
 
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> Json:
-        """`query_dsl`, for terms that nobody typed."""
-        return self.query_dsl(Query(weights, scheme), scope, queries.CLAUSES)
-
     def query_dsl(self, query: Query, scope: Scope, clauses: int) -> Json:
         """The query that `search` retrieves with, which the engine scores by its BM25 whatever the scheme."""
         terms, narrowing = queries.weighted(self._clauses(query, clauses)[:clauses]), self.lookup.within(_ALL, scope)
@@ -116,7 +116,8 @@ class AttachedSnapshot:
     def engine_weights(self, id: str, terms: Sequence[str]) -> dict[str, float]:
         """What the engine's BM25 gives a document for each term at a weight of 1."""
         only = Scope(among=frozenset([id]))
-        bodies = [{"size": 1, "_source": False, "query": self.to_dsl({term: 1.0}, "bm25", only)} for term in terms]
+        alone = (queries.weighted(queries.clauses(self.layout, {term: 1.0})) for term in terms)
+        bodies = [{"size": 1, "_source": False, "query": self.within(query, only)} for query in alone]
         answers = self.target.searches(bodies, search_type=WHOLE_STATISTICS)
         return {term: answer["hits"]["max_score"] or 0.0 for term, answer in zip(terms, answers, strict=True)}
 

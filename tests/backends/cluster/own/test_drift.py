@@ -6,7 +6,7 @@ import pytest
 import esir
 from esir import Document
 from esir.backends.cluster import drift, frequencies, writer
-from esir.records import Scope
+from esir.records import Query, Scope
 from tests.backends.cluster.own.checks import assert_exact, word, written_ids
 from tests.corpora import random_documents
 from tests.proxy import rewrite
@@ -119,7 +119,7 @@ def test_hits_bring_the_df_of_their_terms_while_the_base_is_whole(new_index, pro
 
     def requests_for_the_df_of_hits():
         snapshot = index.corpus().snapshot
-        ids = snapshot.top({word(2): 1}, "bm25", 10, Scope()).ids
+        ids = snapshot.search(Query({word(2): 1}, "bm25"), 10, Scope()).ids
         proxy.requests.clear()
         counts, df = snapshot.counts_and_df(ids)
         assert df.tolist() == [sum(term in it.text.split() for it in documents) for term in counts.terms]
