@@ -4,12 +4,19 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
 
+from esir.records.table import printable
+
+if TYPE_CHECKING:
+    from esir.strategies import Reason
+
 T = TypeVar("T")
+_REASONS_SHOWN = 12
 
 
 def print_json(value: object) -> None:
@@ -47,3 +54,10 @@ def progress_of(label: str) -> Iterator[Callable[[int, int], None]]:
     with ExitStack() as stack:
         bar = cache(lambda total: stack.enter_context(progress_bar(label, total)))
         yield lambda done, total: bar(total).update(done - bar(total).n)
+
+
+def say_reasons(reasons: Iterable["Reason"]) -> None:
+    """Show the largest parts of a score, from the most favourable down."""
+    largest = nlargest(_REASONS_SHOWN, reasons, key=lambda reason: abs(reason.weight))
+    for reason in sorted(largest, key=lambda reason: -reason.weight):
+        say(f"  {reason.weight:+.3f}  {printable(reason.text)}")

@@ -6,7 +6,7 @@ from functools import partial
 import click
 
 from esir.cli.asking import ask_until
-from esir.cli.output import say
+from esir.cli.output import say, say_reasons
 from esir.errors import InputError
 from esir.records import Hits
 from esir.records.table import printable
@@ -63,7 +63,7 @@ class ReviewDialogue:
                     say("\n".join(map(printable, hit.document.content.splitlines())))
             case "why":
                 for id in hits.take(_positions(rest, len(hits))).ids:
-                    say("\n".join(f"  {it.weight:+.2f}  {printable(it.text)}" for it in review.why(id)[:_SHOWN_TERMS]))
+                    say_reasons(review.why(id))
             case "skip":
                 for id in (hits.take(_positions(rest, len(hits))) if rest else hits).ids:
                     review.skip(id)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from esir.cli.asking import ask_until
-from esir.cli.output import say
+from esir.cli.output import say, say_reasons
 from esir.cli.screen_duplicates import check_duplicates, show_copies, split_copies
 from esir.cli.screen_views import LISTS, as_table, record_text, width, wrapped
 from esir.errors import InputError
@@ -186,8 +186,7 @@ class ScreeningDialogue:
             case "note":
                 screening.review.note(id, rest)
             case "w" | "why":
-                for reason in screening.review.why(id):
-                    say(f"  {reason.weight:+.3f}  {printable(reason.text)}")
+                say_reasons(screening.review.why(id))
             case _:
                 self._inform(verb, rest)
         return False

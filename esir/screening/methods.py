@@ -47,7 +47,7 @@ def _identification(state: ReviewState, counts: Prisma) -> Iterable[str]:
         f"authors and place of publication, which left {counted(counts.records, 'record')}."
     )
     if counts.possible_duplicates:
-        yield f"{_were(counts.possible_duplicates, 'possible duplicate')} not checked."
+        yield f"We did not check {counted(counts.possible_duplicates, 'possible duplicate')}."
 
 
 def _order(state: ReviewState, strategy: Strategy) -> Iterable[str]:

@@ -141,18 +141,18 @@ class ExportMatcher:
     def __init__(self, records: Records) -> None:
         self._records = records
         self._ids = {id: record.id for record in records.values() for id in (*record.former, record.id)}
-        self._by_gist: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_text: defaultdict[str, set[str]] = defaultdict(set)
 
     def __call__(self, reference: Reference) -> str | None:
         """The record's id, or None for a row that is from elsewhere."""
         exported_id, sources = reference.exported_as
         if not exported_id:
             return None
-        if not self._by_gist:
+        if not self._by_text:
             for record in self._records.values():
                 for document in (record.merged(), *(copy.document for copy in record.copies)):
-                    self._by_gist[_text_digest(document)].add(record.id)
-        alike, id = self._by_gist.get(_text_digest(reference.document), set()), self._ids.get(exported_id)
+                    self._by_text[_text_digest(document)].add(record.id)
+        alike, id = self._by_text.get(_text_digest(reference.document), set()), self._ids.get(exported_id)
         if id in alike:
             return id
         # A colleague's copy of the review has the same files, though perhaps other ids.

@@ -19,7 +19,9 @@ export function drawCurve(corners) {
   const [across, up] = [ticks(Math.max(screened, 10)), ticks(Math.max(found, 5))];
   const x = (value) => LEFT + ((RIGHT - LEFT) * value) / across.at(-1);
   const y = (value) => BOTTOM - ((BOTTOM - TOP) * value) / up.at(-1);
-  const line = corners.map(([read, included]) => `${x(read).toFixed(1)},${y(included).toFixed(1)}`).join(" ");
+  // The count rises only at an inclusion, so the curve is a staircase.
+  const steps = corners.flatMap(([read, included], at) => [[read, corners[at - 1]?.[1] ?? 0], [read, included]]);
+  const line = steps.map(([read, included]) => `${x(read).toFixed(1)},${y(included).toFixed(1)}`).join(" ");
   const text = (words, at, down, anchor) => svg("text", { x: at, y: down, "text-anchor": anchor }, words);
   const label = `Recall curve: ${number(found)} included of ${number(screened)} screened`;
   return svg(
