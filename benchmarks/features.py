@@ -74,6 +74,8 @@ def in_python(index: esir.Index, needs: Needs, folder: Path) -> Timings:
     scoped = index.scoped({"label": {"not": "sci.med"}})
     yield "similar, scoped, pasted text", median(partial(scoped.similar, esir.Document("x", it)) for it, _ in needs)
     yield "cal, first page", once(lambda: index.review(needs[0][0], strategy="cal").next(10))
+    with esir.open(index.location) as again:
+        yield "cal, first page of a later start", once(lambda: again.review(needs[0][0], strategy="cal").next(10))
     for name in ("rocchio", "auto", "cal"):
         yield f"{name}, a round", median(judged_page(index.review(it, strategy=name), label) for it, label in needs[:9])
     runs = (partial(index.review(text).run, lambda _, some: [len(it.text) for it in some]) for text, _ in needs[:5])

@@ -26,6 +26,7 @@ from esir.records.dsl import Dsl
 from esir.records.table import printable, text_table
 from esir.review import Review
 from esir.strategies import STRATEGIES, name_of
+from esir.web.syntax import recheck_phrases
 
 _HEADER = ("id", "verdict", "round", "title", "note")
 
@@ -64,6 +65,7 @@ def command(
     if text is None and settings["name"] not in {review.name for review in index.reviews()}:
         text = ask("Search for") or None
     review = index.review(text, **settings)
+    recheck_phrases(index, review)  # one that was begun on the page may have a phrase in quotes
     try:
         try:
             with suppress(KeyboardInterrupt):

@@ -15,7 +15,7 @@ from esir.evaluation.rounds import Round, StepScorer, TopicScores
 from esir.evaluation.simulation import FixedRanking, Plan, Step, simulate_user
 from esir.evaluation.traces import trace_queries
 from esir.evaluation.truth import QrelsLike, TopicsLike, as_topics, ground_truth
-from esir.formats.numbering import Numbering
+from esir.formats.unique_names import UniqueNames
 from esir.index import Index
 from esir.records import Scope, Topic
 from esir.review import Judge, Review
@@ -64,7 +64,7 @@ def evaluate(
 
     Runs are `depth` long. Precision, recall, F1 and the confusion matrix take the first `cutoff` results: by default,
     all pages and one more. `measures` adds to the usual ones. `maps` topics get t-SNE plots. `progress` wraps the jobs,
-    as `tqdm` does. Nothing is written to the index.
+    as `tqdm` does. No document or review is changed.
     """
     if not isinstance(index, Index):
         raise InputError(f"evaluate takes an open index, such as esir.open('news'), not {type(index).__name__}.")
@@ -186,7 +186,7 @@ def _named(strategies: Strategies) -> dict[str, Strategy]:
     if isinstance(strategies, Mapping):
         named = {str(name): get_strategy(strategy) for name, strategy in strategies.items()}
     else:
-        unique = Numbering("{}-{}")
+        unique = UniqueNames("{}-{}")
         several = strategies if isinstance(strategies, Iterable) and not isinstance(strategies, str) else [strategies]
         named = {unique(name_of(strategy)): strategy for strategy in map(get_strategy, several)}
     if not named:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from esir.errors import InputError
 from esir.formats.decoding import TextFile
 from esir.formats.documents import ParsedRecord
-from esir.formats.numbering import Numbering
+from esir.formats.unique_names import UniqueNames
 
 if TYPE_CHECKING:
     from bibtexparser.model import Entry
@@ -55,7 +55,7 @@ def _entries(text: TextFile) -> "list[Entry]":
     from bibtexparser.library import Library
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # its faults are reported below, with the file's name
-    blocks, unique = [], Numbering("{}-{}")
+    blocks, unique = [], UniqueNames("{}-{}")
     for block in parse_string(text.whole(BIBTEX_CHARACTERS), parse_stack=[]).blocks:
         while isinstance(block, model.ParsingFailedBlock):
             if block.ignore_error_block is None:

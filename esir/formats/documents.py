@@ -9,7 +9,7 @@ from esir.errors import InputError
 from esir.formats.bibliography import add_normalised, is_citation_field, is_empty, normalised
 from esir.formats.cells import as_text
 from esir.formats.columns import ColumnChoice, fold
-from esir.formats.numbering import Numbering
+from esir.formats.unique_names import UniqueNames
 from esir.records import Document
 
 _ID_FIELDS = ("authors", "year", "doi")  # with the title and text, these make a reference's id
@@ -53,7 +53,7 @@ def to_documents(
     name: str, records: Iterable[ParsedRecord], *, references: bool, tagged: bool = False
 ) -> Iterator[Document]:
     """Check each record, and give an id to those that have none. `tagged` records are references to any reader."""
-    unique = Numbering("{}-{}")
+    unique = UniqueNames("{}-{}")
     for record in records:
         record = _without_empty_marks(record) if references else record
         standard = normalised(record.fields) if references or tagged else {}

@@ -11,8 +11,8 @@ from esir.formats.columns import find, fold
 from esir.formats.decoding import TextFile
 from esir.formats.delimited import NO_SEPARATOR, SEPARATORS, delimited_rows, split_line, write_delimited
 from esir.formats.files import FilePath, atomic_write, checked_suffix, printable_path
-from esir.formats.numbering import Numbering
 from esir.formats.sources import SourceFile, log, single_file
+from esir.formats.unique_names import UniqueNames
 from esir.formats.workbooks import sheets, write_workbook
 
 HEADER_LINES = 50  # how far down the header may be
@@ -105,7 +105,7 @@ def workbook_table(entry: SourceFile, columns: Iterable[str], encoding: str | No
 
 def _table(name: str, rows: Iterator[Row], at_top: bool) -> Table:
     line, cells = next(rows)
-    header = list(map(Numbering(), (cell or f"column {position}" for position, cell in enumerate(cells, 1))))
+    header = list(map(UniqueNames(), (cell or f"column {position}" for position, cell in enumerate(cells, 1))))
     return Table(name, header, _body(name, rows, cells), (line, cells) if at_top else None)
 
 

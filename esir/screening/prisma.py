@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from esir.formats.numbering import Numbering
+from esir.formats.unique_names import UniqueNames
 from esir.records.table import text_table
 from esir.references.record import Source
 from esir.review.standing import Standing, kappa
@@ -132,7 +132,7 @@ class Prisma:
 
 def labelled_sources(sources: Sequence[Source]) -> dict[str, Source]:
     """Sources by their files' names. Some databases give every download the same one, so later ones are numbered."""
-    unique = Numbering()
+    unique = UniqueNames()
     return {unique(source.name): source for source in sources}
 
 

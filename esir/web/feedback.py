@@ -6,15 +6,14 @@ from fastapi import APIRouter, Query
 
 from esir.errors import InputError
 from esir.evaluation.maps import MapSample, extend_map, locate
-from esir.index import Index
-from esir.records import Hits, Scope
+from esir.records import Hits
 from esir.review import Review
 from esir.strategies import Expanding, name_of
 from esir.web import cards
 from esir.web.requests import ForReview, Json, SearchSettings
 from esir.web.reviews import progress_of
 from esir.web.state import ServerState, State
-from esir.web.syntax import TypedQuery, respell, unknown_words
+from esir.web.syntax import TypedQuery, recheck_phrases, respell, unknown_words
 
 router = APIRouter(prefix="/feedback")
 ReviewParams = Annotated[ForReview, Query()]
@@ -61,7 +60,7 @@ def next_round(state: State, turn: NextRound) -> Json:
         if turn.search.strategy:
             state.use_strategy(review.id, turn.search.strategy)
     else:
-        _check_phrases_again(state.index, review)
+        recheck_phrases(state.index, review)
     review = _review_for(state, turn)
     return _page(review, review.turn(turn.round, _PAGE))
 
@@ -137,21 +136,6 @@ def _review_for(state: ServerState, asked: ForReview) -> Review:
     return state.review(asked.review).by(user=asked.user)
 
 
-def _typed(review: Review) -> TypedQuery:
-    """The review's query with the quotes and minuses of the search box, unless a program has changed it since."""
-    typed, words = TypedQuery.parse(review.settings().get("typed", "")), review.query.text
-    return typed if typed.words == words else TypedQuery(words, (), ())
-
-
-def _check_phrases_again(index: Index, review: Review) -> None:
-    """A review's filter lists the documents that hold a phrase, and the index may have changed since."""
-    typed, saved = _typed(review), review.corpus().scope
-    if typed.rules:
-        corpus, _ = typed.narrow(index.corpus().within(Scope(saved.conditions, saved.dsl)))
-        if corpus.scope != saved:
-            review.revise(where=corpus.scope)
-
-
 def _results_by_round(review: Review) -> dict[int, list[str]]:
     """The first round and the latest. One that was marked on a search's results has its marks for a page."""
     marked: dict[int, list[str]] = {}
@@ -189,6 +173,6 @@ def _page(review: Review, hits: Hits) -> Json:
         "about": [
             *([] if named_after_query else [f"“{text[:200]}”"]),
             *map(str, corpus.scope.conditions),
-            *_typed(review).rules,
+            *TypedQuery.of(review).rules,
         ],
     }

@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from fastapi import Depends, Request
 
 from esir.errors import InputError
-from esir.formats.numbering import Numbering
+from esir.formats.unique_names import UniqueNames
 from esir.index import Index
 from esir.records.table import printable
 from esir.review import Review
@@ -68,7 +68,7 @@ class ServerState:
             return self.index.review(id=found[0].id)
         if start is None or key in self._started:
             raise ReviewGoneError(f"there is no review with the name or id {key!r}. It may have been deleted.")
-        unique = Numbering(taken=(it.name for it in saved))
+        unique = UniqueNames(taken=(it.name for it in saved))
         review = start.begin(self.index, unique(printable(start.text, 60) or "review"), user)
         self._started[key] = review.id
         return review.by()

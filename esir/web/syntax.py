@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from esir import limits
 from esir.corpus import Corpus
 from esir.errors import InputError
+from esir.index import Index
 from esir.records import Scope
+from esir.review import Review
 
 _PART = re.compile(r'(?P<minus>(?<!\S)-(?=[^\W\d]|["“„]))?(?:["“„](?P<quoted>[^"“”]*)["“”]|(?P<word>[^\s"“”„]+))')
 _WORD = re.compile(r"[^\W_]+")
@@ -39,6 +41,12 @@ class TypedQuery:
             raise InputError("a minus only leaves results out. Add a word to search for.")
         return cls(" ".join(words), tuple(filter(_WORD.search, phrases)), tuple(filter(_WORD.search, unwanted)))
 
+    @classmethod
+    def of(cls, review: Review) -> "TypedQuery":
+        """A review's query with the quotes and minuses of the search box, unless a program has changed it since."""
+        typed, words = cls.parse(review.settings().get("typed", "")), review.query.text
+        return typed if typed.words == words else cls(words, (), ())
+
     @property
     def rules(self) -> list[str]:
         """The phrases and minuses, in words."""
@@ -70,6 +78,15 @@ class TypedQuery:
             scope &= Scope(among=ids) if phrase in self.phrases else Scope(excluded=ids)
             complete &= len(candidates) < limits.K
         return scope, complete
+
+
+def recheck_phrases(index: Index, review: Review) -> None:
+    """A review's filter lists the documents that hold a phrase, and the index may have changed since."""
+    typed, saved = TypedQuery.of(review), review.corpus().scope
+    if typed.rules:
+        corpus, _ = typed.narrow(index.corpus().within(Scope(saved.conditions, saved.dsl)))
+        if corpus.scope != saved:
+            review.revise(where=corpus.scope)
 
 
 def unknown_words(corpus: Corpus, text: str) -> list[str]:

@@ -212,3 +212,11 @@ def test_an_upload_tells_the_sender_when_abstracts_were_not_read(site, news):
     message = site.send("POST", "api/screening/upload?review=r&name=mine.csv", body=body).json()["message"]
     assert message.startswith("Read 1 reference: 1 new. mine.csv")
     assert "only titles are read" in message
+
+
+def test_a_phrase_review_that_is_resumed_in_the_terminal_takes_in_later_documents(site, news, run_cli):
+    site.post("reviews", name="phrase", start={"text": '"space shuttle" -"fuel sensor"'})
+    texts = {"in": "A space shuttle.", "apart": "A shuttle in space.", "out": "The space shuttle has a fuel sensor."}
+    news.add(esir.Document(id, text) for id, text in texts.items())
+    ran = run_cli("review", news.location, "--name", "phrase", "--rounds", 1, "-k", 10, "--json", input="all\n")
+    assert [mark["id"] for mark in json.loads(ran.out)] == ["in"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-class Numbering:
+class UniqueNames:
     """Hands out each name once. One that is taken gets the next free number, as in "refs.ris (2)"."""
 
     def __init__(self, pattern: str = "{} ({})", taken: Iterable[str] = ()) -> None:
