@@ -5,7 +5,7 @@ from itertools import islice
 
 from esir.backends.protocol import Snapshot
 from esir.errors import StorageError
-from esir.records import Scope
+from esir.records import Query, Scope
 from esir.records.counts import TermCounts
 from esir.text import OwnAnalyzer, Token, get_analyzer
 
@@ -55,7 +55,7 @@ def _reproduces(analyzer: OwnAnalyzer, snapshot: Snapshot) -> bool:
     """Whether a sample of the documents, and some that hold a stem known to have changed, give their stored counts."""
     sample = {document.id for document in islice(snapshot.scan(Scope()), _AUDITED)}
     for stem in _CHANGED_STEMS.split():
-        sample.update(snapshot.top({stem: 1.0}, "bm25", 10, Scope()).ids)
+        sample.update(snapshot.search(Query({stem: 1.0}, "bm25"), 10, Scope()).ids)
     documents = snapshot.documents(sorted(sample))
     stored, counted = snapshot.counts(list(documents)), analyzer.count([it.content for it in documents.values()])
     return all(stored.row(at) == counted.row(at) for at in range(len(documents)))

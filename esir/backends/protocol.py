@@ -42,7 +42,7 @@ class Snapshot(Protocol):
     def df(self, terms: Sequence[str]) -> Ints:
         """How many live documents hold each term."""
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
+    def search(self, query: Query, k: int, scope: Scope) -> Hits:
         """The k best of the documents that hold a term, in the order of `weighting.best`."""
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
@@ -82,8 +82,8 @@ class VectorSnapshot(Protocol):
 class EngineSnapshot(Protocol):
     """A snapshot of an index in a cluster, whose engine runs query DSL."""
 
-    def to_dsl(self, weights: Mapping[str, float], scheme: str, scope: Scope) -> dict[str, Any]:
-        """The terms as a weighted bool query."""
+    def query_dsl(self, query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
+        """The terms as a weighted bool query, cut to its heaviest clauses."""
 
     def native(self, dsl: Dsl) -> dict[str, Any]:
         """A user's query as this index's mapping needs it."""
@@ -110,12 +110,6 @@ class EngineScored(Protocol):
     @property
     def query_encoder(self) -> QueryEncoder | None:
         """What the user gave to turn typed words into a vector."""
-
-    def search(self, query: Query, k: int, scope: Scope) -> Hits:
-        """`top`, with the typed words matched as the engine's `match` does."""
-
-    def query_dsl(self, query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
-        """What `search` sends, cut to its heaviest clauses."""
 
     def engine_weights(self, id: str, terms: Sequence[str]) -> dict[str, float]:
         """What each term adds to the document's score at a query weight of 1."""

@@ -21,7 +21,7 @@ from esir.corpus.dense_space import DenseSpace
 from esir.corpus.memo import Memo
 from esir.errors import InputError, UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Query, Scope
-from esir.records.counts import Floats, Ints, TermCounts
+from esir.records.counts import Counted, Floats, Ints, TermCounts
 from esir.records.dsl import NO_ENGINE, Dsl, checked_dsl, example_ids, is_dsl, sought_words
 from esir.records.scope import EVERYTHING
 from esir.text.display import surface_words, typed_numbers
@@ -171,9 +171,7 @@ class Corpus:
             return self.matching(query.dsl).nearest(self.query_vector(query), k)
         if query.dsl is not None:
             return self._seen(self.engine.run(own_queries.with_feedback(self, query, query.dsl), k, self.scope))
-        if attached := self.engine_scored:
-            return self._seen(attached.search(query, k, self.scope_for(query)))
-        return self._seen(self.snapshot.top(query.terms, query.scheme, k, self.scope_for(query)))
+        return self._seen(self.snapshot.search(query, k, self.scope_for(query)))
 
     def permitted(self, dsl: Dsl) -> Dsl:
         """The query, unless it would have the engine take an example that is out of sight."""
@@ -216,6 +214,10 @@ class Corpus:
     def values(self, key: str, limit: int) -> dict[str, int]:
         """The commonest values of a metadata key, with the number of documents in scope that have each."""
         return self.snapshot.values(key, limit, self.where)
+
+    def counted(self, ids: Sequence[str]) -> Counted:
+        """`counts`, with the df of their terms."""
+        return Counted(*self.snapshot.counts_and_df(self._in_sight(ids)), len(self))
 
     def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
         """The documents' weighted term vectors."""

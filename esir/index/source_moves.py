@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Mapping
 from more_itertools import chunked
 
 from esir.backends.writing import Writable
-from esir.records import Document, Scope
+from esir.records import Document, Query, Scope
 
 _STEP = re.compile(r"(?=[/\\:])")  # a colon leads into an archive
 _TWIN_SEARCHES = 5  # for each source
@@ -77,7 +77,9 @@ class Moves:
         self._searches[root := self._root(file)] += 1
         if root != file and self._searches[root] <= _TWIN_SEARCHES:
             terms = list(dict.fromkeys(self._backend.analyzer.terms(document.content)))[:_TWIN_TERMS]
-            hits = self._backend.snapshot().top(dict.fromkeys(terms, 1.0), "bm25", 5, Scope()) if terms else ()
+            hits = (
+                self._backend.snapshot().search(Query(dict.fromkeys(terms, 1.0), "bm25"), 5, Scope()) if terms else ()
+            )
             if twins := [hit.id for hit in hits if digest(hit.document) == digest(document)]:
                 for old in filter(None, self._backend.sources(twins).values()):
                     self.suspect(old, file)
