@@ -19,25 +19,33 @@ def settle(scores: Floats) -> Floats:
 
 def contenders(scores: Floats, k: int, above: float = -np.inf) -> Ints:
     """The positions of the k best scores above a floor and of the whole tie at the cut, in no order."""
-    if len(scores) > 64 * k:
-        # The kth best of a sample is no better than the kth best of all, and finding it is far cheaper.
-        sample = scores[::16]
-        if len(sample := sample[sample > above]) >= k:
-            above = max(above, _kth(sample, k) - _SAMPLE_MARGIN)
-    near = (scores > above).nonzero()[0]
+    return _cut(scores, _near_the_top(scores, k, above, None), k)
+
+
+def shortlist(scores: Floats, k: int, above: float, likely: Ints | None) -> Ints:
+    """`contenders`, and perhaps a few more. It is quickest when most of the best are at the `likely` positions."""
+    near = _near_the_top(scores, k, above, likely)
+    return near if len(near) <= 3 * k else _cut(scores, near, k)
+
+
+def _near_the_top(scores: Floats, k: int, above: float, sampled: Ints | None) -> Ints:
+    """The kth best of a sample is no better than the kth best of all, and finding it is far cheaper."""
+    if sampled is not None:
+        sample = scores[sampled]
+    else:
+        sample = scores[::16] if len(scores) > 64 * k else scores[:0]
+        sample = sample[sample > above]
+    if len(sample) >= k:
+        above = max(above, _kth(sample, k) - _SAMPLE_MARGIN)
+    return (scores > above).nonzero()[0]
+
+
+def _cut(scores: Floats, near: Ints, k: int) -> Ints:
     if len(near) <= k:
         return near
     settled = settle(scores[near])
     cut: Ints = near[settled >= _kth(settled, k)]
     return cut
-
-
-def shortlist(scores: Floats, k: int, sample: Floats, above: float) -> Ints:
-    """`contenders`, and perhaps a few more. It is quickest when the sample of the scores holds most of the best."""
-    if len(sample) >= k:
-        above = max(above, _kth(sample, k) - _SAMPLE_MARGIN)
-    near = (scores > above).nonzero()[0]
-    return near if len(near) <= 3 * k else near[contenders(scores[near], k)]
 
 
 def _kth(scores: Floats, k: int) -> float:

@@ -29,3 +29,9 @@ def test_the_child_counts_batch_after_batch(worker):
 def test_the_counts_are_the_same_when_the_child_dies(worker):
     worker._child.kill()
     assert counted(worker, TEXTS) == counted(worker, TEXTS) == ROWS
+
+
+def test_batches_that_the_child_has_no_time_for_are_counted_here(worker):
+    batches = [[f"goose{number}"] for number in range(40)]
+    futures = list(map(worker.submit, batches))
+    assert [future.result().row(0) for future in futures] == [{text: 1} for (text,) in batches]

@@ -13,7 +13,7 @@ from esir.backends.embedded.scoring import Scorer
 from esir.backends.embedded.segment import Segment
 from esir.backends.protocol import DenseModel
 from esir.errors import UnknownDocumentError
-from esir.records import Document, Hits, Scope
+from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.threads import lazy
 
@@ -36,8 +36,8 @@ class EmbeddedSnapshot:
     def df(self, terms: Sequence[str]) -> Ints:
         return self._df([part.segment.columns(terms) for part in self._parts], len(terms))
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Hits:
-        return self._best([self._matches(part, weights, scheme, k, scope) for part in self._parts], k)
+    def search(self, query: Query, k: int, scope: Scope) -> Hits:
+        return self._best([self._matches(part, query.terms, query.scheme, k, scope) for part in self._parts], k)
 
     def nearest(self, vector: Floats, k: int, scope: Scope) -> Hits:
         found = []
@@ -124,7 +124,7 @@ class EmbeddedSnapshot:
             self._scoring[key] = Scorer(part.segment, key[1], self._whole_df[part], self.statistics)
         scores, likely = self._scoring[key].scores(weights, k)
         part.strike(scores, scope, 0.0)
-        rows = weighting.shortlist(scores, k, scores[likely], above=0.0)
+        rows = weighting.shortlist(scores, k, 0.0, likely)
         return part, rows, scores[rows]
 
     @lazy

@@ -64,12 +64,16 @@ def test_scores_stay_exact_across_full_segments_and_long_postings(tmp_path, monk
     assert_exact(index, documents)
 
 
-def test_scores_stay_exact_once_long_queries_use_a_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(scoring, "_LONG_QUERY", 1)
-    monkeypatch.setattr(scoring, "_IMPORT_COST", -(10**9))
+@pytest.mark.parametrize("kernels", [True, False])
+def test_scores_stay_exact_with_scipys_kernels_and_without(tmp_path, monkeypatch, kernels):
+    assert scoring._sparse_kernels(), "scipy has moved its kernels, and feedback is slower for it"
+    if not kernels:
+        monkeypatch.setattr(scoring, "_sparse_kernels", lambda: None)
+    monkeypatch.setattr(scoring, "_MANY_POSTINGS", 1)
+    monkeypatch.setattr(scoring, "_FEW_TERMS", 1)
     documents = random_documents(2, 300)
     index = esir.create(tmp_path, analyzer="plain")
-    for size in (280, 300):  # the second load outdates the first one's matrices
+    for size in (280, 300):  # the second load outdates the first one's weights
         index.add(documents[len(index) : size])
         assert_exact(index, documents[:size])
 
@@ -160,3 +164,11 @@ for _ in range(8):
 os._exit(0)
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+@pytest.mark.parametrize("odd", ["plain", 'a "quoted" id', "back\\slash", "line\nbreak", "naïve"])
+def test_a_first_search_and_later_ones_read_the_same_ids(tmp_path, odd):
+    index = esir.create(tmp_path, analyzer="plain")
+    index.add([Document("first", "tea"), Document(odd, "thé tea"), Document("last", "thé")])
+    for _ in range(60):  # the lists of ids and terms are parsed whole at some point on the way
+        assert [(hit.id, hit.document.id) for hit in index.search("thé zzz")] == [("last", "last"), (odd, odd)]
