@@ -21,8 +21,8 @@ class ExampleReader:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self.missing: set[str] = set()
-        """The examples that are known by now not to be in sight. A search can add to them."""
-        self.misread = False
+        """The examples that the index lacks or the scope hides. A search can add to them."""
+        self.must_recount = False
         """Whether the last search showed that the examples must be counted again."""
         self._hits = Hits()
         self._documents: dict[str, Document] = {}
@@ -77,7 +77,7 @@ class ExampleReader:
 
 
 class _AttachedReader(ExampleReader):
-    """Reads the examples' terms at once, and learns from the search that follows whether they were in sight."""
+    """Reads the examples' terms at once, and learns from the search that follows whether the scope hides any."""
 
     def __init__(self, corpus: Corpus, finder: ExampleFinder) -> None:
         super().__init__(corpus)
@@ -99,8 +99,9 @@ class _AttachedReader(ExampleReader):
             dsl = {"bool": {"must": {"match_all": {"boost": 0}}, "should": dsl}}
         self._hits, self._documents = self._finder.run_beside(dsl, k, corpus.scope, self._examples, corpus.visible)
         absent = set(self._examples).difference(self._documents)
+        # Reading by id alone overlooks a document with custom routing, and ignores a filter that hides one.
         overlooked = self._guessing and bool(self._unread - absent)
-        self.misread, self._guessing = overlooked or bool(absent - self._unread), self._guessing and not overlooked
+        self.must_recount, self._guessing = overlooked or bool(absent - self._unread), self._guessing and not overlooked
         self.missing |= absent
         corpus.known.update(self._hits.ids, self._documents)
         return self._hits

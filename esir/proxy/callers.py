@@ -8,16 +8,16 @@ from cachetools import TTLCache
 
 from esir.backends.cluster.attached import AttachedBackend, Choice
 from esir.backends.cluster.connection import Connection
+from esir.backends.cluster.url_wire import identifies_caller
 from esir.corpus import LiveCorpus
 from esir.threads import ForkSafeLock
 
 _KEPT = 256
 _SECONDS = 600
 # These change from one request to the next, and give no rights. Every other header is taken to say who is calling.
-_NOT_IDENTITY = (
-    *("accept", "content-", "connection", "keep-alive", "transfer-encoding", "expect", "user-agent", "baggage"),
+_TRACING = (
     *("x-opaque-id", "x-request-id", "x-correlation-id", "x-elastic-client-meta", "x-amzn-trace-id", "x-b3-"),
-    *("traceparent", "tracestate", "elastic-apm-traceparent", "sentry-trace", "x-datadog-"),
+    *("traceparent", "tracestate", "elastic-apm-traceparent", "sentry-trace", "x-datadog-", "baggage", "user-agent"),
 )
 
 
@@ -39,7 +39,7 @@ class Callers:
 
     def attached(self, headers: Mapping[str, str], index: str, choice: Choice) -> Attached:
         """The index, read with these headers alone, now and whenever the same caller comes again."""
-        identity = {name: value for name, value in sorted(headers.items()) if not name.startswith(_NOT_IDENTITY)}
+        identity = {it: headers[it] for it in sorted(headers) if identifies_caller(it) and not it.startswith(_TRACING)}
         key = (sha256(ascii(identity).encode()).digest(), index, choice)
         with self._lock:
             held = self._attached.get(key)

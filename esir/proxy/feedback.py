@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from esir.backends.cluster.attached import Choice, queries
 from esir.backends.cluster.attached.layout import FieldLayout
-from esir.backends.cluster.attached.queries import Json
+from esir.backends.cluster.responses import Json
 from esir.corpus import Corpus
 from esir.corpus.own_queries import lifting
 from esir.errors import UnknownDocumentError

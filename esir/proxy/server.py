@@ -3,11 +3,9 @@
 import asyncio
 import re
 import sys
-from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -18,15 +16,15 @@ from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from esir import limits
+from esir.backends.cluster.address import is_loopback
 from esir.backends.cluster.connection import Connection, ResponseError
-from esir.backends.cluster.url_wire import tls_context
+from esir.backends.cluster.url_wire import HOP_BY_HOP, tls_context
 from esir.errors import EsirError, InputError, LimitError, ServerError
 from esir.proxy import bodies
 from esir.proxy.callers import Callers
 from esir.proxy.searches import FEEDBACK, MLT, Rewriter
 
 _SEARCH = re.compile(r"(?:/(?P<index>[^/]+))?/_(?P<endpoint>search|msearch|count)/?")
-_HOP_BY_HOP = {"connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "expect", "host"}
 _THREADS = 16
 _CONNECT_SECONDS = 5
 
@@ -47,7 +45,7 @@ async def _serve(engine: Connection, host: str, port: int, replace_mlt: bool) ->
         timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
         auto_decompress=False,
     )
-    proxy = Proxy(engine, session, replace_mlt, local_only=_is_loopback(host))
+    proxy = Proxy(engine, session, replace_mlt, local_only=is_loopback(host))
     # The log would hold queries. A caller who hangs up cancels their search, as on the engine itself.
     runner = web.ServerRunner(
         web.Server(proxy.answer, access_log=None, auto_decompress=False, handler_cancellation=True)
@@ -75,14 +73,14 @@ class Proxy:
         self._url, self._session = engine.url, session
         self._callers = Callers(engine)
         self._replace_mlt, self._local_only = replace_mlt, local_only
-        self._names = [name.encode() for name in (FEEDBACK, *[MLT] * replace_mlt)]
+        self._clause_names = [name.encode() for name in ((FEEDBACK, MLT) if replace_mlt else (FEEDBACK,))]
         self._threads = ThreadPoolExecutor(_THREADS)
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         """The engine's answer, or an error in its shape."""
         try:
             # A web page could otherwise reach the engine by pointing a name of its own at 127.0.0.1.
-            if self._local_only and not _is_loopback(request.headers.get("Host", "localhost")):
+            if self._local_only and not is_loopback(_host_of(request)):
                 raise InputError("this proxy answers only to localhost. To serve other names, start it with --host.")
             if request.headers.get("Expect", "").lower() == "100-continue":
                 await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
@@ -97,9 +95,9 @@ class Proxy:
     async def _search(
         self, request: web.BaseRequest, headers: CIMultiDict[str], index: str | None, endpoint: str
     ) -> web.StreamResponse:
-        data = await _whole(request.content.iter_any())
+        data = await _whole(request.content)
         plain = bodies.decompressed(data, headers.get("Content-Encoding", ""))
-        if not any(name in plain for name in self._names):
+        if not any(name in plain for name in self._clause_names):
             return await self._forward(request, headers, data)
         caller = {name.lower(): ", ".join(headers.getall(name)) for name in headers}
         by_score = request.query.get("sort", "_score").startswith("_score")
@@ -113,7 +111,8 @@ class Proxy:
             if error.status != 401:
                 raise
             return await self._forward(request, headers, data)  # only the engine can say how to log in
-        for name in ("Content-Length", "Content-Encoding", *["Accept-Encoding"] * bool(body.errors)):
+        # The answer must come uncompressed if errors are to be put into it.
+        for name in ("Content-Length", "Content-Encoding", *(["Accept-Encoding"] if body.errors else [])):
             headers.popall(name, None)
         warning = f'299 esir "examples not found: {len(rewriter.missing)}"' if rewriter.missing else None
         return await self._forward(request, headers, body.data, body.errors, warning)
@@ -123,7 +122,7 @@ class Proxy:
         request: web.BaseRequest,
         headers: CIMultiDict[str],
         data: bytes | aiohttp.StreamReader | None,
-        errors: Mapping[int, dict[str, Any]] | None = None,
+        errors: dict[int, dict[str, Any]] | None = None,
         warning: str | None = None,
     ) -> web.StreamResponse:
         target = URL(f"{self._url}/{request.rel_url.raw_path_qs.removeprefix('/')}", encoded=True)
@@ -139,7 +138,7 @@ class Proxy:
                 back.add("Warning", warning)
             if errors and answer.ok:
                 back.popall("Content-Length", None)
-                return web.Response(body=bodies.with_errors(await answer.read(), dict(errors)), headers=back)
+                return web.Response(body=bodies.with_errors(await answer.read(), errors), headers=back)
             if answer.content.is_eof() and request.method != "HEAD":  # all of it has come, so it goes in one write
                 return web.Response(body=await answer.read(), status=answer.status, reason=answer.reason, headers=back)
             response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=back)
@@ -149,9 +148,9 @@ class Proxy:
             return response
 
 
-async def _whole(chunks: AsyncIterator[bytes]) -> bytes:
+async def _whole(content: aiohttp.StreamReader) -> bytes:
     data = bytearray()
-    async for chunk in chunks:
+    async for chunk in content.iter_any():
         data += chunk
         if len(data) > limits.SEARCH_BYTES:
             raise LimitError(f"the search is over {limits.SEARCH_BYTES:,} bytes.")
@@ -159,12 +158,10 @@ async def _whole(chunks: AsyncIterator[bytes]) -> bytes:
 
 
 def _end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
-    return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in _HOP_BY_HOP)
+    return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in HOP_BY_HOP)
 
 
-def _is_loopback(host: str) -> bool:
-    """Whether an address, or a Host header, names this machine alone."""
+def _host_of(request: web.BaseRequest) -> str:
     with suppress(ValueError):
-        name = host if host == "::1" else urlsplit(f"//{host}").hostname or ""
-        return name == "localhost" or ip_address(name).is_loopback
-    return False
+        return urlsplit(f"//{request.headers.get('Host', 'localhost')}").hostname or ""
+    return ""

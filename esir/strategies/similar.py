@@ -12,18 +12,18 @@ from esir.corpus.examples import Example, ExampleReader, example_reader
 from esir.errors import UnknownDocumentError, UnsupportedError
 from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Counted, Floats
-from esir.strategies.feedback import centroid, unit_cells
+from esir.strategies.feedback import centroid, signed_pulls, unit_cells
 from esir.weighting import unit
 
 _TERMS, _TERMS_AN_EXAMPLE, _MOST_TERMS = 40, 15, 150
 _TF_POWER, _IDF_POWER = 0.9, 0.6  # a term's weight in the query; bm25 then multiplies by its idf once more
 _TYPED = 0.5  # the typed words' weight, where the examples together have 1
-_UNLIKE = 0.5
-_POOL = 25
+_UNLIKE = 0.5  # the unwanted examples' weight
+_POOL = 25  # how many hits are re-ranked
 _POOL_WITH_UNLIKE = 100  # what is unwanted may fill the usual pool
 _POOL_AMONG = 200
 _LEADERS = 5
-# What likeness to the examples and to the leaders can add, where the first search's best score is 1.
+# The most that the cosines with the examples and with the leaders add, where the first search's best score is 1.
 _IN_WORDS, _IN_MEANING = (0.3, 0.5), (1.0, 0.7)
 
 
@@ -74,17 +74,17 @@ class Similar:
         size = _POOL_WITH_UNLIKE if min(given.values(), default=0) < 0 else _POOL
         size = min(max(size, min(len(corpus.scope.among or ()), _POOL_AMONG)), corpus.most_hits)
         typed = Query({}, "bm25", text="" if query.terms else query.text, dsl=query.dsl)
-        while True:
-            examples = _left(given, reader.missing)
+        while True:  # the search can show that an example was hidden or overlooked, and then both steps are repeated
+            examples = _without_missing(given, reader.missing)
             counted = reader.counted(list(examples))
-            weights = np.fromiter(examples.values(), float) * (np.diff(counted.counts.indptr) > 0)
-            terms = self._terms(list(examples), counted, _pulls(weights), query)
+            weights = np.fromiter(examples.values(), float) * (counted.counts.sizes > 0)
+            terms = self._terms(list(examples), counted, signed_pulls(weights, 1.0, _UNLIKE), query)
             first = reader.search(terms, typed, _TYPED / (len(typed.text.split()) or 1) ** 0.5, max(k, size))
-            if not reader.misread:
+            if not reader.must_recount:
                 break
 
-        examples = _left(given, reader.missing)
-        pulls = _pulls(np.fromiter(examples.values(), float))
+        examples = _without_missing(given, reader.missing)
+        pulls = signed_pulls(np.fromiter(examples.values(), float), 1.0, _UNLIKE)
         vectors = None if self.mode == "terms" else self._vectors(corpus, list(examples))
         nearest = Hits()
         if vectors is not None and self.mode == "dense":
@@ -121,7 +121,7 @@ class Similar:
         chosen = np.lexsort((-weighting.settle(strength), ~finds | (strength <= 0)))[:room]
         chosen = chosen[strength[chosen] > 0]
         weights = unit(strength[chosen] * idf[chosen] ** (_IDF_POWER - 1) if self.weighted else np.ones(len(chosen)))
-        terms = dict(zip(map(counts.terms.__getitem__, chosen.tolist()), weights.tolist(), strict=True))
+        terms = dict(zip(counts.terms_at(chosen), weights.tolist(), strict=True))
         own = dict(query.strongest(limits.QUERY_TERMS - len(terms)))
         for term, weight in zip(own, unit(np.fromiter(own.values(), float)).tolist(), strict=True):
             terms[term] = terms.get(term, 0.0) + _TYPED * weight
@@ -155,18 +155,19 @@ class Similar:
             spaces.append((_IN_MEANING, np.einsum("ik,jk->ij", vectors[size:], vectors).astype(np.float64)))
         # The first search knows little of what is unwanted, so likeness must be able to overrule it.
         least = 1.0 if (pulls < 0).any() else 0.0
-        likeness = [max(weight, least) * _stretched(cosines[:, :size] @ pulls) for (weight, _), cosines in spaces]
+        likeness = [max(weight, least) * _normalised(cosines[:, :size] @ pulls) for (weight, _), cosines in spaces]
         lifts = np.sum(likeness, axis=0)
         first = weighting.settle(lifts + np.fromiter(pool.values(), float))
-        say = np.where(first >= np.sort(first)[-_LEADERS:][0], first, 0.0) * (1 - np.eye(len(ids)))
-        say /= np.maximum(say.sum(axis=1, keepdims=True), 1e-12)
-        trust = np.clip(len(ids) / _LEADERS - 1, 0, 1)  # where nearly all lead, leading says nothing
+        # A candidate is compared with each leader but itself, weighted by that leader's score so far.
+        votes = np.where(first >= np.sort(first)[-_LEADERS:][0], first, 0.0) * (1 - np.eye(len(ids)))
+        votes /= np.maximum(votes.sum(axis=1, keepdims=True), 1e-12)
+        trust = np.clip(len(ids) / _LEADERS - 1, 0, 1)  # among a few candidates, nearly all are leaders
         for (_, weight), cosines in spaces:
-            lifts += trust * weight * _stretched((cosines[:, size:] * say).sum(axis=1))
+            lifts += trust * weight * _normalised((cosines[:, size:] * votes).sum(axis=1))
         return dict(zip(ids, lifts.tolist(), strict=True))
 
 
-def _left(given: Mapping[Example, float], missing: set[str]) -> dict[Example, float]:
+def _without_missing(given: Mapping[Example, float], missing: set[str]) -> dict[Example, float]:
     """The examples that are not missing. There must be some, and some that are wanted if any were."""
     left = {example: weight for example, weight in given.items() if example not in missing}
     if given and (not left or max(left.values()) <= 0 < max(given.values())):
@@ -175,13 +176,6 @@ def _left(given: Mapping[Example, float], missing: set[str]) -> dict[Example, fl
             f"the index has no document with the id {named}. One that was just written is found after a refresh."
         )
     return left
-
-
-def _pulls(weights: Floats) -> Floats:
-    """Each example's part in mean(wanted) − mean(unwanted), the second weighed down."""
-    wanted, unwanted = weights.clip(min=0), -weights.clip(max=0)
-    pulls: Floats = wanted / (wanted.sum() or 1) - _UNLIKE * unwanted / (unwanted.sum() or 1)
-    return pulls
 
 
 def _nearest(corpus: Corpus, query: Query, vector: Floats, k: int) -> Hits:
@@ -205,7 +199,7 @@ def _cosines(counted: Counted, examples: int) -> Floats:
     return cosines
 
 
-def _stretched(values: Floats) -> Floats:
+def _normalised(values: Floats) -> Floats:
     """From 0 for the least to 1 for the greatest. Values that hardly differ are not pulled that far apart."""
     values = weighting.settle(values)
     stretched: Floats = (values - values.min()) / (max(np.ptp(values), np.abs(values).max() / 2) or 1.0)

@@ -69,7 +69,7 @@ def _split(url: str) -> SplitResult:
 def _address(parts: SplitResult, prefix: str) -> Address:
     host = parts.hostname or ""
     authorization, secrets = _credentials(parts)
-    exposed = authorization and parts.scheme == "http" and not _is_loopback(host)
+    exposed = authorization and parts.scheme == "http" and not is_loopback(host)
     if exposed and os.environ.get("ESIR_ALLOW_HTTP") != "1":
         raise InputError(
             f"credentials would travel to {host} unencrypted. Use https://, or set ESIR_ALLOW_HTTP=1 on a network "
@@ -105,7 +105,8 @@ def _base64(text: str) -> str:
     return b64encode(text.encode(errors="surrogateescape")).decode()
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
+    """Whether a name or an IP address means this machine alone."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

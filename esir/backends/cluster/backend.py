@@ -13,6 +13,7 @@ from esir.backends.cluster.connection import Connection, quote
 from esir.backends.cluster.copies import SharedJournal
 from esir.backends.cluster.lease import Lease
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.snapshot import ClusterSnapshot
 from esir.backends.protocol import DenseModel, Snapshot, T
 from esir.backends.writing import Batch, Erasure, Progress
@@ -44,7 +45,7 @@ class ClusterBackend:
         self._remote = remote
         self._snapshot: ClusterSnapshot | None = None
         self._renewing = ForkSafeLock()
-        self._standing_still = False
+        self._was_current = False
         self._journal.note_use()
 
     @classmethod
@@ -104,7 +105,7 @@ class ClusterBackend:
     def read(self, work: Callable[[Snapshot], T]) -> T:
         """While the index stands still, the work starts at once, and the check travels with its first search."""
         self._journal.note_use()
-        held = self._snapshot if self._standing_still else None
+        held = self._snapshot if self._was_current else None
         for _ in range(_READS - 1):
             snapshot = held or self.snapshot()
             ticket = snapshot.remote.ask_for_check() if held else None
@@ -129,12 +130,12 @@ class ClusterBackend:
         return self._writer().delete(ids)
 
     def forget(self, ids: Sequence[str]) -> Erasure:
-        wait, writer = purge.patience(), self._writer()
+        wait, writer = purge.longest_wait(), self._writer()
         # Tombstones first: a load that runs meanwhile, or after a crash, must not bring the documents back.
-        writer.bury(ids)
+        writer.add_tombstones(ids)
         removed = writer.delete(ids)
         self._snapshot = None
-        with self._lease.still(wait + _MERGE_ALLOWANCE):
+        with self._lease.paused(wait + _MERGE_ALLOWANCE):
             left = purge.purge(self._remote, wait)
         return Erasure(removed, left is None, [*filter(None, [left]), *purge.out_of_reach(self._remote.layout.engine)])
 
@@ -175,7 +176,7 @@ class ClusterBackend:
 
     def _is_current(self, held: ClusterSnapshot, ticket: int | None = None) -> bool:
         # Revision 0 is an empty index, and also any index of another program's that has taken the name.
-        self._standing_still = current = bool(held.revision) and held.remote.is_current(ticket)
+        self._was_current = current = bool(held.revision) and held.remote.is_current(ticket)
         return current
 
     def _renewed(self) -> ClusterSnapshot:
@@ -198,10 +199,10 @@ class ClusterBackend:
         from esir.backends.cluster.writer import ClusterWriter
 
         self._remote.check()
-        held, self._standing_still = self._snapshot, False
+        held, self._was_current = self._snapshot, False
         known = held.vocabulary if held else None
         return ClusterWriter(self._remote, analyzer or self.analyzer, known, progress or (lambda _done, _total: None))
 
 
-def _sources_in(pages: Iterable[list[fields.Json]]) -> dict[str, str]:
+def _sources_in(pages: Iterable[list[Json]]) -> dict[str, str]:
     return {fields.id_of(hit): fields.source_of(hit) for page in pages for hit in page}

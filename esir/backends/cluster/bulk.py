@@ -8,10 +8,9 @@ from typing import NamedTuple
 import orjson
 from more_itertools import constrained_batches
 
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
-from esir.backends.cluster.responses import ResponseError, describe_error
-from esir.backends.cluster.retries import all_answered, turned_away
+from esir.backends.cluster.responses import Json, ResponseError, describe_error
+from esir.backends.cluster.retries import all_answered, is_rejected
 from esir.errors import ServerError
 from esir.records.table import printable
 
@@ -91,7 +90,7 @@ class Bulk:
     def _failure(self, item: Action, result: Json) -> ServerError:
         kind, reason = describe_error(result["error"])
         advice = "Free some disk space or lift the block" if kind == "cluster_block_exception" else "Remove the cause"
-        advice, reason = "It stayed too busy" if turned_away(result) else advice, printable(reason, 300)
+        advice, reason = "It stayed too busy" if is_rejected(result) else advice, printable(reason, 300)
         return ServerError(
             f"{self._remote.location} refused {item.id!r} with status {result['status']}: {reason.rstrip('.;')}. "
             f"{advice}; running the same write again completes it."

@@ -6,8 +6,8 @@ Nothing here depends on a writer having finished, so it holds after a crash and 
 from dataclasses import dataclass
 
 from esir.backends.cluster import fields, queries
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.protocol import DenseModel
 from esir.weighting import Statistics
 

@@ -5,7 +5,6 @@ import re
 import urllib.parse
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Self
 
 import orjson
@@ -114,7 +113,7 @@ class Connection:
         timeout: float | None = None,
         repeatable: bool = True,
     ) -> Any:
-        """The parsed answer; for HEAD, whether the thing exists. A body of bytes is NDJSON, and any other is JSON.
+        """The parsed answer. A body of bytes is NDJSON, and any other is JSON.
 
         The bodies of the error statuses in `ok` are returned, not raised. A request that is not `repeatable`
         is sent again only after a 429, the one failure that says nothing was done.
@@ -139,24 +138,20 @@ class Connection:
                 # A server that has never answered is down, not restarting, so nobody waits for it.
                 return reply.passing and repeatable and self._reached
             failed = reply.status in retries.RETRY_STATUSES and reply.status not in ok
-            return failed and (repeatable or reply.status == 429) and retries.is_busy(reply.status, _said(reply)[0])
+            return failed and (repeatable or reply.status == 429) and retries.is_busy(reply.status, _error_in(reply)[0])
 
         reply = retries.retried(attempt, again, lambda reply: reply.retry_after)
         if isinstance(reply, NoReply):
             cause = str(reply) if str(reply).endswith("?") else f"{reply}."
             raise ServerError(f"no answer from {self.url}: {cause}")
-        succeeded = 200 <= reply.status < 300
-        if method == "HEAD" and (succeeded or reply.status == 404 or reply.status in ok):
-            return succeeded
-        if (succeeded or reply.status in ok) and isinstance(reply.body, (dict, list)):
+        if (200 <= reply.status < 300 or reply.status in ok) and isinstance(reply.body, (dict, list)):
             return reply.body
         raise self._error(method, path, reply, tries)
 
-    def search(self, index: str | None, body: Mapping[str, Any], **params: Any) -> Any:
-        """One search, answered by every shard or not at all. A search in a point in time names no index."""
+    def search(self, index: str, body: Mapping[str, Any], **params: Any) -> Any:
+        """One search, answered by every shard or not at all."""
         params["allow_partial_search_results"] = False
-        path = "/_search" if index is None else f"/{quote(index)}/_search"
-        return check_complete(self.request("POST", path, params=_keeping_health(params), body=body))
+        return check_complete(self.request("POST", f"/{quote(index)}/_search", params=params, body=body))
 
     def searches(self, index: str, bodies: Sequence[Mapping[str, Any]], **header: Any) -> list[Any]:
         """Several complete searches in one request. `header` holds what they share, such as `preference`."""
@@ -174,7 +169,7 @@ class Connection:
         """One of the answers of `retries.all_answered`. A failed one raises what a request of its own would."""
         if "error" not in answer:
             return answer
-        status = answer.get("status") or (503 if retries.turned_away(answer) else 500)
+        status = answer.get("status") or (503 if retries.is_rejected(answer) else 500)
         raise self._error("POST", path, Reply(status, answer), 1)
 
     def close(self) -> None:
@@ -186,7 +181,7 @@ class Connection:
 
     def _error(self, method: str, path: str, reply: Reply, tries: int) -> ResponseError:
         status = reply.status
-        kind, reason = _said(reply)
+        kind, reason = _error_in(reply)
         for secret in filter(None, self._wire.secrets):
             reason = reason.replace(secret, "***")
         if status < 300:
@@ -209,23 +204,15 @@ def connect(location: str) -> tuple[Connection, str]:
     return Connection(UrlWire(address)), name
 
 
-@lru_cache(256)
 def quote(name: str) -> str:
     """A name as one segment of a path."""
     return urllib.parse.quote(name, safe="", errors="replace")
 
 
-def _said(reply: Reply) -> tuple[str, str]:
+def _error_in(reply: Reply) -> tuple[str, str]:
     said = reply.body if isinstance(reply.body, dict) else {}
     # The gateways of hosted clusters answer with a `message`.
     return describe_error(said.get("error") or said.get("message") or said.get("Message"))
-
-
-def _keeping_health(params: dict[str, Any]) -> dict[str, Any]:
-    """A `filter_path` must not hide what `check_complete` reads."""
-    if kept := params.get("filter_path"):
-        params["filter_path"] = f"{_parameter(kept)},timed_out,_shards,_clusters"
-    return params
 
 
 def _json(body: Any) -> bytes:

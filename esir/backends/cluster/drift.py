@@ -19,8 +19,8 @@ import numpy as np
 from esir import weighting
 from esir.backends.cluster import queries
 from esir.backends.cluster.census import Census
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records.counts import Ints

@@ -9,11 +9,10 @@ from zlib import crc32
 
 import numpy as np
 
+from esir.backends.cluster.responses import Json
 from esir.backends.protocol import DenseModel
 from esir.records import filter_values
 from esir.records.counts import Floats, Ints
-
-Json = dict[str, Any]
 
 ID = "esir.id"
 FILTERS = "esir.filters"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from esir.backends.cluster import fields, queries
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.threads import ForkSafeLock
 
 _FEW_TERMS = 64  # up to here a filter for each term is quicker than a pass over every document's terms

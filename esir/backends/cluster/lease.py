@@ -8,8 +8,8 @@ from threading import Event, Thread
 from uuid import uuid4
 
 from esir.backends.cluster.bulk import Bulk, action, unchanged_since
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.errors import ServerError
 from esir.threads import ForkSafeLock
 
@@ -53,7 +53,7 @@ class Lease:
                     self._rewrite("delete")
 
     @contextmanager
-    def still(self, seconds: float) -> Iterator[None]:
+    def paused(self, seconds: float) -> Iterator[None]:
         """Keep a lock that is held for this long without writing, since a purge waits for the index to stand still."""
         with self._writing:
             if self._process != os.getpid():
@@ -84,10 +84,10 @@ class Lease:
                 time.sleep(_POLL_SECONDS)
 
     def _has_run_out(self, found: Json, unchanged_for: float) -> bool:
-        lock = _terms(found)
+        lock = _lock_in(found)
         if (overdue := unchanged_for - lock.get("seconds", 0)) <= 0:
             return False
-        pause = _terms(self._read(_PAUSE))
+        pause = _lock_in(self._read(_PAUSE))
         return pause.get("holder") != lock.get("holder") or overdue > pause.get("seconds", 0)
 
     def _keep_renewing(self, done: Event) -> None:
@@ -104,7 +104,7 @@ class Lease:
         return {"esir": {"stamp": 0, "lock": {"holder": self._holder, "seconds": seconds}}}
 
     def _is_mine(self, found: Json | None) -> bool:
-        return _terms(found).get("holder") == self._holder
+        return _lock_in(found).get("holder") == self._holder
 
     def _read(self, id: str = _LOCK) -> Json | None:
         (found,) = self._remote.request("POST", "_mget", body={"ids": [id]})["docs"]
@@ -114,7 +114,7 @@ class Lease:
         Bulk(self._remote).send([action(kind, id, record, condition)])
 
 
-def _terms(found: Json | None) -> Json:
+def _lock_in(found: Json | None) -> Json:
     """Who holds a lock, and for how long. A record that another program has stripped says nothing."""
-    terms: Json = (found or {}).get("_source", {}).get("esir", {}).get("lock", {})
-    return terms
+    lock: Json = (found or {}).get("_source", {}).get("esir", {}).get("lock", {})
+    return lock

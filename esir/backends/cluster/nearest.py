@@ -18,7 +18,6 @@ from esir.threads import ForkSafeLock
 _CACHE_BYTES = 256 << 20
 _WHOLE_INDEX_BYTES = 1 << 30  # where the client compares all vectors, the alternative is to fetch them for each search
 _PAGE = 2_000
-_LEAST_CANDIDATES = 200
 _SPARE = 10  # hits beyond k, for ties at the cut
 _SCRIPTED_SEARCHES = 16  # by then they have cost about as much as fetching every vector does
 _COSINE = """
@@ -70,13 +69,13 @@ class Neighbours:
         if candidates is not None:
             found = self._look_up(candidates)
             return weighting.best(list(found), _cosines(self._stack(list(found.values())), vector), k)
-        leaders: tuple[list[str], list[float]] = ([], [])
+        top: tuple[list[str], list[float]] = ([], [])
         left_out = scope.excluded
         for ids, vectors in self._blocks(scope.without(())):
             scores = _cosines(vectors, vector)
             near = [at for at in weighting.contenders(scores, k + len(left_out)).tolist() if ids[at] not in left_out]
-            leaders = weighting.best(leaders[0] + [ids[at] for at in near], np.append(leaders[1], scores[near]), k)
-        return leaders
+            top = weighting.best(top[0] + [ids[at] for at in near], np.append(top[1], scores[near]), k)
+        return top
 
     def _by_script(self, vector: Floats, k: int, scope: Scope) -> list[str] | None:
         if self._scripts_left <= 0:
@@ -92,17 +91,11 @@ class Neighbours:
         return list(map(fields.id_of, hits))
 
     def _by_graph(self, vector: Floats, k: int, scope: Scope) -> list[str]:
-        size = min(k + _SPARE, limits.K)
-        candidates = min(max(2 * size, _LEAST_CANDIDATES), limits.K)
-        field = f"esir.{nearest_field(self._dimensions)}"
-        only = {"filter": queries.passing(scope)} if scope else {}
-        if self._remote.layout.engine == "opensearch":
-            hits = self._remote.hits({"knn": {field: {"vector": vector.tolist(), "k": candidates, **only}}}, size)
-        else:
-            # The top-level form is the one that every supported version has. Its hits join those of the query.
-            knn = {"field": field, "query_vector": vector.tolist(), "k": size, "num_candidates": candidates, **only}
-            hits = self._remote.hits({"match_none": {}}, size, knn=knn)
-        return list(map(fields.id_of, hits))
+        field, size = f"esir.{nearest_field(self._dimensions)}", min(k + _SPARE, limits.K)
+        body = queries.nearest(
+            self._remote.layout.engine, field, vector, size, queries.passing(scope) if scope else None
+        )
+        return list(map(fields.id_of, self._remote.hits(**body)))
 
     def _look_up(self, ids: Sequence[str]) -> dict[str, Floats]:
         with self._holding:

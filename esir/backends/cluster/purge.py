@@ -26,7 +26,7 @@ def out_of_reach(engine: str) -> list[str]:
     return [*_OUT_OF_REACH, *([_QUERY_INSIGHTS] if engine == "opensearch" else [])]
 
 
-def patience() -> float:
+def longest_wait() -> float:
     """How many seconds a purge may wait for the engine."""
     try:
         return float(os.environ.get("ESIR_PURGE_WAIT") or _WAIT_SECONDS)

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from more_itertools import chunked
 
+from esir import limits
 from esir.backends.cluster import fields
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.records import Scope
 from esir.records.counts import Floats
 
@@ -15,6 +16,7 @@ DOCUMENTS: Json = {"exists": {"field": fields.ID}}
 BY_SCORE = [{"_score": "desc"}, {fields.ID: "desc"}]
 """The order of `weighting.best`."""
 
+_LEAST_CANDIDATES = 200
 _MOST_VALUES = 65_536  # in one `terms` query
 
 
@@ -66,6 +68,17 @@ def weighted(engine: str, scheme: str, terms: Sequence[str], boosts: Floats, sco
     # Beside a filter, `should` clauses would only add to the score.
     required = {"minimum_should_match": 1} if scope else {}
     return {"bool": {"should": should, **required, **_restrictions(scope)}}
+
+
+def nearest(engine: str, field: str, vector: Floats, size: int, restriction: Json | None) -> Json:
+    """The body of a search for the nearest neighbours in the engine's graph."""
+    candidates = min(max(2 * size, _LEAST_CANDIDATES), limits.K)
+    only = {"filter": restriction} if restriction else {}
+    if engine == "opensearch":
+        return {"size": size, "query": {"knn": {field: {"vector": vector.tolist(), "k": candidates, **only}}}}
+    # The top-level form is the one that every supported version has. Its hits join those of the query.
+    knn = {"field": field, "query_vector": vector.tolist(), "k": size, "num_candidates": candidates, **only}
+    return {"size": size, "query": {"match_none": {}}, "knn": knn}
 
 
 def leaving_out(ids: Collection[str]) -> Json:

@@ -9,8 +9,8 @@ from esir import limits, weighting
 from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.census import Census
 from esir.backends.cluster.drift import Audit, Drift
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.rows import Row, Rows
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.records import Scope
@@ -50,12 +50,12 @@ class Ranker:
             boosts[held],
         )
 
-    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> "Leaders":
+    def top(self, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> "TopK":
         """The best documents and their exact scores."""
-        leaders = Leaders(k)
+        top = TopK(k)
         terms, numbers, boosts = self.boosts(weights, scheme)
         if not terms:
-            return leaders
+            return top
 
         def scores(rows: Collection[Row]) -> Floats:
             return self._rows.scores(self._rows.block(rows), scheme, numbers, boosts)
@@ -67,25 +67,25 @@ class Ranker:
         drift = Drift()
         for page, more, by_id in self._pages(partial(ask, query), scheme, k):
             rows = self._rows.of_hits(page)
-            leaders.offer(rows, scores(rows.values()))
-            leaders.with_documents += filter(texts.came_with, page)
+            top.offer(rows, scores(rows.values()))
+            top.with_documents += filter(texts.came_with, page)
             if not more:
-                return leaders
+                return top
             last = page[-1]["_score"]
-            if by_id and last == 0 and leaders.full:
+            if by_id and last == 0 and top.full:
                 break  # all that is left scores exactly 0, and has lower ids
             drift = self._drift_of(scheme)
-            if leaders.beat(last * scale * _ENGINE_ERROR * drift.slack):
+            if top.beat(last * scale * _ENGINE_ERROR * drift.slack):
                 break
-        if drift.outliers and (rivals := leaders.rivals(list(drift.outliers), scores(drift.outliers.values()))):
+        if drift.outliers and (rivals := top.rivals(list(drift.outliers), scores(drift.outliers.values()))):
             # Only the engine knows whether they pass the filter.
             page = ask(queries.within(query, queries.any_of(fields.ID, rivals)), len(rivals))
             passing = list(map(fields.id_of, page))
-            leaders.offer(passing, np.array([rivals[id] for id in passing]))
-        return leaders
+            top.offer(passing, np.array([rivals[id] for id in passing]))
+        return top
 
     def _pages(self, ask: Ask, scheme: str, k: int) -> Iterator[tuple[list[Json], bool, bool]]:
-        """Hits, whether there may be more, and whether their ties are ordered by id. Pages may overlap."""
+        """Pages of hits, which may overlap. With each: whether there may be more, and whether ties go by id."""
         slack = self._drift_of(scheme).slack if scheme == "bm25" or not self._census.changes else _USUAL_SLACK
         size = min(k + 4 + k // 16 + int(k * min(1, 12 * (slack - 1))), limits.K)
         # The large pools of successive rounds overlap, and then it is quicker to ask only for the counts not held.
@@ -110,7 +110,7 @@ class Ranker:
             return self._drift
 
 
-class Leaders:
+class TopK:
     """The best k so far. Little else is kept, so a tie of any size takes no memory."""
 
     def __init__(self, k: int) -> None:
@@ -134,7 +134,7 @@ class Leaders:
         return self.full and self.scores[-1] > float(weighting.settle(np.array(score)))
 
     def rivals(self, ids: Sequence[str], scores: Floats) -> dict[str, float]:
-        """Those of the documents that are not among the leaders, and might be."""
-        leading = set(self.ids)
+        """Those of the documents that are not in the top k, and might be."""
+        held = set(self.ids)
         strong = np.flatnonzero(weighting.settle(scores) >= self.scores[-1]).tolist()
-        return {ids[at]: float(scores[at]) for at in strong if ids[at] not in leading}
+        return {ids[at]: float(scores[at]) for at in strong if ids[at] not in held}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from esir import weighting
 from esir.backends.cluster import fields
 from esir.backends.cluster.bulk import Action, action
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.spool import SpooledBatch
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.threads import lazy
@@ -19,8 +19,8 @@ from esir.weighting import Statistics
 
 
 @dataclass(frozen=True, eq=False)
-class Weigher:
-    """The statistics that one write weights its documents by. Only a write of the whole index has a generation."""
+class RecordBuilder:
+    """Weights the documents of one write by these statistics. Only a write of the whole index has a generation."""
 
     terms: Sequence[str]
     df: Ints

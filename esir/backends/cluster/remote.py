@@ -11,8 +11,8 @@ from more_itertools import chunked
 from esir import limits
 from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.connection import Connection, ResponseError, quote
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.layout import DERIVED_SOURCE, Layout
+from esir.backends.cluster.responses import Json
 from esir.errors import IndexNotFoundError, InputError, ServerError
 from esir.records.table import printable
 

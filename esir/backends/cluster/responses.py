@@ -5,6 +5,8 @@ from typing import Any
 from esir.errors import ServerError
 from esir.records.table import printable
 
+Json = dict[str, Any]
+
 
 class ResponseError(ServerError):
     """The server answered with an error. `kind` is its own name for it, such as index_not_found_exception."""

@@ -58,7 +58,7 @@ def all_answered(parts: Sequence[T], send: Callable[[list[T]], Sequence[Any]]) -
         sent = pending.copy()
         for at, answer in zip(sent, send([parts[at] for at in sent]), strict=True):
             answers[at] = answer
-        pending[:] = [at for at in sent if turned_away(answers[at])]
+        pending[:] = [at for at in sent if is_rejected(answers[at])]
         return len(pending) == len(sent)
 
     while pending and not retried(stalls, bool):
@@ -66,6 +66,6 @@ def all_answered(parts: Sequence[T], send: Callable[[list[T]], Sequence[Any]]) -
     return answers
 
 
-def turned_away(answer: Any) -> bool:
+def is_rejected(answer: Any) -> bool:
     """Whether a part failed only because the server was busy."""
     return "error" in answer and is_busy(answer.get("status"), describe_error(answer["error"])[0])

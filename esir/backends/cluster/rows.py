@@ -12,7 +12,7 @@ from cachetools import FIFOCache
 from esir import weighting
 from esir.backends.cluster import fields
 from esir.backends.cluster.census import Census
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.cluster.watch import WatchedIndex
 from esir.records.counts import Floats, Ints, TermCounts, offsets, sort_terms
@@ -137,7 +137,7 @@ class Rows:
         }
         if self._census.base.whole:
             self._learn_df(hits.values(), rows.values())
-        with self._lock, suppress(ValueError):  # a row may be larger than the whole cache
+        with self._lock, suppress(ValueError):  # cachetools refuses a row that is larger than the whole cache
             self._held.update(rows)
         return rows
 

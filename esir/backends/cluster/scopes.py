@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from esir.backends.cluster import fields, queries, texts
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.user_dsl import UserQuery
 from esir.records import Scope, filter_values
 from esir.records.dsl import Dsl

@@ -9,10 +9,10 @@ import numpy as np
 from esir import weighting
 from esir.backends.cluster import fields, queries, texts
 from esir.backends.cluster.census import Census
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.nearest import Neighbours
 from esir.backends.cluster.ranking import Ranker
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.rows import Rows
 from esir.backends.cluster.scopes import Scopes
 from esir.backends.cluster.vocabulary import Vocabulary
@@ -56,14 +56,14 @@ class ClusterSnapshot:
         return self.query_dsl(Query(weights, scheme), scope, len(weights))
 
     def search(self, query: Query, k: int, scope: Scope) -> Hits:
-        leaders = self._ranker.top(query.terms, query.scheme, k, self._scopes.native(scope))
-        brought = {fields.id_of(hit): hit for hit in leaders.with_documents}
+        top = self._ranker.top(query.terms, query.scheme, k, self._scopes.native(scope))
+        brought = {fields.id_of(hit): hit for hit in top.with_documents}
 
         def load(ids: Sequence[str]) -> dict[str, Document]:
             found = {id: self._document_of(brought[id]) for id in ids if id in brought}
             return found | self.documents([id for id in ids if id not in found])
 
-        return Hits.deferred(leaders.ids, leaders.scores, load)
+        return Hits.deferred(top.ids, top.scores, load)
 
     def counts(self, ids: Sequence[str]) -> TermCounts:
         return self._rows.counts(ids)[0]

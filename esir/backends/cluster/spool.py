@@ -10,7 +10,7 @@ import orjson
 
 from esir.backends.cluster import fields, texts
 from esir.backends.cluster.bulk import unchanged_since
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.backends.writing import Batch
 from esir.errors import StorageError
 from esir.records import Document
@@ -54,7 +54,9 @@ class Spool:
         """Keep a batch. Where its documents are already stored, `hits` are those that they came with."""
         ids = [document.id for document in batch.documents]
         filters = [fields.filter_tokens(document.metadata) for document in batch.documents]
-        drafts = list(map(_redraft, hits) if hits else map(_draft, batch.documents, batch.sources or repeat("")))
+        drafts = list(
+            map(_draft_of_stored, hits) if hits else map(_draft, batch.documents, batch.sources or repeat(""))
+        )
         counts = batch.counts
         vectors = np.zeros((len(ids), 0)) if batch.vectors is None else batch.vectors
         arrays = [
@@ -119,7 +121,7 @@ def _draft(document: Document, file: str) -> Draft:
     return source, texts.checksum(source), file, None
 
 
-def _redraft(hit: Json) -> Draft:
+def _draft_of_stored(hit: Json) -> Draft:
     """A stored record as it is, with what other programs did to it. It yields to any later write."""
     source = texts.stored(hit) | hit.get("_source", {})
     # A vector that is carried over may be that of a text since edited, so such an edit must stay known.

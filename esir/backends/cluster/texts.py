@@ -6,7 +6,7 @@ from zlib import crc32
 import orjson
 
 from esir.backends.cluster import fields
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.records import Document
 
 STORED = ("title", "text", "metadata")

@@ -22,8 +22,8 @@ _CONNECT_SECONDS = 5
 _READ_SECONDS = 120
 _KEPT_CONNECTIONS = 64
 _OWN_HEADERS = {"accept": JSON, "user-agent": "esir"}
-# These describe a caller's own request or connection, and not who the caller is.
-_ABOUT_THE_REQUEST = {"host", "connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "expect"}
+HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "expect"}
+"""The headers that describe one connection, and are never passed on."""
 
 
 class UrlWire:
@@ -45,7 +45,7 @@ class UrlWire:
         """A wire over the same pool that sends these headers, and none of this one's credentials."""
         given = {name.lower(): value for name, value in headers.items()}
         wire = copy(self)
-        wire._headers = _OWN_HEADERS | {name: value for name, value in given.items() if _identifies_caller(name)}
+        wire._headers = _OWN_HEADERS | {name: value for name, value in given.items() if identifies_caller(name)}
         wire.secrets = (given.get("authorization", "").rpartition(" ")[2],)
         wire._owns_pools = False
         return wire
@@ -109,8 +109,9 @@ def tls_context() -> ssl.SSLContext:
     return context
 
 
-def _identifies_caller(header: str) -> bool:
-    return header not in _ABOUT_THE_REQUEST and not header.startswith(("accept", "content-", "proxy-"))
+def identifies_caller(header: str) -> bool:
+    """Whether a header, in lower case, may say who is calling. The others describe a request or its connection."""
+    return header not in HOP_BY_HOP and not header.startswith(("accept", "content-", "proxy-"))
 
 
 def _parse(data: bytes) -> Any:

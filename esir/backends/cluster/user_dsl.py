@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from esir.backends.cluster.fields import Json
+from esir.backends.cluster.responses import Json
 from esir.errors import InputError
 from esir.records import Scope
 from esir.records.dsl import Dsl, metadata_key

@@ -7,9 +7,8 @@ from typing import Any, Self
 
 from esir.backends.cluster import fields
 from esir.backends.cluster.census import REVISION
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.remote import RemoteIndex
-from esir.backends.cluster.responses import ResponseError
+from esir.backends.cluster.responses import Json, ResponseError
 from esir.errors import UnknownDocumentError
 
 _CHECK: Json = {"size": 0, "track_total_hits": False, "aggs": REVISION}
@@ -18,7 +17,10 @@ _TICKETS = count(1)
 
 @dataclass(eq=False)
 class WatchedIndex(RemoteIndex):
-    """A caller takes a ticket, and any check that is sent after that answers it, whichever thread sends it."""
+    """The check of the revision goes in one `_msearch` with the next search, and so costs no request of its own.
+
+    A caller takes a ticket. Any check that is sent after that answers it, whichever thread sends it.
+    """
 
     revision: float = 0
     stale: bool = False

@@ -98,7 +98,7 @@ class OpenSearchWire:
                 return Reply(error.status_code, error.info)
             lost = type(error) is failures.ConnectionError
             raise NoReply(f"the client reports {type(error).__name__}", passing=lost) from None
-        return Reply(404 if body is False else 200, body)
+        return Reply(200, body)
 
     def close(self) -> None:
         """The client is the user's to close."""

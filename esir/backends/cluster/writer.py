@@ -9,10 +9,10 @@ from tempfile import SpooledTemporaryFile
 from esir.backends.cluster import fields, layout, queries, texts, tombstones
 from esir.backends.cluster.bulk import Action, Bulk, action
 from esir.backends.cluster.census import Census, Generation
-from esir.backends.cluster.fields import Json
 from esir.backends.cluster.layout import Analysis, nearest_field
-from esir.backends.cluster.records import Weigher
+from esir.backends.cluster.records import RecordBuilder
 from esir.backends.cluster.remote import RemoteIndex
+from esir.backends.cluster.responses import Json
 from esir.backends.cluster.spool import Spool
 from esir.backends.cluster.vocabulary import Vocabulary
 from esir.backends.protocol import DenseModel
@@ -25,8 +25,8 @@ from esir.weighting import Statistics
 
 Encode = Callable[[Sequence[Document]], Floats]
 
-_LOOSE = 0.1  # the share of the index that may change before it is weighted anew
-_LARGE = 0.01  # a write of a smaller share never waits for that
+_STALE_SHARE = 0.1  # the share of the index that may change before it is weighted anew
+_LARGE = 0.01  # a write of a smaller share of the index never weights it anew
 _MEMORY_BYTES = 32 << 20
 _PAGE = 1_000
 _MERGED_FROM = 10_000
@@ -72,7 +72,7 @@ class ClusterWriter:
             model = census.dense_model
             if model and widths != {model.dimensions}:
                 raise self._model_changed()
-            if census.changes + len(spool) > _LOOSE * census.statistics.documents and _large(len(spool), census):
+            if census.changes + len(spool) > _STALE_SHARE * census.statistics.documents and _large(len(spool), census):
                 self._rewrite(spool, census, model)
             else:
                 self._append(spool, census)
@@ -80,7 +80,7 @@ class ClusterWriter:
         # Whoever forgot a document while it was being sent could not yet delete it.
         if overtaken := tombstones.forgotten(self._remote, Census.take(self._remote), loaded):
             self.delete(overtaken)
-        if self._tighten(len(loaded)).dense_model not in (None, model):
+        if self._reweight_if_stale(len(loaded)).dense_model not in (None, model):
             raise self._model_changed()
         return forgotten + overtaken
 
@@ -93,10 +93,10 @@ class ClusterWriter:
             # Without a new stamp, an add and its delete would bring an earlier revision back.
             self._commit([_marker("index", _CHANGE_RECORD, {}), *(action("delete", id) for id in there)])
             with suppress(StorageError):  # weighting anew only makes searches quicker, and `forget` must go on
-                self._tighten(len(there))
+                self._reweight_if_stale(len(there))
         return [id for id in dict.fromkeys(ids) if id in there]
 
-    def bury(self, ids: Sequence[str]) -> None:
+    def add_tombstones(self, ids: Sequence[str]) -> None:
         """Leave a tombstone for every id."""
         self._commit(_marker("create", tombstones.record_id(id), {"tombstone": tombstone(id)}) for id in set(ids))
 
@@ -107,7 +107,7 @@ class ClusterWriter:
         self._remote.refresh()
         with _spool() as spool:
             census = Census.take(self._remote)
-            self._pull(spool, queries.DOCUMENTS, census, model, encode)
+            self._spool_stored(spool, queries.DOCUMENTS, census, model, encode)
             if self._remote.layout.knn:
                 self._remote.request("PUT", "_mapping", body=self._remote.layout.nearest_mapping(model.dimensions))
             if census.dense_model not in (None, model):
@@ -123,7 +123,7 @@ class ClusterWriter:
         self._remote.refresh()
         with _spool() as spool:
             census = Census.take(self._remote)
-            self._pull(spool, queries.DOCUMENTS, census, census.dense_model)
+            self._spool_stored(spool, queries.DOCUMENTS, census, census.dense_model)
             self._record(analysis._replace(analyzer_fingerprint=_UNFINISHED))
             rewritten = self._write_generation(spool, census.dense_model)
         self._catch_up(queries.documents_but(queries.generation(rewritten)))
@@ -133,7 +133,7 @@ class ClusterWriter:
         """Rewrite the documents that others wrote during a rewrite of the whole index."""
         with _spool() as spool:
             census = Census.take(self._remote)
-            self._pull(spool, missed, census, census.dense_model, encode)
+            self._spool_stored(spool, missed, census, census.dense_model, encode)
             if spool:
                 self._append(spool, census)
 
@@ -153,10 +153,10 @@ class ClusterWriter:
     def _model_changed(self) -> ServerError:
         return ServerError(f"{self._remote.location} got another dense model during the load. Run the load again.")
 
-    def _tighten(self, written: int) -> Census:
+    def _reweight_if_stale(self, written: int) -> Census:
         """Weight the index anew if so much has changed that searches have become slow."""
         census = Census.take(self._remote)
-        if census.changes <= _LOOSE * census.statistics.documents:
+        if census.changes <= _STALE_SHARE * census.statistics.documents:
             return census
         if _large(written, census):
             with _spool() as spool:
@@ -170,7 +170,7 @@ class ClusterWriter:
         return census
 
     def _rewrite(self, spool: Spool, census: Census, model: DenseModel | None) -> None:
-        self._pull(spool, queries.DOCUMENTS, census, model)
+        self._spool_stored(spool, queries.DOCUMENTS, census, model)
         self._write_generation(spool, model)
 
     def _write_generation(self, spool: Spool, model: DenseModel | None) -> str:
@@ -204,7 +204,7 @@ class ClusterWriter:
     ) -> None:
         field = nearest_field(model.dimensions) if model and self._remote.layout.knn else None
         name = fields.model_name(model) if model else None
-        weigher = Weigher(spool.vocabulary.terms, df, statistics, generation, name, field)
+        builder = RecordBuilder(spool.vocabulary.terms, df, statistics, generation, name, field)
         done, total = 0, len(spool)
 
         def report(sent: int) -> None:
@@ -217,9 +217,9 @@ class ClusterWriter:
             self._on_progress(done, total)
 
         with ThreadPoolExecutor(1) as background:
-            self._commit((item for part in spool.parts() for item in weigher.actions(part)), report)
+            self._commit((item for part in spool.parts() for item in builder.actions(part)), report)
 
-    def _pull(
+    def _spool_stored(
         self, spool: Spool, query: Json, census: Census, model: DenseModel | None, encode: Encode | None = None
     ) -> None:
         """Add the stored documents that the spool lacks, to be written back unless another writer gets there first."""

@@ -223,7 +223,6 @@ def test_a_users_own_client_is_used_as_it_is_and_left_open(connection, index_nam
         assert all(request.headers["authorization"].startswith("Basic ") for request in proxy.requests)
 
         own = Connection.from_client(client)
-        assert [own.request("HEAD", f"/{name}") for name in (index_name, "absent-index")] == [True, False]
         with pytest.raises(ResponseError) as missing:
             own.search("absent-index", {})
         assert missing.value.kind == "index_not_found_exception"

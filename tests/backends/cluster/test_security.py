@@ -38,7 +38,7 @@ def test_the_role_for_an_own_index_is_enough(secured_opensearch, name):
     index.forget(documents="3")
     assert index.info()["forgotten"] == 1
     index.drop()
-    assert not secured_opensearch.admin.request("HEAD", f"/{name}")
+    assert secured_opensearch.admin.request("GET", f"/{name}", ok=(404,))["status"] == 404
 
 
 def test_the_narrow_roles_are_enough(secured_opensearch, name):

@@ -137,13 +137,13 @@ class ServerAnalyzer:
         return found
 
     def _as_documents(self, field: TextField, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
-        """`_analyze` needs the right to manage an index; term vectors of made-up documents, only to read it."""
+        """`_analyze` needs the right to manage an index; term vectors of artificial documents, only to read it."""
         carrier = next((text for text in (field, *self._layout.fields) if text.field.nested is None), field)
         if carrier.field.nested:
             raise ServerError(f"the nested fields of {self._layout.name} need the right indices:admin/analyze.")
-        docs = [self._layout.made_up(field.index, carrier, text, analyzer, "0") for text in texts]
+        docs = [self._layout.artificial_field(field.index, carrier, text, analyzer, "0") for text in texts]
         answers = self._target.term_vectors(self._layout.address(field.index), docs, field_statistics=False)
-        return [_placed(vectors.get(carrier.field.name, {}).get("terms", {})) for vectors in answers]
+        return [_placed((vectors or {}).get(carrier.field.name, {}).get("terms", {})) for vectors in answers]
 
 
 def _placed(terms: dict[str, Any]) -> list[Token]:

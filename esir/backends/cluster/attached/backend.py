@@ -10,7 +10,7 @@ from esir import limits
 from esir.backends import home
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.by_example import AttachedExampleFinder
-from esir.backends.cluster.attached.estimates import Estimates
+from esir.backends.cluster.attached.estimates import EstimatedFrequencies
 from esir.backends.cluster.attached.layout import Choice, FieldLayout
 from esir.backends.cluster.attached.lookup import Lookup
 from esir.backends.cluster.attached.snapshot import AttachedSnapshot
@@ -22,9 +22,9 @@ from esir.backends.protocol import DenseModel, QueryEncoder, Snapshot, T
 from esir.threads import ForkSafeLock
 
 DEPTH = 1_000
-# Looking for changes reads a number from every document, so a large index is left alone for a while after each look.
+# A check for writes reads a number from every document, so on a large index the next waits for a multiple of its time.
 _LARGE = 1_000_000
-_REST = 20
+_PAUSE_FACTOR = 20
 # Document frequencies stay in use until this share of the documents has been written or deleted.
 _DRIFT = 0.001
 _LARGE_FOR_DRIFT = 100_000
@@ -62,11 +62,11 @@ class AttachedBackend:
         self._choice, self._depth, self._encoder = choice, depth, encoder
         self._target = Target(connection, name)
         self._lock = ForkSafeLock()
-        self._rest_until = 0.0
+        self._next_check = 0.0
         self._described = self._target.describe()
-        self._layout = FieldLayout(name, self._described, choice)
-        self._analyzer = ServerAnalyzer(self._target, self._layout)
-        self._start_afresh()
+        self.layout = FieldLayout(name, self._described, choice)
+        self.analyzer = ServerAnalyzer(self._target, self.layout)
+        self._reset_caches()
         self._snapshot: AttachedSnapshot | None = None
 
     @property
@@ -75,23 +75,13 @@ class AttachedBackend:
         return f"{self._target.connection.url}/{quote(self._target.name)}"
 
     @property
-    def analyzer(self) -> ServerAnalyzer:
-        """The analyzers of the text fields."""
-        return self._analyzer
-
-    @property
-    def layout(self) -> FieldLayout:
-        """The index's fields, as last seen."""
-        return self._layout
-
-    @property
     def journal_path(self) -> Path:
         """By name, so that judgments outlast a re-index behind an alias."""
         return home.journal_path(f"attached {self.location}")
 
     def describe(self) -> dict[str, Any]:
         """Facts for `esir info`, as last seen. It asks no server, so that users can be forgotten without one."""
-        layout = self._layout
+        layout = self.layout
         return {
             "indexes": layout.indexes,
             "text_fields": [text.field.name for text in layout.fields],
@@ -103,38 +93,32 @@ class AttachedBackend:
     def snapshot(self) -> AttachedSnapshot:
         """A view of what the engine has made searchable. esir does not refresh an index that is not its own."""
         with self._lock:
-            if self._snapshot is not None and time.monotonic() < self._rest_until:
+            if self._snapshot is not None and time.monotonic() < self._next_check:
                 return self._snapshot
             started = time.monotonic()
-            revision = self._look()
+            revision = self._read_revision()
             if self._snapshot is None or revision != self._snapshot.revision:
-                self._snapshot = self._advance(revision)
+                self._snapshot = self._snapshot_of(revision)
             if revision.documents >= _LARGE:
-                self._rest_until = time.monotonic() + _REST * (time.monotonic() - started)
+                self._next_check = time.monotonic() + _PAUSE_FACTOR * (time.monotonic() - started)
             return self._snapshot
 
     def read(self, work: Callable[[Snapshot], T]) -> T:
-        """There is little to gain from a guess here, beside all the requests of the work."""
+        """The check for writes comes first. It costs little beside the many requests of the work."""
         return work(self.snapshot())
 
     def close(self) -> None:
         """Close the connection. A user's own client stays open."""
         self._target.connection.close()
 
-    def _read_layout(self, described: dict[str, Any]) -> None:
-        self._layout = FieldLayout(self._target.name, described, self._choice)
-        self._described = described
-        self._analyzer.follow(self._layout)
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        target, layout = self._target, self._layout
-        self._term_vectors = TermVectors(target, layout, self._analyzer)
+    def _reset_caches(self) -> None:
+        target, layout = self._target, self.layout
+        self._term_vectors = TermVectors(target, layout, self.analyzer)
         # The engine gives no term statistics for a field inside a nested object.
         self._example_finder = None if layout.has_nested_text else AttachedExampleFinder(target, layout)
-        self._counted: tuple[_Revision, LiveFrequencies, Estimates] | None = None
+        self._frequencies: tuple[_Revision, LiveFrequencies, EstimatedFrequencies] | None = None
 
-    def _look(self) -> _Revision:
+    def _read_revision(self) -> _Revision:
         """Needs no right but to read, and the engine answers from its cache while nothing changes."""
         identities = self._target.identities()
         body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"extended_stats": {"field": "_seq_no"}}}}
@@ -147,28 +131,30 @@ class AttachedBackend:
             (writes["max"] or 0) * answer["_shards"]["total"],
         )
 
-    def _advance(self, revision: _Revision) -> AttachedSnapshot:
+    def _snapshot_of(self, revision: _Revision) -> AttachedSnapshot:
         # A write can map a new field, and an alias can move to another index.
         if (described := self._target.describe()) != self._described:
-            self._read_layout(described)
-        if self._counted and revision.is_near(self._counted[0]):
-            since, frequencies, estimates = self._counted
-            self._counted = (since, frequencies.carried_over(), estimates)
+            self.layout, self._described = FieldLayout(self._target.name, described, self._choice), described
+            self.analyzer.follow(self.layout)
+            self._reset_caches()
+        if self._frequencies and revision.is_near(self._frequencies[0]):
+            since, frequencies, estimates = self._frequencies
+            self._frequencies = (since, frequencies.carried_over(), estimates)
         else:
-            estimates = Estimates(self._target, self._layout, revision.documents)
-            self._counted = (revision, LiveFrequencies(self._target, self._layout), estimates)
+            estimates = EstimatedFrequencies(self._target, self.layout, revision.documents)
+            self._frequencies = (revision, LiveFrequencies(self._target, self.layout), estimates)
         model, encoder = None, self._encoder
         if self._choice.vector_field is not None:
-            model = DenseModel(encoder if isinstance(encoder, str) else "", self._layout.vector_field.dimensions)
+            model = DenseModel(encoder if isinstance(encoder, str) else "", self.layout.vector_field.dimensions)
         return AttachedSnapshot(
             target=self._target,
-            layout=self._layout,
-            analyzer=self._analyzer,
+            layout=self.layout,
+            analyzer=self.analyzer,
             term_vectors=self._term_vectors,
             example_finder=self._example_finder,
-            frequencies=self._counted[1],
-            estimates=self._counted[2],
-            lookup=Lookup(self._target, self._layout),
+            frequencies=self._frequencies[1],
+            estimates=self._frequencies[2],
+            lookup=Lookup(self._target, self.layout),
             depth=self._depth,
             revision=revision,
             size=revision.documents,

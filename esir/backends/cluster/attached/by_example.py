@@ -11,10 +11,10 @@ import orjson
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.lookup import Lookup, distinct
-from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.sketches import Sketcher
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
-from esir.backends.cluster.attached.vectors import BARE, Place
+from esir.backends.cluster.attached.vectors import WITH_STATISTICS, Place
+from esir.backends.cluster.responses import Json
 from esir.records import Document, Hits, Scope
 from esir.records.counts import Counted, TermCounts
 from esir.records.dsl import Dsl
@@ -22,8 +22,6 @@ from esir.records.dsl import Dsl
 _MOST_GUESSES = 64
 _LONGEST_TAG = 256
 _WITH_DOCUMENTS = 200  # up to this k, documents come with the hits
-# Copies of a shard hold different deleted documents, so always ask the same one.
-_STATISTICS = BARE | {"term_statistics": True, "field_statistics": True, "preference": "esir"}
 
 
 class AttachedExampleFinder:
@@ -88,7 +86,8 @@ class AttachedExampleFinder:
         """The counts, and the rows that the engine had a document for."""
         parts = [(row, part) for row, example in enumerate(examples) for part in self._parts(example)]
         asked, fields = [part for _, part in parts], list(self._layout.prefixes)
-        answers = self._target.found_vectors(asked[0]["_index"], asked, fields=fields, **_STATISTICS) if asked else []
+        index = asked[0]["_index"] if asked else ""
+        answers = self._target.term_vectors(index, asked, fields=fields, **WITH_STATISTICS)
         rows: list[Counter[str]] = [Counter() for _ in examples]
         df: dict[str, int] = {}
         documents = 1
@@ -112,14 +111,14 @@ class AttachedExampleFinder:
         if isinstance(example, str):
             return [{"_index": layout.address(index), "_id": example} for index in layout.indexes]
         if isinstance(example, Place):
-            return [{"_index": layout.address(example.home), "_id": example.id, **layout.routed(example.routing)}]
+            return [{"_index": layout.address(example.index_name), "_id": example.id, **layout.routed(example.routing)}]
         index, as_tag = layout.fields[-1].index, example.content if len(example.content) <= _LONGEST_TAG else []
         source = {
             text.field.source: example.metadata.get(text.field.source, as_tag) if text.is_tag else example.content
             for text in layout.fields
             if layout.maps(index, text)
         }
-        part = {"_index": layout.address(index), **layout.made_up_document(index, source, "0")}
+        part = {"_index": layout.address(index), **layout.artificial_document(index, source, "0")}
         if layout.choice.analyzer:
             part["per_field_analyzer"] = dict.fromkeys(layout.prefixes, layout.choice.analyzer)
         return [part]

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
 from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.mapping import Field
-from esir.backends.cluster.attached.queries import Json, holding
+from esir.backends.cluster.attached.queries import holding
 from esir.backends.cluster.attached.target import Target
+from esir.backends.cluster.responses import Json
 from esir.errors import UnsupportedError
 from esir.records import Condition, Scope
 from esir.records.dsl import Dsl
@@ -51,6 +52,16 @@ def within(query: Dsl, scope: Scope, target: Target, layout: FieldLayout) -> Jso
 def by_ids(ids: Collection[str]) -> list[Json]:
     """Queries that together match these documents."""
     return [{"ids": {"values": some}} for some in chunked(sorted(ids), _VALUES)]
+
+
+def commonest_values(target: Target, field: Field, size: int, query: Json) -> Any:
+    """A `terms` aggregation over the query's matches. Within a nested object, `parents` counts whole documents."""
+    aggregation: Json = {"terms": {"field": field.name, "size": size, "shard_size": size + 1000}}
+    if field.nested:
+        aggregation["aggs"] = {"parents": {"reverse_nested": {}}}
+        aggregation = {"nested": {"path": field.nested}, "aggs": {"values": aggregation}}
+    found = target.search({"size": 0, "query": query, "aggs": {"values": aggregation}})["aggregations"]["values"]
+    return found.get("values", found)
 
 
 def _together(tests: Sequence[_Test]) -> dict[str, list[Json]]:
@@ -101,11 +112,7 @@ def _bound(comparison: str, bound: str, field: Field) -> str:
 
 
 def _all_values(field: Field, target: Target) -> list[str]:
-    aggregation: Json = {"terms": {"field": field.name, "size": _VALUES}}
-    if field.nested:
-        aggregation = {"nested": {"path": field.nested}, "aggs": {"values": aggregation}}
-    found = target.search({"size": 0, "aggs": {"values": aggregation}})["aggregations"]["values"]
-    found = found.get("values", found)
+    found = commonest_values(target, field, _VALUES, {"match_all": {}})
     if found["sum_other_doc_count"]:
         raise UnsupportedError(
             f"{field.name!r} holds over {_VALUES:,} values as text, too many to compare as numbers. Map it as a number."

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from esir import limits, weighting
+from esir import weighting
 from esir.backends.cluster.attached.mapping import Field
-from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.source import flatten
+from esir.backends.cluster.responses import Json
 from esir.records.counts import Floats
-
-_LEAST_CANDIDATES = 200
 
 
 def fetching(field: Field) -> Json:
@@ -26,14 +24,3 @@ def unit_vectors(field: Field, hits: Sequence[Any]) -> Floats:
         if values := hit.get("fields", {}).get(field.name) or flatten(hit.get("_source", {})).get(field.source):
             row[:] = np.ravel(values)
     return weighting.unit(vectors)
-
-
-def nearest(field: Field, vector: Floats, size: int, restriction: Json | None) -> Json:
-    """The body of a search for the nearest neighbours, by the field's own measure."""
-    candidates = min(max(2 * size, _LEAST_CANDIDATES), limits.K)
-    only = {"filter": restriction} if restriction else {}
-    if field.type == "dense_vector":
-        knn = {"field": field.name, "query_vector": vector.tolist(), "k": size, "num_candidates": candidates, **only}
-        return {"knn": knn, "size": size, **fetching(field)}
-    query = {"knn": {field.name: {"vector": vector.tolist(), "k": candidates, **only}}}
-    return {"query": query, "size": size, **fetching(field)}

@@ -10,26 +10,24 @@ from more_itertools import chunked
 from esir.backends.cluster.attached.layout import FieldLayout, TextField
 from esir.backends.cluster.attached.statistics import LiveFrequencies
 from esir.backends.cluster.attached.target import RefusedPartError, Target
-from esir.backends.cluster.attached.vectors import BARE
+from esir.backends.cluster.attached.vectors import WITH_STATISTICS
 from esir.records.counts import TermCounts
 from esir.threads import lazy
 
 _SHARDS = 3
 _ENOUGH_DOCUMENTS = 2_000
 _TERMS_A_REQUEST = 10_000
-# Copies of a shard hold different deleted documents, so always ask the same one.
-_OPTIONS = BARE | {"term_statistics": True, "field_statistics": True, "preference": "esir"}
 
 
 class _Shard(NamedTuple):
-    home: str
+    index_name: str
     routing: str
     """Only routing leads a part of `_mtermvectors` to a shard, so this is that of one of its documents."""
     documents: int
     """Those that a search can find."""
 
 
-class Estimates(LiveFrequencies):
+class EstimatedFrequencies(LiveFrequencies):
     """Scales up what a few shards count. A term has the df of the field where it is commonest, and at least 1."""
 
     def __init__(self, target: Target, layout: FieldLayout, size: int) -> None:
@@ -72,14 +70,14 @@ class Estimates(LiveFrequencies):
         return df
 
     def _read(self, text: TextField, tokens: Sequence[str]) -> Iterator[tuple[_Shard, Any]]:
-        """Each shard's term vector of a made-up document that holds the tokens as they are."""
+        """Each shard's term vector of an artificial document that holds the tokens as they are."""
         layout, name = self._layout, text.field.name
-        for index in {shard.home for shard in self._shards if layout.maps(shard.home, text)}:
-            shards = [shard for shard in self._shards if shard.home == index]
-            docs = [layout.made_up(index, text, tokens, "keyword", shard.routing) for shard in shards]
-            answers = self._target.term_vectors(layout.address(index), docs, **_OPTIONS)
+        for index in {shard.index_name for shard in self._shards if layout.maps(shard.index_name, text)}:
+            shards = [shard for shard in self._shards if shard.index_name == index]
+            docs = [layout.artificial_field(index, text, tokens, "keyword", shard.routing) for shard in shards]
+            answers = self._target.term_vectors(layout.address(index), docs, **WITH_STATISTICS)
             for shard, vectors in zip(shards, answers, strict=True):
-                if name not in vectors:  # as within a nested object
+                if name not in (vectors or ()):  # as within a nested object
                     raise RefusedPartError(f"{index} gives no term statistics for {name!r}.")
                 yield shard, vectors[name]
 

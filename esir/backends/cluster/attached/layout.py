@@ -136,13 +136,15 @@ class FieldLayout:
         """A document's routing for a request to `address`. An alias that has routing of its own refuses any other."""
         return {} if not routing or "index_routing" in (self._alias or ()) else {"routing": routing}
 
-    def made_up(self, index: str, text: TextField, value: object, analyzer: str, routing: str) -> dict[str, Any]:
+    def artificial_field(
+        self, index: str, text: TextField, value: object, analyzer: str, routing: str
+    ) -> dict[str, Any]:
         """A part of `_mtermvectors` for a document that the engine analyses and does not store."""
         name = text.field.name
         options = {"fields": [name], "per_field_analyzer": {name: analyzer}}
-        return self.made_up_document(index, {text.field.source: value}, routing) | options
+        return self.artificial_document(index, {text.field.source: value}, routing) | options
 
-    def made_up_document(self, index: str, source: Mapping[str, Any], routing: str) -> dict[str, Any]:
+    def artificial_document(self, index: str, source: Mapping[str, Any], routing: str) -> dict[str, Any]:
         """The same for any `_source`, under the fields' own analyzers."""
         # An index may demand a routing value, and a data stream demands a time.
         extra = {"@timestamp": "2000-01-01T00:00:00Z"} if index.startswith(".ds-") else {}

@@ -8,9 +8,9 @@ from more_itertools import chunked
 
 from esir.backends.cluster.attached import conditions
 from esir.backends.cluster.attached.layout import FieldLayout
-from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.target import Target
 from esir.backends.cluster.attached.vectors import Place
+from esir.backends.cluster.responses import Json
 from esir.errors import UnknownDocumentError, UnsupportedError
 from esir.records import Document, Scope
 from esir.records.dsl import Dsl
@@ -66,7 +66,7 @@ class Lookup:
     def by_id(self, ids: Sequence[str], options: Json) -> Iterator[Any]:
         """A search, unlike `_mget`, needs no routing and honours an alias's filter."""
         for body in self.searches_by_id(ids, options, Scope()):
-            yield from self.noted(self._target.search(body)["hits"]["hits"])
+            yield from self.remembered(self._target.search(body)["hits"]["hits"])
 
     def searches_by_id(self, ids: Sequence[str], options: Json, scope: Scope) -> list[Json]:
         """The searches that find those of the documents that are in scope."""
@@ -78,9 +78,11 @@ class Lookup:
 
     def every(self, scope: Scope, size: int, options: Json) -> Iterator[Any]:
         """A hit for every document in scope."""
-        return self.noted(self._pages(self.within({"match_all": {}}, scope), min(size, self._layout.window), options))
+        return self.remembered(
+            self._pages(self.within({"match_all": {}}, scope), min(size, self._layout.window), options)
+        )
 
-    def noted(self, hits: Iterable[Any]) -> Iterator[Any]:
+    def remembered(self, hits: Iterable[Any]) -> Iterator[Any]:
         """The `distinct` hits, with their places kept."""
         for hit in distinct(hits):
             with self._lock:

@@ -27,7 +27,7 @@ class Field:
         """The width of a vector field, or 0 until its first vector settles that."""
         return int(self.options.get("dims") or self.options.get("dimension") or 0)
 
-    def reach(self, query: dict[str, Any]) -> dict[str, Any]:
+    def on_documents(self, query: dict[str, Any]) -> dict[str, Any]:
         """A query on this field, as a query on whole documents."""
         if self.nested is None:
             return query

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from esir.backends.cluster.attached.layout import FieldLayout, TextField
 from esir.backends.cluster.attached.mapping import Field
+from esir.backends.cluster.responses import Json
 
-Json = dict[str, Any]
 Clause = tuple[Field, Json]
 
 CLAUSES = 900  # a query holds 1,024, and filters need some
@@ -64,6 +63,6 @@ def _by_path(leaves: Iterable[Clause]) -> list[Json]:
             direct.append(leaf)
             continue
         if field.nested not in inner:
-            direct.append(field.reach({"bool": {"should": inner[field.nested]}}))
+            direct.append(field.on_documents({"bool": {"should": inner[field.nested]}}))
         inner[field.nested].append(leaf)
     return direct

@@ -12,13 +12,15 @@ from esir import limits, weighting
 from esir.backends.cluster.attached import dense, queries
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.by_example import AttachedExampleFinder
-from esir.backends.cluster.attached.estimates import Estimates
+from esir.backends.cluster.attached.conditions import commonest_values
+from esir.backends.cluster.attached.estimates import EstimatedFrequencies
 from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.lookup import PAGE, PLACES_ONLY, Lookup
-from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.attached.statistics import LiveFrequencies, average_length
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
 from esir.backends.cluster.attached.vectors import TermVectors
+from esir.backends.cluster.queries import nearest
+from esir.backends.cluster.responses import Json
 from esir.backends.protocol import DenseModel, QueryEncoder
 from esir.records import Document, Hits, Query, Scope, filter_values
 from esir.records.counts import Floats, Ints, TermCounts
@@ -42,7 +44,7 @@ class AttachedSnapshot:
     term_vectors: TermVectors
     example_finder: AttachedExampleFinder | None
     frequencies: LiveFrequencies
-    estimates: Estimates
+    estimates: EstimatedFrequencies
     lookup: Lookup
     depth: int
     revision: Hashable
@@ -154,16 +156,10 @@ class AttachedSnapshot:
 
     def values(self, key: str, limit: int, scope: Scope) -> dict[str, int]:
         """The commonest values of a field, with the number of documents that have each."""
-        exact = self.layout.exact_field(key)
-        aggregation: Json = {"terms": {"field": exact.name, "size": limit, "shard_size": limit + 1000}}
-        if exact.nested:
-            aggregation["aggs"] = {"whole": {"reverse_nested": {}}}
-            aggregation = {"nested": {"path": exact.nested}, "aggs": {"values": aggregation}}
-        body = {"size": 0, "query": self.lookup.within(_ALL, scope), "aggs": {"values": aggregation}}
-        found = self.target.search(body)["aggregations"]["values"]
+        found = commonest_values(self.target, self.layout.exact_field(key), limit, self.lookup.within(_ALL, scope))
         counts = {
-            filter_values(bucket.get("key_as_string", bucket["key"]))[0]: bucket.get("whole", bucket)["doc_count"]
-            for bucket in found.get("values", found)["buckets"]
+            filter_values(bucket.get("key_as_string", bucket["key"]))[0]: bucket.get("parents", bucket)["doc_count"]
+            for bucket in found["buckets"]
         }
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
@@ -171,8 +167,11 @@ class AttachedSnapshot:
         """The engine's nearest neighbours, in the order of their cosines."""
         self.layout.check_window(k)
         field, size = self.layout.vector_field, min(k + _SPARE_HITS, self.layout.window)
-        body = dense.nearest(field, vector, size, self.lookup.within(_ALL, scope) if scope else None)
-        hits = list(self.lookup.noted(self.target.search(PLACES_ONLY | body)["hits"]["hits"]))
+        engine = "elasticsearch" if field.type == "dense_vector" else "opensearch"
+        body = nearest(engine, field.name, vector, size, self.lookup.within(_ALL, scope) if scope else None)
+        hits = list(
+            self.lookup.remembered(self.target.search(PLACES_ONLY | body | dense.fetching(field))["hits"]["hits"])
+        )
         cosines = np.einsum("ij,j->i", dense.unit_vectors(field, hits), vector.astype(np.float32))
         return Hits.deferred(*weighting.best([hit["_id"] for hit in hits], cosines, k), self.documents, exact=False)
 
@@ -213,6 +212,6 @@ class AttachedSnapshot:
             # The engine breaks ties by shard, so look past the cut for the end of the tie.
             if len(hits) < size or hits[-1]["_score"] < hits[k - 1]["_score"]:
                 break
-        hits = list(self.lookup.noted(hits))
+        hits = list(self.lookup.remembered(hits))
         ranked = weighting.best([hit["_id"] for hit in hits], np.array([hit["_score"] for hit in hits]), k)
         return Hits.deferred(*ranked, self.documents, exact=False)

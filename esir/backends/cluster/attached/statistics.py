@@ -9,9 +9,10 @@ from more_itertools import chunked
 
 from esir.backends.cluster.attached.analyzer import ServerAnalyzer
 from esir.backends.cluster.attached.layout import FieldLayout
-from esir.backends.cluster.attached.queries import Json, holding, term_clause, weighted
+from esir.backends.cluster.attached.queries import holding, term_clause, weighted
 from esir.backends.cluster.attached.source import flatten, texts
 from esir.backends.cluster.attached.target import WHOLE_STATISTICS, Target
+from esir.backends.cluster.responses import Json
 from esir.records.counts import Ints, TermCounts
 from esir.threads import ForkSafeLock
 
@@ -101,7 +102,11 @@ def average_length(target: Target, layout: FieldLayout, analyzer: ServerAnalyzer
     """The mean number of terms in a document, from the statistics that the engine's BM25 explains itself with."""
     size = min(20, layout.window)
     present = [
-        {"size": size, "_source": text.sources, "query": text.field.reach({"exists": {"field": text.field.name}})}
+        {
+            "size": size,
+            "_source": text.sources,
+            "query": text.field.on_documents({"exists": {"field": text.field.name}}),
+        }
         for text in layout.fields
     ]
     matching = []

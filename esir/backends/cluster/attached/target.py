@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from esir.backends.cluster import retries
-from esir.backends.cluster.attached.queries import Json
 from esir.backends.cluster.connection import Connection, ResponseError, quote
+from esir.backends.cluster.responses import Json
 from esir.errors import IndexNotFoundError, InputError, ServerError, UnsupportedError
 from esir.records.table import printable
 
@@ -60,11 +60,7 @@ class Target:
             return self.connection.searches(self.name, bodies, **header)
 
     def term_vectors(self, index: str, documents: Sequence[Json], **params: Any) -> list[Any]:
-        """Each document's term vectors by field."""
-        return [vectors or {} for vectors in self.found_vectors(index, documents, **params)]
-
-    def found_vectors(self, index: str, documents: Sequence[Json], **params: Any) -> list[Any]:
-        """`term_vectors`, with None for a document that is not there."""
+        """Each document's term vectors by field, or None for one that is not there."""
         path = f"/{quote(index)}/_mtermvectors"
         answers = retries.all_answered(
             documents, lambda some: self.connection.request("POST", path, params=params, body={"docs": some})["docs"]

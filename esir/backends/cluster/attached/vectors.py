@@ -16,14 +16,15 @@ from esir.threads import ForkSafeLock
 
 _HELD_CELLS = 2_000_000
 BARE = {"positions": False, "offsets": False, "payloads": False, "field_statistics": False, "realtime": False}
+# Copies of a shard hold different deleted documents, so statistics always come from the same one.
+WITH_STATISTICS = BARE | {"term_statistics": True, "field_statistics": True, "preference": "esir"}
 
 
 class Place(NamedTuple):
     """Where one version of a document is."""
 
     id: str
-    home: str
-    """Its concrete index."""
+    index_name: str
     routing: str | None
     version: tuple[int, int]
 
@@ -60,12 +61,12 @@ class TermVectors:
         names = [text.field.name for text in self._layout.fields if text.has_vectors]
         if not names:
             return
-        for index in {place.home for place in rows}:
-            places = [place for place in rows if place.home == index]
+        for index in {place.index_name for place in rows}:
+            places = [place for place in rows if place.index_name == index]
             docs = [{"_id": place.id, **self._layout.routed(place.routing)} for place in places]
             answers = self._target.term_vectors(self._layout.address(index), docs, fields=names, **BARE)
             for place, vectors in zip(places, answers, strict=True):
-                for name, vector in vectors.items():
+                for name, vector in (vectors or {}).items():
                     self._add(
                         rows[place], name, vector["terms"], map(itemgetter("term_freq"), vector["terms"].values())
                     )

@@ -15,7 +15,7 @@ from tests.proxy import rewrite
 @pytest.fixture
 def never_reweighted(monkeypatch):
     def from_now_on():
-        monkeypatch.setattr(writer, "_LOOSE", np.inf)
+        monkeypatch.setattr(writer, "_STALE_SHARE", np.inf)
 
     return from_now_on
 

@@ -91,7 +91,7 @@ def test_records_that_lost_esirs_fields_are_reported_and_forgetting_holds(new_in
     assert len(index) == 0
     assert "another program wrote or rewrote" in caplog.text
     index.forget(documents="d1")
-    assert not connection.request("HEAD", f"/{index_name}/_doc/d1")
+    assert not connection.request("GET", f"/{index_name}/_doc/d1", ok=(404,)).get("found")
     assert index.add(documents).forgotten == ("d0", "d1")
     assert_exact(index, documents[2:])
 
