@@ -67,11 +67,11 @@ class ExampleReader:
 
     def _counted(self, examples: Sequence[Example]) -> Counted:
         corpus, pasted = self.corpus, np.array([isinstance(example, Document) for example in examples], bool)
-        vectors = corpus.vectors(_ids(examples), "bm25")
+        indexed = corpus.counted(_ids(examples))
         if not pasted.any():
-            return Counted(vectors.counts, vectors.df, len(corpus))
+            return indexed
         texts = [example.content for example in examples if isinstance(example, Document)]
-        counts = TermCounts.stack([vectors.counts, corpus.analyzer.count(texts)])
+        counts = TermCounts.stack([indexed.counts, corpus.analyzer.count(texts)])
         counts = counts.take(np.argsort(np.argsort(pasted, kind="stable")))
         return Counted(counts, corpus.df(counts.terms), len(corpus))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from esir.records import Query, Scope
 from esir.records.dsl import Dsl
@@ -29,8 +29,8 @@ def to_dsl(corpus: "Corpus", query: Query, base: Dsl | None, weight: float) -> d
     if query.dsl is not None and base is None and not query.is_expanded:
         return corpus.engine.within(corpus.permitted(query.dsl), corpus.scope)
     if (base := base or query.dsl) is None:
-        return _terms_dsl(corpus, query, corpus.scope_for(query), _CLAUSES)
-    feedback = _terms_dsl(corpus, query, Scope(), _CLAUSES_BESIDE_A_BASE)
+        return corpus.engine.query_dsl(query, corpus.scope_for(query), _CLAUSES)
+    feedback = corpus.engine.query_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE)
     # An index that esir made is searched through feature fields, which no highlighter reads.
     both = blended(corpus, corpus.engine.native(base), feedback, weight, by_id=corpus.engine_scored is not None)
     return corpus.engine.within(both, corpus.scope)
@@ -40,7 +40,7 @@ def with_feedback(corpus: "Corpus", query: Query, base: Dsl) -> Dsl:
     """What esir itself searches for a query that has DSL of its own."""
     if not query.is_expanded:
         return corpus.permitted(base)
-    return blended(corpus, base, _terms_dsl(corpus, query, Scope(), _CLAUSES_BESIDE_A_BASE))
+    return blended(corpus, base, corpus.engine.query_dsl(query, Scope(), _CLAUSES_BESIDE_A_BASE))
 
 
 def blended(
@@ -67,10 +67,6 @@ def lifting(lifts: Mapping[str, float]) -> list[dict[str, Any]]:
         {"constant_score": {"filter": {"ids": {"values": ids}}, "boost": sum(map(lifts.__getitem__, ids)) / len(ids)}}
         for ids in _groups(sorted((id for id in lifts if lifts[id] > 0), key=lifts.__getitem__, reverse=True))
     ]
-
-
-def _terms_dsl(corpus: "Corpus", query: Query, scope: Scope, clauses: int) -> dict[str, Any]:
-    return dict(cast(Any, corpus.engine).query_dsl(query, scope, clauses))
 
 
 def _groups(ids: Sequence[str]) -> Iterator[list[str]]:

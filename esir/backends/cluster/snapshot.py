@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -46,14 +45,6 @@ class ClusterSnapshot:
 
     def df(self, terms: Sequence[str]) -> Ints:
         return self.vocabulary.df(self.vocabulary.numbers(terms))
-
-    def top(self, weights: Any, scheme: str, k: int, scope: Scope) -> Hits:
-        """`search`, for terms that nobody typed."""
-        return self.search(Query(weights, scheme), k, scope)
-
-    def to_dsl(self, weights: Any, scheme: str, scope: Scope) -> Json:
-        """`query_dsl`, for terms that nobody typed."""
-        return self.query_dsl(Query(weights, scheme), scope, len(weights))
 
     def search(self, query: Query, k: int, scope: Scope) -> Hits:
         top = self._ranker.top(query.terms, query.scheme, k, self._scopes.native(scope))

@@ -74,14 +74,6 @@ class AttachedSnapshot:
     def _estimated(self) -> "AttachedSnapshot":
         return replace(self, frequencies=self.estimates)
 
-    def top(self, weights: Any, scheme: str, k: int, scope: Scope) -> Hits:
-        """`search`, for terms that nobody typed."""
-        return self.search(Query(weights, scheme), k, scope)
-
-    def to_dsl(self, weights: Any, scheme: str, scope: Scope) -> Json:
-        """`query_dsl`, for terms that nobody typed."""
-        return self.query_dsl(Query(weights, scheme), scope, len(weights))
-
     def search(self, query: Query, k: int, scope: Scope) -> Hits:
         """The engine's k best, or under an ltc scheme the k best of its top `depth`."""
         self.layout.check_window(k)
