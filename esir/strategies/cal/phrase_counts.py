@@ -4,15 +4,12 @@ Each of those features has a 64-bit key: its kind in the top two bits, then a ha
 With a document's row in the free bits, one sort of plain integers does all the counting.
 """
 
-import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 import Stemmer
-from numpy.typing import NDArray
 
 from esir.records import Document
 from esir.records.counts import Ints
@@ -59,7 +56,7 @@ class PhraseCounter:
         stems |= rows
         in_title = np.tile([True, False], len(documents)).repeat(np.diff(bounds))
         runs, run_bounds = self._spellings.of([document.title for document in documents])
-        # An odd factor keeps the runs distinct, and spreads their keys evenly, as `KeyColumns` needs.
+        # An odd factor keeps the runs distinct, and spreads their keys evenly.
         spelling = (runs * np.uint64(BATCH) * _MIXER) & _HASH | _rows(run_bounds) | SPELLING
         found = np.concatenate([stems, *[stems[in_title]] * (_TITLE_COUNT - 1), pairs, spelling])
         found.sort()
@@ -67,7 +64,7 @@ class PhraseCounter:
         features, df = _runs(cells & ~_FREE)
         features |= (df - 1).view(np.uint64)
         cell_rows, tf = cells.astype(np.uint16) & np.uint16(_FREE), tf.astype(np.min_scalar_type(tf.max(initial=0)))
-        return Counts(len(documents), *map(_off_heap, (features, cell_rows, tf)))
+        return Counts(len(documents), features, cell_rows, tf)
 
 
 class KeyColumns:
@@ -78,24 +75,14 @@ class KeyColumns:
         self._column = np.full(len(keys) + 1, -1, np.int32)
         self._column[order] = np.arange(len(keys))
         self.df = df[order].astype(np.int32)
-        # A key's top bits tell where to start looking, which is far quicker than a binary search.
-        bits = len(keys).bit_length() + 1
-        self._keys, self._shift = np.append(keys, ~np.uint64(0)), np.uint64(64 - bits)
-        self._first = np.zeros((1 << bits) + 1, np.int32)
-        tops, sizes = _runs(keys >> self._shift)
-        self._first[1:][tops] = sizes
-        np.cumsum(self._first, out=self._first)
+        self._keys = np.append(keys, ~np.uint64(0))
 
     def __len__(self) -> int:
         return len(self.df)
 
     def find(self, keys: Keys) -> Ints:
         """The column of each key, or -1."""
-        at = self._first.take((keys >> self._shift).view(np.int64))
-        behind = np.flatnonzero(self._keys.take(at) < keys)
-        while len(behind):
-            at[behind] = further = at.take(behind) + 1
-            behind = behind.compress(self._keys.take(further) < keys.take(behind))
+        at = self._keys.searchsorted(keys)
         return np.where(self._keys.take(at) == keys, self._column.take(at), -1)
 
 
@@ -130,13 +117,6 @@ def _spelling(word: str) -> bytes:
 
 def _rows(bounds: Ints) -> Keys:
     return np.arange(len(bounds) - 1, dtype=np.uint64).repeat(np.diff(bounds))
-
-
-def _off_heap(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy in pages of its own, which go back to the system as the matrix fills. It saves a quarter of the peak."""
-    copy = np.frombuffer(mmap.mmap(-1, array.nbytes or 1, access=mmap.ACCESS_COPY), array.dtype, len(array))
-    copy[:] = array
-    return copy
 
 
 def _runs(ordered: Keys) -> tuple[Keys, Ints]:

@@ -1,6 +1,7 @@
 """All the documents under review, as vectors."""
 
 from collections.abc import Collection
+from functools import reduce
 from itertools import repeat
 
 import numpy as np
@@ -29,7 +30,7 @@ class ScreeningPool:
         self.blank = self.sizes == 0
 
         totals = threaded(lambda part: np.bincount(part.indices, part.data, part.shape[1]), self._parts)
-        self.centroid = (np.sum(list(totals), axis=0) / max(len(self), 1)).astype(np.float32)
+        self.centroid = (reduce(np.add, totals) / max(len(self), 1)).astype(np.float32)
         self.centrality = self.dot(self.centroid)
         """How much each document resembles the pool as a whole."""
         self.standard_centrality = standardised(self.centrality)
