@@ -62,7 +62,7 @@ def create(
         )
     if analyzer is not None and made.analyzer.name != get_analyzer(analyzer).name:
         raise InputError(f"{made.location} has the {made.analyzer.name} analyzer. For {analyzer}, make a new index.")
-    _tell_of_unused(made, {"shards": shards, "replicas": replicas}, bool(folder), exist_ok)
+    _warn_of_unused(made, {"shards": shards, "replicas": replicas}, bool(folder), exist_ok)
     if dense:
         made.embed(model)
     return made
@@ -115,8 +115,8 @@ def attach(
     return Index(backend, open)
 
 
-def _tell_of_unused(index: Index, asked: Mapping[str, int | None], in_folder: bool, may_have_existed: bool) -> None:
-    """One program may serve both a folder and a cluster, so a setting that has no effect is no error."""
+def _warn_of_unused(index: Index, asked: Mapping[str, int | None], in_folder: bool, may_have_existed: bool) -> None:
+    """Warn of settings that had no effect. It is no error, since one program may serve a folder and a cluster."""
     given = {name: value for name, value in asked.items() if value is not None}
     if given and (in_folder or may_have_existed):
         import logging

@@ -21,11 +21,11 @@ def stored_analyzer(name: str, version: int, fingerprint: str | None, snapshot: 
     """
     analyzer = get_analyzer(name, version)
     if fingerprint is None and name.startswith("stem:"):
-        return _Doubted(analyzer, lambda: _reproduces(analyzer, snapshot()))
-    return analyzer if fingerprint in (None, analyzer.fingerprint) else _Doubted(analyzer, lambda: False)
+        return _CheckedOnUse(analyzer, lambda: _reproduces(analyzer, snapshot()))
+    return analyzer if fingerprint in (None, analyzer.fingerprint) else _CheckedOnUse(analyzer, lambda: False)
 
 
-class _Doubted:
+class _CheckedOnUse:
     """An analyzer that is checked at its first use, so that the index can still be described, upgraded or dropped."""
 
     def __init__(self, analyzer: OwnAnalyzer, check: Callable[[], bool]) -> None:

@@ -12,9 +12,9 @@ from esir.references import TRAIT
 from esir.text.protocol import OwnAnalyzer
 
 OF_A_TRAIT = "0" * 16
-"""Starts the tombstone of a forgotten paper's trait, which does not count as a document."""
+"""Starts the tombstone of a forgotten paper's DOI, title or the like. Those are not counted as documents."""
 Progress = Callable[[int, int], object]
-"""Is told how many documents are done, and of how many."""
+"""A callback that is told how many documents are done, and of how many."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,8 +37,8 @@ def saved_or_built(backend: Backend, revision: Hashable, key: object, build: Cal
 
 
 def _save(arrays: Arrays, path: Path, backend: Backend, revision: Hashable) -> None:
-    if backend.kind != "embedded":
-        home.make_folder(path.parent)
+    backend.snapshot()  # this raises if the index was dropped meanwhile, whose folder must not come back
+    home.make_folder(path.parent)
     draft = path.with_name(f"{path.name}-{os.urandom(6).hex()}")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:

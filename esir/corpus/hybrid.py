@@ -25,15 +25,15 @@ def top(corpus: "Corpus", query: Query, k: int) -> Hits:
 
 
 def parts(corpus: "Corpus", query: Query, ids: Sequence[str], best: Sequence[Hits] | None = None) -> Floats:
-    """Each document's two scores. The `best` with nothing left out set the scale, so no score depends on k."""
+    """Each document's two scores. Both rankings' `best` hits, with none excluded, set the scale, whatever k is."""
     query = _with_vector(corpus, query)
-    marks = {id for hits in best or _both(corpus.without(()), query, _DEPTH) for id in hits.ids}
-    if not marks:
+    reference = {id for hits in best or _both(corpus.without(()), query, _DEPTH) for id in hits.ids}
+    if not reference:
         return np.zeros((2, len(ids)))
-    scored = [*ids, *sorted(marks.difference(ids))]
+    scored = [*ids, *sorted(reference.difference(ids))]
     by_meaning = corpus.embeddings(scored) @ corpus.query_vector(query)
     scores = np.stack([corpus.vectors(scored, query.scheme).dot(query), by_meaning])
-    marked = scores[:, [id in marks for id in scored]]
+    marked = scores[:, [id in reference for id in scored]]
     spread = np.ptp(marked, axis=1, keepdims=True)
     scaled: Floats = (scores[:, : len(ids)] - marked.min(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
     return scaled / 2

@@ -16,6 +16,7 @@ from esir.backends.protocol import (
     ExampleFinder,
     Snapshot,
 )
+from esir.backends.writing import Writable
 from esir.corpus import hybrid, own_queries
 from esir.corpus.dense_space import DenseSpace
 from esir.corpus.memo import Memo
@@ -29,7 +30,6 @@ from esir.text.protocol import Analyzer
 
 if TYPE_CHECKING:
     from esir.corpus.derived import Arrays
-    from esir.dense import Encoder
 
 T = TypeVar("T")
 
@@ -59,11 +59,11 @@ class Corpus:
     analyzer: Analyzer
     default_scheme: str
     visible: Scope = EVERYTHING
-    """All that a scoped index sees."""
+    """The documents that a scoped index sees."""
     where: Scope = EVERYTHING
-    """That, narrowed by the caller's filter."""
+    """`visible`, narrowed by the caller's filter."""
     scope: Scope = EVERYTHING
-    """That, less the documents that this search leaves out."""
+    """`where`, less the documents that this search leaves out."""
     known: set[str] = field(default_factory=set)
     """Ids that were seen to be in this revision, which saves asking the back end about them again."""
     _memo: Memo = field(default_factory=Memo)
@@ -96,14 +96,12 @@ class Corpus:
 
     def matching(self, dsl: Dsl | None) -> "Corpus":
         """The same corpus, narrowed to what a query of the engine's matches."""
-        return (
-            self
-            if dsl is None
-            else self.within(self.where & Scope.matching(self.permitted(dsl))).without(self.excluded)
-        )
+        if dsl is None:
+            return self
+        return self.within(self.where & Scope.matching(self.permitted(dsl))).without(self.excluded)
 
     def confined(self, visible: Scope) -> "Corpus":
-        """The corpus in which nothing else exists."""
+        """The corpus of a scoped index, in which no other document can be found or looked up."""
         return replace(self, visible=visible, where=visible, scope=visible, known=set())
 
     def without(self, ids: Collection[str]) -> "Corpus":
@@ -111,7 +109,7 @@ class Corpus:
         return replace(self, scope=self.where.without(self.where.excluded.union(ids)))
 
     def estimated(self) -> "Corpus":
-        """The same corpus with rough df where that is cheaper: to weigh many terms, never to show."""
+        """The same corpus with estimated df where that is cheaper. It is for weighing terms, and never for display."""
         if not hasattr(self.snapshot, "estimated"):
             return self
         # What is built from estimates must not be found by those who need exact counts.
@@ -131,7 +129,7 @@ class Corpus:
         from esir.corpus import derived
 
         # An attached index can change without a new revision, and its documents are not esir's to copy.
-        if self._backend is None or self._backend.kind == "attached" or len(self) < derived.FEWEST_DOCUMENTS:
+        if not isinstance(self._backend, Writable) or len(self) < derived.FEWEST_DOCUMENTS:
             return build()
         # A filter is known by its documents, since query DSL can match others tomorrow.
         ids = self.ids() if self.where else None
@@ -174,13 +172,13 @@ class Corpus:
         return self._seen(self.snapshot.search(query, k, self.scope_for(query)))
 
     def permitted(self, dsl: Dsl) -> Dsl:
-        """The query, unless it would have the engine take an example that is out of sight."""
+        """The query, once it is checked to name no example outside `visible`."""
         if self.visible:
             self.require(list(example_ids(dsl)))
         return dsl
 
     def scope_for(self, query: Query) -> Scope:
-        """The scope, in which a history's terms alone make no hit."""
+        """The scope, narrowed so that the terms from a user's history make no hit by themselves."""
         if not query.personal:
             return self.scope
         return self.scope & Scope(any_of=frozenset(query.terms.keys() - query.personal))
@@ -198,7 +196,7 @@ class Corpus:
         return self.snapshot.count(self.scope, None) if self.scope else len(self)
 
     def suggest(self, word: str) -> str | None:
-        """The commonest word in scope that is one slip of the keyboard from this one."""
+        """The commonest word in scope that is one edit from this one."""
         from esir.corpus.spelling import suggest
 
         return suggest(self, word)
@@ -221,7 +219,7 @@ class Corpus:
 
     def vectors(self, ids: Sequence[str], scheme: str) -> Vectors:
         """The documents' weighted term vectors."""
-        counts, df = self.snapshot.counts_and_df(self._in_sight(ids))
+        counts, df, _ = self.counted(ids)
         return Vectors(counts, df, weighting.document_weights(scheme, counts, df, self.snapshot.statistics))
 
     def hits(self, ids: Sequence[str], scores: Floats, k: int, *, exact: bool = True) -> Hits:
@@ -261,7 +259,7 @@ class Corpus:
 
     @property
     def engine(self) -> EngineSnapshot:
-        """What runs query DSL."""
+        """The snapshot, if it can run query DSL. An embedded one is refused."""
         if not hasattr(self.snapshot, "run"):
             raise UnsupportedError(NO_ENGINE)
         return cast(EngineSnapshot, self.snapshot)
@@ -289,13 +287,8 @@ class Corpus:
 
     @property
     def space(self) -> DenseSpace:
-        """Where texts lie among the dense vectors."""
+        """What gives queries and pasted documents their dense vectors."""
         return DenseSpace.of(self.snapshot)
-
-    @property
-    def encoder(self) -> "Encoder":
-        """The index's embedding model."""
-        return self.space.encoder
 
     def query_vector(self, query: Query) -> Floats:
         """The query's unit vector in the dense space."""

@@ -15,7 +15,7 @@ from esir.records import Document, Hits, Query, Scope, Where, as_ids
 from esir.records.dsl import Dsl, checked_dsl
 from esir.records.query import checked_weight
 from esir.records.scope import is_where
-from esir.text.protocol import Analyzer
+from esir.text import Analyzer, get_analyzer
 from esir.threads import lazy
 
 # A process that only searches imports none of these.
@@ -101,10 +101,8 @@ class Index:
         return load_sources(self._writable("add documents to"), sources, on_clash, sync, restore, progress, on_read)
 
     def upgrade(self, *, progress: Progress | None = None) -> None:
-        """Analyse the documents anew with the installed analyzer, and store them in the current format."""
-        from esir.index.upgrading import upgrade
-
-        upgrade(self._writable("upgrade"), progress)
+        """Analyse the documents anew with the installed analyzer, and store them in the current format. Marks stay."""
+        self._writable("upgrade").reanalyze(get_analyzer(self.analyzer.name), progress)
 
     def delete(self, ids: Ids) -> list[str]:
         """Remove documents, and return the ids that were there. To purge their bytes too, use `forget`."""
@@ -168,9 +166,9 @@ class Index:
         own candidates. Dense vectors take part if the index has them. An example that is not there is named in
         `hits.missing`.
         """
-        from esir.index.similar import Request, report_missing
+        from esir.index.similar import SimilarRequest, report_missing
 
-        request = Request.of(like, unlike, query, among, mode, k, offset)
+        request = SimilarRequest.of(like, unlike, query, among, mode, k, offset)
         hits = self._live.read_by_example(Scope.of(where), request.answer)
         report_missing(hits)
         return hits
@@ -242,8 +240,8 @@ class Index:
     ) -> "Review":
         """Start a review, with the auto strategy by default. A name makes it durable; that or its id resumes it."""
         first = None if query is None else as_query(self.corpus(), query, scheme, mode)
-        insisted = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
-        return self._journals.review(name, first, strategy, Scope.of(where), user, insisted, id=id, reviewer=reviewer)
+        requested = {"scheme": scheme, "mode": mode} | ({"terms": query.terms} if isinstance(query, Query) else {})
+        return self._journals.review(name, first, strategy, Scope.of(where), user, requested, id=id, reviewer=reviewer)
 
     def reviews(self) -> "list[ReviewSummary]":
         """The named reviews, the last one worked on first."""

@@ -53,12 +53,12 @@ class Journals:
         strategy: str | Strategy | None,
         scope: Scope,
         user: str | None,
-        insisted: Mapping[str, object],
+        requested: Mapping[str, object],
         *,
         id: str | None = None,
         reviewer: str = "",
     ) -> Review:
-        """Resume the review of this name or id, or start one. `insisted` holds what the caller said of the query."""
+        """Resume the review of this name or id, or start one. `requested` holds what the caller said of the query."""
         if name is not None and id is not None:
             raise InputError("give a review's name or its id, not both.")
         profile, reviewer = None if user is None else self.profile(user), checked_reviewer(reviewer)
@@ -85,7 +85,7 @@ class Journals:
 
         log, saved = found
         if is_saved:
-            _refuse_conflict(saved, query, scope, user, insisted)
+            _refuse_conflict(saved, query, scope, user, requested)
         if (name_of(chosen), settings_of(chosen)) != (saved.strategy, saved.parameters):
             log.update(strategy=name_of(chosen), parameters=settings_of(chosen))
             log.outdate_pages()
@@ -124,7 +124,7 @@ class Journals:
 
 
 def _refuse_conflict(
-    saved: SavedReview, query: Query | None, scope: Scope, user: str | None, insisted: Mapping[str, object]
+    saved: SavedReview, query: Query | None, scope: Scope, user: str | None, requested: Mapping[str, object]
 ) -> None:
     """Judgments answer one need, so a name that is taken cannot be used for another."""
     if user is not None and user != saved.user:
@@ -138,7 +138,7 @@ def _refuse_conflict(
         raise InputError(f"the review {saved.name!r} has another query. Leave it out, or choose another name.")
     if scope and scope != saved.scope:
         raise InputError(f"the review {saved.name!r} has another filter. Leave it out, or choose another name.")
-    for field, value in insisted.items():
+    for field, value in requested.items():
         if value is not None and value != getattr(saved.query, field):
             raise InputError(f"the review {saved.name!r} differs in its {field}. Give the name alone, or another name.")
 

@@ -21,7 +21,7 @@ from esir.backends.protocol import DenseModel, VectorSnapshot
 from esir.backends.writing import Batch, Progress, Writable
 from esir.errors import InputError, LimitError
 from esir.formats import Reading, read
-from esir.index.sources import CHOICES, Ledger
+from esir.index.sources import CHOICES, SourceTracker
 from esir.records import Document, as_ids
 from esir.records.counts import Floats, TermCounts
 from esir.records.document import characters
@@ -30,7 +30,7 @@ from esir.text.protocol import Analyzer
 from esir.text.worker import Worker
 
 Encode = Callable[[Sequence[Document]], Floats]
-Group = tuple[list[Document], list[str]]
+DocumentsAndFiles = tuple[list[Document], list[str]]
 """Documents with distinct ids, and the file of each."""
 
 _BATCH_DOCUMENTS = 1_000
@@ -96,11 +96,11 @@ def load_sources(
     def sourced() -> Iterator[tuple[Document, str]]:
         for reading in readings:
             for document in reading:
-                yield document, _whole(reading.file)
+                yield document, _without_surrogates(reading.file)
                 if on_read:
                     on_read()
 
-    roots = {_whole(str(reading.root)) for reading in readings}
+    roots = {_without_surrogates(str(reading.root)) for reading in readings}
     # Two loads at once would each compare with an index that lacks the other's documents.
     with backend.exclusive() if on_clash != "replace" or sync else nullcontext():
         return _Load(backend, roots, on_clash, sync).run(sourced(), restore, progress)
@@ -133,14 +133,14 @@ class _Load:
             return Loaded(0, (), ())
         with closing(self._batches(chain(first, checked), self._dense_model(first[0][0]), restore)) as batches:
             forgotten = tuple(dict.fromkeys(self._backend.add(batches, restore=restore, progress=progress)))
-        ledger, stale = self._ledger, tuple(sorted(self._stale))
+        tracker, stale = self._tracker, tuple(sorted(self._stale))
         return Loaded(
-            len(ledger.loaded) - len(forgotten),
-            tuple(ledger.duplicates),
+            len(tracker.loaded) - len(forgotten),
+            tuple(tracker.duplicates),
             (*forgotten, *self._forgotten_papers),
-            replaced=tuple(ledger.replaced),
-            clashed=tuple(ledger.clashes),
-            renamed=tuple(ledger.renamed),
+            replaced=tuple(tracker.replaced),
+            clashed=tuple(tracker.clashes),
+            renamed=tuple(tracker.renamed),
             stale=() if self._sync else stale,
             removed=tuple(self._backend.delete(stale)) if self._sync and stale else (),
             unsourced=len(self._backend.ids_from("")) if self._sync else 0,
@@ -159,19 +159,19 @@ class _Load:
         self, documents: Iterable[tuple[Document, str]], model: DenseModel | None, restore: bool
     ) -> Generator[Batch, None, None]:
         # This runs when the back end asks for the first batch. In a folder, no other writer can come between.
-        self._ledger = ledger = Ledger(self._backend, self._roots, self._on_clash)
+        self._tracker = tracker = SourceTracker(self._backend, self._roots, self._on_clash)
         size = _DENSE_BATCH_DOCUMENTS if model and model.name else _BATCH_DOCUMENTS
         runs = constrained_batches(documents, _BATCH_CHARACTERS, size, lambda it: characters(it[0]), strict=False)
-        groups = (ledger.admit(kept) for run in runs if (kept := run if restore else self._without_forgotten(run)))
+        groups = (tracker.admit(kept) for run in runs if (kept := run if restore else self._without_forgotten(run)))
         with closing(_counted(groups, self._backend.analyzer)) as analysed:
             for (group, files), counts in analysed:
                 if not model:
                     _refuse_vectors(group)
                 yield Batch(group, counts, _vectors(group, model) if model else None, files)
-        ledger.settle()
-        self._stale = ledger.stale()
+        tracker.settle()
+        self._stale = tracker.stale()
         if not self._sync:
-            yield from self._following_their_source([id for id in self._stale if id in ledger.moves.documents], model)
+            yield from self._following_their_source([id for id in self._stale if id in tracker.moves.documents], model)
 
     def _without_forgotten(self, read: Sequence[tuple[Document, str]]) -> Sequence[tuple[Document, str]]:
         """Leave out the files' papers that were forgotten under another id, unless they have been restored."""
@@ -180,8 +180,8 @@ class _Load:
         from esir.references.forgetting import row_mark
 
         marks = {document.id: mark for document in papers if (mark := row_mark(document))}
-        buried = self._backend.forgotten(list(marks.values()))
-        if not (suspects := [id for id, mark in marks.items() if mark in buried]):
+        tombstoned = self._backend.forgotten(list(marks.values()))
+        if not (suspects := [id for id, mark in marks.items() if mark in tombstoned]):
             return read
         gone = set(suspects).difference(self._backend.sources(suspects))
         self._forgotten_papers += sorted(gone)
@@ -197,7 +197,9 @@ class _Load:
             yield Batch(list(documents.values()), snapshot.counts(held), vectors, [self._stale[id] for id in held])
 
 
-def _counted(groups: Iterator[Group], analyzer: Analyzer) -> Generator[tuple[Group, TermCounts], None, None]:
+def _counted(
+    groups: Iterator[DocumentsAndFiles], analyzer: Analyzer
+) -> Generator[tuple[DocumentsAndFiles, TermCounts], None, None]:
     """Each group with its counts. Where there are several, a second core counts some while more are read."""
     first = next(groups)
     analyzer.terms("")  # an analyzer that has changed raises here, which it would not in the other process
@@ -215,7 +217,7 @@ def _counted(groups: Iterator[Group], analyzer: Analyzer) -> Generator[tuple[Gro
             yield group, counts.result()
 
 
-def _contents(group: Group) -> list[str]:
+def _contents(group: DocumentsAndFiles) -> list[str]:
     return [document.content for document in group[0]]
 
 
@@ -256,11 +258,13 @@ def _storable(document: Document) -> Document:
     if len(stored) > limits.METADATA_BYTES:
         raise LimitError(f"the metadata of document {document.id!r} is over {limits.METADATA_BYTES:,} bytes.")
     id = document.id if document.id.isascii() else as_ids(document.id)[0]
-    storable = Document.stored(id, _whole(document.text), _whole(document.title), orjson.loads(stored))
+    storable = Document.stored(
+        id, _without_surrogates(document.text), _without_surrogates(document.title), orjson.loads(stored)
+    )
     return storable if document.vector is None else replace(storable, vector=document.vector)
 
 
-def _whole(text: str) -> str:
+def _without_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 

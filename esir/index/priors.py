@@ -33,7 +33,7 @@ def prior_source(strategy: Strategy, open_index: Opener) -> Callable[[], Labelle
 
 
 def _labels(review: "EarlierReview") -> Mapping[str, bool]:
-    """Of a team's review, only what is settled: no conflict, and no first reading of two."""
+    """The labels to learn from. Records that are in conflict, or wait for a second reading, are left out."""
     if isinstance(review, Review):
         return settled_labels(review.all_marks(), review.settings().get("mode", "shared"))
     return review.judgments().labels

@@ -62,7 +62,7 @@ class SearchRequest(NamedTuple):
 
     def _prepared(self, corpus: Corpus) -> tuple[Query, Query, dict[str, float]]:
         asked = as_query(corpus, self.query, self.scheme, self.mode, bool(self.pseudo))
-        searched, personal = self.profile.tilt(corpus, asked) if self.profile else (asked, {})
+        searched, personal = self.profile.personalised(corpus, asked) if self.profile else (asked, {})
         return asked, _expanded_blindly(corpus, searched, self.pseudo) if self.pseudo else searched, personal
 
 

@@ -13,12 +13,18 @@ from esir.records.query import checked_weight
 from esir.records.table import printable
 from esir.strategies.similar import Similar
 
-Example = str | Document | Hit
-Examples = Example | Iterable[Example] | Mapping[str, float] | Mapping[Document, float] | Mapping[str | Document, float]
+GivenExample = str | Document | Hit
+Examples = (
+    GivenExample
+    | Iterable[GivenExample]
+    | Mapping[str, float]
+    | Mapping[Document, float]
+    | Mapping[str | Document, float]
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class SimilarRequest:
     """One call of `Index.similar`, checked."""
 
     judgments: Judgments
@@ -39,7 +45,7 @@ class Request:
         mode: str | None,
         k: int,
         offset: int,
-    ) -> "Request":
+    ) -> "SimilarRequest":
         """Refuse what cannot work, before any request is made."""
         limits.check_k(k)
         limits.check_whole("offset", offset, 0, limits.K - k)
@@ -99,7 +105,7 @@ def _weights(examples: Examples) -> dict[str | Document, float]:
 
 
 def _unanalysed(query: str | Query | Dsl | None) -> Query:
-    """On an attached index, analysing the words here would cost a request that the search itself does not need."""
+    """The query with its words left as typed. On an attached index, analysing them would cost a request."""
     if isinstance(query, Query):
         return query
     if is_dsl(query):

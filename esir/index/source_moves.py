@@ -11,8 +11,8 @@ from esir.backends.writing import Writable
 from esir.records import Document, Query, Scope
 
 _STEP = re.compile(r"(?=[/\\:])")  # a colon leads into an archive
-_TWIN_SEARCHES = 5  # for each source
-_TWIN_TERMS = 30
+_COPY_SEARCHES = 5  # for each source
+_COPY_TERMS = 30
 _PAGE = 2_000
 
 
@@ -46,7 +46,7 @@ def under(backend: Writable, roots: Collection[str]) -> dict[str, str]:
     return {id: file for some in found for id, file in some.items() if root_of(file, roots)}
 
 
-class Moves:
+class MovedSources:
     """A source has moved when its old path is gone, and at least half of its documents come again from a new one."""
 
     def __init__(self, backend: Writable, roots: Collection[str]) -> None:
@@ -72,16 +72,15 @@ class Moves:
             del before[-1], after[-1]
         self._suspects.setdefault("".join(before), "".join(after))
 
-    def look_for_twin(self, document: Document, file: str) -> None:
-        """Renaming a folder of texts changes every id, so its first few documents are searched for."""
+    def look_for_copy(self, document: Document, file: str) -> None:
+        """Search the index for a source's first few documents, since renaming a folder of texts changes every id."""
         self._searches[root := self._root(file)] += 1
-        if root != file and self._searches[root] <= _TWIN_SEARCHES:
-            terms = list(dict.fromkeys(self._backend.analyzer.terms(document.content)))[:_TWIN_TERMS]
-            hits = (
-                self._backend.snapshot().search(Query(dict.fromkeys(terms, 1.0), "bm25"), 5, Scope()) if terms else ()
-            )
-            if twins := [hit.id for hit in hits if digest(hit.document) == digest(document)]:
-                for old in filter(None, self._backend.sources(twins).values()):
+        if root != file and self._searches[root] <= _COPY_SEARCHES:
+            terms = list(dict.fromkeys(self._backend.analyzer.terms(document.content)))[:_COPY_TERMS]
+            query = Query(dict.fromkeys(terms, 1.0), "bm25")
+            hits = self._backend.snapshot().search(query, 5, Scope()) if terms else ()
+            if copies := [hit.id for hit in hits if digest(hit.document) == digest(document)]:
+                for old in filter(None, self._backend.sources(copies).values()):
                     self.suspect(old, file)
 
     def confirm(self, digests: Collection[int], clashes: Mapping[str, tuple[str, str]]) -> None:

@@ -10,7 +10,7 @@ from more_itertools import chunked
 
 from esir.backends.writing import Writable
 from esir.errors import InputError
-from esir.index.source_moves import Moves, archives, digest, is_gone, under
+from esir.index.source_moves import MovedSources, archives, digest, is_gone, under
 from esir.records import Document
 from esir.records.table import counted
 
@@ -22,34 +22,34 @@ class ClashError(InputError):
     """A load would have put other documents in the place of some that the index holds. Nothing was written."""
 
 
-class Version(NamedTuple):
+class DocumentVersion(NamedTuple):
     """A document under some id: its file, and a hash of what it says."""
 
     file: str
     digest: int
 
 
-class Ledger:
+class SourceTracker:
     """Follows one load, and compares each of its documents with what the index held before."""
 
     def __init__(self, backend: Writable, roots: Set[str], on_clash: str) -> None:
         self.replaced: dict[str, None] = {}
         self.duplicates: dict[str, None] = {}
         self.renamed: list[str] = []
-        self.loaded: dict[str, Version] = {}
+        self.loaded: dict[str, DocumentVersion] = {}
         self.clashes: dict[str, tuple[str, str]] = {}
         """For an id, the file of the document that had it, and the file of another document that has it too."""
-        self.moves = Moves(backend, roots)
+        self.moves = MovedSources(backend, roots)
         self._backend, self._on_clash = backend, on_clash
         self._empty = not backend.snapshot().statistics.documents
         self._compares = bool(roots)
         self._held = {} if self._empty else under(backend, roots)
         self._held_files = set(self._held.values())
-        self._holders: Mapping[str, Version | None] = {}
+        self._holders: Mapping[str, DocumentVersion | None] = {}
         self._forgotten: set[str] = set()
-        self._displaced: dict[Version, str] = {}
-        self._edits: set[Version] = set()
-        self._arrived: set[Version] = set()
+        self._displaced: dict[DocumentVersion, str] = {}
+        self._edits: set[DocumentVersion] = set()
+        self._arrived: set[DocumentVersion] = set()
 
     def admit(self, read: Sequence[tuple[Document, str]]) -> tuple[list[Document], list[str]]:
         """Of documents with their files, those to store, under their final and distinct ids, and their files."""
@@ -64,12 +64,12 @@ class Ledger:
             self._holders = dict.fromkeys(longer) | self._stored(longer) if self._on_clash == "keep-both" else {}
         admitted = {}
         for document, file in read:
-            version = Version(file, digest(document) if self._compares else 0)
+            version = DocumentVersion(file, digest(document) if self._compares else 0)
             if earlier := self.loaded.get(document.id) or stored.get(document.id):
-                document = self._met(document, version, earlier)
+                document = self._with_taken_id(document, version, earlier)
             elif self._compares and not self._empty:
                 self._arrived.add(version)
-                self.moves.look_for_twin(document, file)
+                self.moves.look_for_copy(document, file)
             self.loaded[document.id] = version
             admitted[document.id] = document, file
         return [document for document, _ in admitted.values()], [file for _, file in admitted.values()]
@@ -117,7 +117,7 @@ class Ledger:
             shifted += [(id, version.file) for id, version in self._stored(ids).items() if version in self._edits]
         return shifted
 
-    def _met(self, document: Document, version: Version, earlier: Version) -> Document:
+    def _with_taken_id(self, document: Document, version: DocumentVersion, earlier: DocumentVersion) -> Document:
         """Deal with a document whose id is taken."""
         id = document.id
         if earlier.digest == version.digest:
@@ -147,7 +147,7 @@ class Ledger:
                     return replace(document, id=id)
         return document
 
-    def _under_free_id(self, document: Document, version: Version) -> tuple[Document, bool]:
+    def _under_free_id(self, document: Document, version: DocumentVersion) -> tuple[Document, bool]:
         """The document under the shortest id that no other has, and whether an earlier version of it has that id."""
         for id in _longer_ids(document.id, version.file):
             holder = self.loaded.get(id) or (self._holders if id in self._holders else self._stored([id])).get(id)
@@ -155,12 +155,12 @@ class Ledger:
                 return replace(document, id=id), holder is not None
         raise ClashError(f"no id is free for {document.id!r} of {version.file}. Give it another.")
 
-    def _stored(self, ids: Sequence[str]) -> dict[str, Version]:
+    def _stored(self, ids: Sequence[str]) -> dict[str, DocumentVersion]:
         files = {} if self._empty or not ids else self._backend.sources(ids)
         if not (files and self._compares):
-            return {id: Version("", 0) for id in files}
+            return {id: DocumentVersion("", 0) for id in files}
         documents = self._backend.snapshot().documents(list(files))
-        return {id: Version(files[id], digest(document)) for id, document in documents.items()}
+        return {id: DocumentVersion(files[id], digest(document)) for id, document in documents.items()}
 
 
 def _longer_ids(id: str, file: str) -> Iterator[str]:

@@ -59,7 +59,7 @@ class History:
         self.journal.change(f"DELETE FROM history WHERE {_SAME}", [values])
 
     def erase_users(self, users: Sequence[str]) -> int:
-        """Erase these users' entries, and count them. The pages that the entries tilted go too."""
+        """Erase these users' entries, and count them. The pages that the entries personalised go too."""
         values = [(self._namespace, checked_user(user)) for user in users]
         reviews = "SELECT id FROM reviews WHERE namespace = ?"
         self.journal.change(f"DELETE FROM pages WHERE review IN ({reviews}) AND user = ?", values)
@@ -67,7 +67,7 @@ class History:
 
 
 def checked_user(user: str) -> str:
-    """A blank name would pool the history of everyone who has none."""
+    """A user's name. A blank one is refused, since it would pool the history of everyone who has none."""
     if not isinstance(user, str) or not user.strip():
         raise InputError(f"a user must be a string that is not blank, not {user!r}.")
     return user

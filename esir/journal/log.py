@@ -17,7 +17,7 @@ _REQUEST_SECONDS = 24 * 3600
 _ALWAYS = float("inf")
 
 
-class Held(NamedTuple):
+class FromDocuments(NamedTuple):
     """The terms of a query, and the (key, value) pairs of a filter, that documents had when a review was saved."""
 
     terms: list[str]
@@ -130,7 +130,7 @@ class ReviewLog:
                 raise InputError(f"a review's settings must be plain JSON: {error}.") from error
             self.update(settings=state.settings)
 
-    def revise(self, query: Query, scope: Scope, held: Held) -> None:
+    def revise(self, query: Query, scope: Scope, held: FromDocuments) -> None:
         """Replace the query and the filter. A model's scores go with the text that they answered."""
         with self._changing() as state:
             if query.text != state.query.text:
@@ -174,7 +174,7 @@ class ReviewLog:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Make several changes as one. If it fails, the mirror is read afresh."""
+        """Make several changes as one. If that fails, the state in memory is read afresh."""
         with self.journal.lock:
             try:
                 with self.journal.writing():

@@ -66,7 +66,7 @@ class State:
     marks: dict[str, Mark] = field(default_factory=dict)
     """Each document's latest mark at the first stage, in the order of reading."""
     labels: dict[str, bool] = field(default_factory=dict)
-    """Those of `marks` that teach, in the order of deciding."""
+    """Those of `marks` that a strategy learns from, in the order of deciding."""
     last_round: int = -1
     _slots_of: dict[str, list[Slot]] = field(default_factory=dict)
 
@@ -89,7 +89,7 @@ class State:
             slots.append(slot)
             self.slots[slot] = mark
         if mark.stage == STAGES[0]:
-            self._settle(mark.id)
+            self._update_latest(mark.id)
 
     def set_note(self, id: str, reviewer: str, text: str) -> None:
         """Take in a note. An empty one removes it."""
@@ -102,7 +102,7 @@ class State:
         if id in self.marks:
             self.marks[id] = self.slots[self.marks[id].slot]
 
-    def _settle(self, id: str) -> None:
+    def _update_latest(self, id: str) -> None:
         marks = self.marks_on(id, STAGES[0])
         if id in self.marks and (not marks or self.marks[id].verdict == "skipped"):
             del self.marks[id]

@@ -24,7 +24,7 @@ class StoredPage:
 
 
 class Pages:
-    """One reviewer's pages. A page that a user's history tilted is kept for that user alone."""
+    """One reviewer's pages. A personalised page is kept for that user alone."""
 
     def __init__(self, log: ReviewLog, reviewer: str, user: str) -> None:
         self._log = log

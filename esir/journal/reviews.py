@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from esir.errors import InputError
 from esir.journal.database import Journal
-from esir.journal.log import Held, ReviewLog
+from esir.journal.log import FromDocuments, ReviewLog
 from esir.journal.marks import STAGES, UNDECIDED
 from esir.records import Query, Scope
 
@@ -61,7 +61,7 @@ class Reviews:
             return ReviewLog(self.journal, number), saved
         return None
 
-    def start(self, review: SavedReview, held: Held, analyzer: str) -> None:
+    def start(self, review: SavedReview, held: FromDocuments, analyzer: str) -> None:
         """Save a review, unless one has its name already. `analyzer` identifies what made the query's terms."""
         row = {
             # The number is random, so that a handle on a deleted review can never meet a later one.

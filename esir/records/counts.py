@@ -113,7 +113,7 @@ class Counted(NamedTuple):
 
 
 class _SomeTerms(Sequence[str]):
-    """Some of a long sorted list of terms. Feedback reads few of them, and copying all is a quarter of its time."""
+    """A view of some of a long sorted list of terms. Feedback reads few of them, so they are not copied."""
 
     def __init__(self, terms: Sequence[str], places: Ints) -> None:
         self._terms, self._places = terms, places

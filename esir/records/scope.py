@@ -66,10 +66,6 @@ class Condition:
             return [text for text in texts if text in wanted]
         return [text for text in texts if all(_compares(text, *bound) for bound in self.bounds)]
 
-    def holds(self, metadata: Mapping[str, Any]) -> bool:
-        """Whether a document with this metadata passes."""
-        return bool(self.admitted(filter_values(metadata.get(self.key)))) != self.negated
-
     def __str__(self) -> str:
         signs = {"gt": ">", "gte": "≥", "lt": "<", "lte": "≤"}
         ends = " and ".join(f"{signs[name]} {bound}" for name, bound in self.bounds)

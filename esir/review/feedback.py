@@ -17,7 +17,7 @@ from esir.review.profile import UserProfile
 from esir.strategies import Expanding, Explaining, Reason, Strategy, name_of
 
 
-class View(NamedTuple):
+class RankingInput(NamedTuple):
     """What one reviewer's next ranking starts from."""
 
     query: Query
@@ -46,7 +46,7 @@ class Feedback(Marking):
     def query(self) -> Query:
         """The original query, personalised if the review was opened with a user."""
         query = self._log.state().query
-        return self._tilted(self.corpus(), query) if self._profile else query
+        return self._personalised(self.corpus(), query) if self._profile else query
 
     def ranking(self, k: int = 100, *, unjudged: bool = False) -> Hits:
         """The best k in the light of all judgments. `unjudged` leaves out every document that has a mark."""
@@ -69,7 +69,7 @@ class Feedback(Marking):
         with self._lock:
             view = self._view(corpus, round)
             words = {term: word for term, (word, _) in self._log.state().steering.items()}
-        query = self.strategy.expand(corpus, self._tilted(corpus, view.query), view.judgments)
+        query = self.strategy.expand(corpus, self._personalised(corpus, view.query), view.judgments)
         return corpus.worded(replace(query, words={**query.words, **words}), ids=view.judgments.relevant)
 
     def query_in_force(self, round: int | None = None) -> Query:
@@ -105,7 +105,7 @@ class Feedback(Marking):
         with self._lock:
             return dict(self._log.state().steering.values())
 
-    def _view(self, corpus: Corpus, round: int | None = None) -> View:
+    def _view(self, corpus: Corpus, round: int | None = None) -> RankingInput:
         """The review as it is now, or as it was when a round began."""
         if round is not None and (not hasattr(round, "__index__") or round < 0):
             raise InputError(f"a round is a whole number from 0, not {round!r}.")
@@ -115,14 +115,14 @@ class Feedback(Marking):
                 labels, done, first = self.policy.view(corpus, self.reviewer)
             else:
                 labels, done, first = state.labels, state.marks, ()
-            return View(state.query, _judgments(corpus, labels, state), {*done, *self._outside(corpus)}, first)
+            return RankingInput(state.query, _judgments(corpus, labels, state), {*done, *self._outside(corpus)}, first)
 
     def _with_prior(self, judgments: Judgments) -> Judgments:
         prior = self._prior()
         return judgments if prior is None else replace(judgments, prior=prior)
 
-    def _tilted(self, corpus: Corpus, query: Query) -> Query:
-        return self._profile.tilt(corpus, query)[0] if self._profile else query
+    def _personalised(self, corpus: Corpus, query: Query) -> Query:
+        return self._profile.personalised(corpus, query)[0] if self._profile else query
 
     def _steer(self, word: str, weight: float | None, released: bool = False) -> None:
         words = self._terms_of(word)
@@ -141,8 +141,8 @@ class Feedback(Marking):
             raise InputError(f"{word!r} is a stop word or has no letters, so it is never in a query.")
         return {term: typed.word(term) for term in typed.terms}
 
-    def _rank(self, corpus: Corpus, view: View, k: int, unwanted: set[str]) -> Hits:
-        corpus, query = corpus.without(unwanted), self._tilted(corpus, view.query)
+    def _rank(self, corpus: Corpus, view: RankingInput, k: int, unwanted: set[str]) -> Hits:
+        corpus, query = corpus.without(unwanted), self._personalised(corpus, view.query)
         judgments = self._with_prior(view.judgments)
         hits = self.strategy.rank(corpus, query, judgments, k)
         if not isinstance(hits, Hits):

@@ -18,7 +18,7 @@ Judge = Callable[[str, Sequence[Document]], Sequence[float]]
 _SHARPNESS = 2.0
 _LEAST_WEIGHT = 0.2
 _UNJUDGED = -1.0
-_UNANIMOUS = 20.0  # This outweighs any rank.
+_UNANIMOUS = 20.0  # the z-score of verdicts that are all True, which outweighs any rank
 _RANK_OFFSET = 3
 _KEPT = "Its earlier scores are kept, and run() goes on from them."
 

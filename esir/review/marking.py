@@ -164,7 +164,7 @@ class Marking:
                 return None
             sequence, undone = last
             self._log.undo(sequence)
-            self._tell_history([undone.slot], before)
+            self._update_history([undone.slot], before)
             state, page = self._log.state(), self._pages.current()
             if not (undone.id in page.scores or self._visible(undone.id, STAGES[0], False)):
                 # Going back to the document's round is right only when no later round has a mark.
@@ -252,9 +252,9 @@ class Marking:
         slots = self._log.state().slots
         before = {slot: slots[slot] for slot in verdicts if slot in slots}
         self._log.mark(verdicts, self._actor, reason, given)
-        self._tell_history(verdicts, before)
+        self._update_history(verdicts, before)
 
-    def _tell_history(self, changed: Collection[Slot], before: Mapping[Slot, Mark]) -> None:
+    def _update_history(self, changed: Collection[Slot], before: Mapping[Slot, Mark]) -> None:
         """Keep the history of this handle's user in step with their own marks."""
         if self._profile:
             own = [slot for slot in changed if slot.reviewer == self.reviewer]

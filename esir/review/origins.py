@@ -5,11 +5,11 @@ from contextlib import suppress
 from esir import limits
 from esir.corpus import Corpus
 from esir.errors import EsirError
-from esir.journal.log import Held
+from esir.journal.log import FromDocuments
 from esir.records import Query, Scope
 
 
-def held_by_documents(corpus: Corpus, query: Query, scope: Scope) -> Held:
+def held_by_documents(corpus: Corpus, query: Query, scope: Scope) -> FromDocuments:
     """The query's terms that were not typed, and the filter's values, as far as some document has them."""
     untyped = (query.terms.keys() | query.asked.keys()) - set(corpus.analyzer.terms(query.text))
     values = []
@@ -19,4 +19,4 @@ def held_by_documents(corpus: Corpus, query: Query, scope: Scope) -> Held:
             if condition.values:
                 matching = corpus.within(Scope.of({condition.key: condition.values}))
                 values += [(condition.key, it) for it in condition.admitted(matching.values(condition.key, limits.K))]
-    return Held(corpus.held(untyped), values)
+    return FromDocuments(corpus.held(untyped), values)

@@ -16,7 +16,7 @@ class UserProfile:
         self.user = user
         self._entries = history.of(user, RECENT_ENTRIES)
 
-    def tilt(self, corpus: Corpus, query: Query) -> tuple[Query, dict[str, float]]:
+    def personalised(self, corpus: Corpus, query: Query) -> tuple[Query, dict[str, float]]:
         """The personalised query, and the words that were added. Entries that have been erased do not count."""
         return personalise(corpus, query, [it for it in self._entries if self._history.holds(self.user, it)])
 

@@ -16,7 +16,7 @@ from esir.journal.pages import Leases, StoredPage, being_judged, claimed
 from esir.journal.reviews import rename
 from esir.records import Document, Hits, Judgments, Query, Scope, Where
 from esir.records.labelled import LabelledDocuments
-from esir.review.feedback import Feedback, View
+from esir.review.feedback import Feedback, RankingInput
 from esir.review.judge import Judge, ask, fused, is_informative, with_scores
 from esir.review.marking import checked_reviewer
 from esir.review.origins import held_by_documents
@@ -68,7 +68,7 @@ class Review(Feedback):
         return int(self._log.column("round"))
 
     def by(self, reviewer: str = "", *, seat: str = "", user: str | None = None) -> Self:
-        """The same review in another person's hands. It reads and writes the history of `user` alone.
+        """The same review as another person sees it. It reads and writes the history of `user` alone.
 
         A `seat` names one terminal or browser tab, for `lease`, and for `undo` when the reviewer has no name.
         """
@@ -195,8 +195,8 @@ class Review(Feedback):
         while budget:
             corpus = self.corpus()
             view, scores = self._view(corpus), self.scores()
-            taught = view._replace(judgments=with_scores(view.judgments, scores))
-            hits = self._rank(corpus, taught, min(batch, budget), view.done.union(scores, being_judged(self._log)))
+            with_judge = view._replace(judgments=with_scores(view.judgments, scores))
+            hits = self._rank(corpus, with_judge, min(batch, budget), view.done.union(scores, being_judged(self._log)))
             if not (found := {hit.id: hit.document for hit in hits}):
                 break
             with claimed(self._log, list(found)) as ids:
@@ -235,14 +235,14 @@ class Review(Feedback):
         if not is_informative(scores):
             return self._rank(corpus, view, k, outside).loaded()
         depth = min(max(k, _FUSED_DEPTH) + len(scores), limits.K)
-        taught = view._replace(judgments=with_scores(view.judgments, scores))
-        final = fused(self._rank(corpus, taught, depth, outside).ids, scores, _matches(corpus, view, scores))
+        with_judge = view._replace(judgments=with_scores(view.judgments, scores))
+        final = fused(self._rank(corpus, with_judge, depth, outside).ids, scores, _matches(corpus, view, scores))
         spread = max(final.values()) - min(final.values()) + 1
         for id in view.judgments.labels.keys() & final.keys():
             final[id] += spread if view.judgments.labels[id] else -spread
         return corpus.hits(list(final), np.fromiter(final.values(), float), k, exact=False).loaded()
 
-    def _unseen(self, corpus: Corpus, view: View, k: int, shown: Collection[str] = ()) -> Hits:
+    def _unseen(self, corpus: Corpus, view: RankingInput, k: int, shown: Collection[str] = ()) -> Hits:
         """The k documents to show next, after those on show."""
         unwanted = view.done.union(shown)
         first = corpus.existing([id for id in view.first if id not in unwanted][:k])
@@ -261,7 +261,7 @@ class Review(Feedback):
                     self._pages.store(after)
 
 
-def _matches(corpus: Corpus, view: View, ids: Collection[str]) -> dict[str, float]:
+def _matches(corpus: Corpus, view: RankingInput, ids: Collection[str]) -> dict[str, float]:
     """Some documents' scores for the query without feedback: by its own DSL, or by BM25 over its words' forms."""
     query = view.query
     if query.dsl is None:

@@ -31,15 +31,14 @@ class Standing:
         """
         if not marks:
             return cls()
-        rulings = [mark for mark in marks if mark.final]
-        decisive = [max(rulings, key=lambda it: it.decided or it.time)] if rulings else marks
-        definite = [mark for mark in decisive if mark.verdict != "maybe"]
+        ruling = _ruling(marks)
+        definite = [mark for mark in ([ruling] if ruling else marks) if mark.verdict != "maybe"]
         if len({mark.verdict for mark in definite}) > 1:
             status = "conflict"
-        elif definite and (rulings or len(definite) >= readings or definite[0].verdict == "not_retrieved"):
+        elif definite and (ruling or len(definite) >= readings or definite[0].verdict == "not_retrieved"):
             status = DECISIONS[definite[0].verdict]
         else:
-            status = "maybe" if rulings or len(marks) >= readings else "waiting"
+            status = "maybe" if ruling or len(marks) >= readings else "waiting"
         given = [mark.reason for mark in definite if mark.reason and status == "excluded"]
         reason = min(given, key=lambda it: reasons.index(it) if it in reasons else len(reasons), default="")
         return cls(status, reason, tuple(marks))
@@ -52,13 +51,17 @@ class Standing:
     @property
     def ruling(self) -> Mark | None:
         """The adjudication that counts, if there is one."""
-        return max((mark for mark in self.marks if mark.final), key=lambda it: it.decided or it.time, default=None)
+        return _ruling(self.marks)
 
     def seen_by(self, reviewer: str) -> "Standing":
         """Nobody sees a colleague's decision on a record that still waits for its second reading."""
         if self.status != "waiting":
             return self
         return Standing(self.status, marks=tuple(mark for mark in self.marks if mark.reviewer == reviewer))
+
+
+def _ruling(marks: Iterable[Mark]) -> Mark | None:
+    return max((mark for mark in marks if mark.final), key=lambda it: it.decided or it.time, default=None)
 
 
 def settled_labels(marks: Iterable[Mark], mode: str) -> dict[str, bool]:

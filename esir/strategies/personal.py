@@ -1,4 +1,4 @@
-"""Personalisation: a user's recent queries and relevant documents tilt a query."""
+"""Personalisation: a user's recent queries and relevant documents add terms to a query."""
 
 import math
 from collections import defaultdict

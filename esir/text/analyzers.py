@@ -93,7 +93,7 @@ class RuleAnalyzer:
         yield from self._tokens(text, done, len(text))
 
     def _tokens(self, text: str, start: int, end: int) -> Iterator[Token]:
-        folding, term_of = self._rules.folding, self._rules.term
+        folding, term_of = self._rules.folding, self._lexicon.term
         for found in _CHUNK.finditer(text, start, end):
             chunk, at = found[0], found.start()
             if not chunk.isascii():
@@ -101,7 +101,7 @@ class RuleAnalyzer:
             elif not chunk.isalpha():
                 for term, first, last in self._rules.scan(chunk.translate(folding)):
                     yield Token(term, at + first, at + last)
-            elif term := term_of(chunk if chunk.islower() else chunk.translate(folding)):
+            elif term := term_of(chunk):
                 yield Token(term, at, found.end())
 
     def _unicode_tokens(self, chunk: str, at: int) -> Iterator[Token]:

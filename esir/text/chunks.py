@@ -28,31 +28,31 @@ class Chunks(NamedTuple):
 def split_chunks(texts: Sequence[str], separate: bytes) -> Chunks:
     """The runs of UTF-8 that stand between spaces once the table `separate` has been applied."""
     raw = [text.encode("utf-8", "surrogatepass") for text in texts]
-    joined = _without_idle_punctuation(b" ".join([b"", *raw, b" " * _KEY_BYTES]).translate(separate))
+    joined = _without_outer_punctuation(b" ".join([b"", *raw, b" " * _KEY_BYTES]).translate(separate))
     codes = np.frombuffer(joined, np.uint8)
     filled = codes != _SPACE
     edges = np.flatnonzero(filled[1:] != filled[:-1]) + 1
     starts, ends = edges[::2], edges[1::2]
-    twins = _twins(joined, starts, ends - starts)
-    chosen = np.flatnonzero(twins == np.arange(len(twins)))
-    place = np.empty(len(twins), np.intp)
+    chosen_for = _representatives(joined, starts, ends - starts)
+    chosen = np.flatnonzero(chosen_for == np.arange(len(chosen_for)))
+    place = np.empty(len(chosen_for), np.intp)
     place[chosen] = np.arange(len(chosen))
     # Each chunk is taken with the space after it, so that one `split` makes all the strings.
     places = run_places(starts[chosen], ends[chosen] + 1 - starts[chosen])[1]
     listed = codes[places].tobytes().decode(errors="surrogatepass").split(" ")[:-1]
-    return Chunks(listed, place[twins], np.searchsorted(starts, offsets([len(text) + 1 for text in raw])))
+    return Chunks(listed, place[chosen_for], np.searchsorted(starts, offsets([len(text) + 1 for text in raw])))
 
 
-def _without_idle_punctuation(padded: bytes) -> bytes:
-    """Blank the marks that only separate. That leaves far fewer distinct chunks: "end." and "end," are both "end"."""
+def _without_outer_punctuation(padded: bytes) -> bytes:
+    """Blank the punctuation that is not part of a number, so that "end." and "end," are the same chunk."""
     codes = np.frombuffer(padded, np.uint8).copy()
     marks = np.flatnonzero(np.frombuffer(padded.translate(_MATTERS_IN_NUMBERS), bool))
     codes[marks[_STARTS_NO_NUMBER[codes[marks + 1]]]] = _SPACE
     return codes.tobytes()
 
 
-def _twins(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
-    """For each chunk, the equal one that holds its slot in a hash table; or itself, if it is long or collides."""
+def _representatives(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
+    """For each chunk, an equal one to stand for it, from a hash table. A long or colliding chunk stands for itself."""
     windows = np.ndarray((len(padded) - _KEY_BYTES + 1,), f"V{_KEY_BYTES}", padded, strides=(1,))
     keys = windows[starts].view(np.uint64) & _KEY_MASKS.view(np.uint64).take(sizes, axis=0, mode="clip").ravel()
     heads, tails = keys[::2].copy(), keys[1::2].copy()
@@ -60,7 +60,7 @@ def _twins(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
     slots = ((heads + tails * np.uint64(31)) * _GOLDEN_RATIO >> np.uint64(64 - bits)).view(np.int64)
     table = np.empty(1 << bits, np.intp)
     table[slots] = np.arange(len(starts))
-    twins: Ints = table[slots]
-    alone = np.flatnonzero((heads[twins] != heads) | (tails[twins] != tails) | (sizes >= _KEY_BYTES))
-    twins[alone] = alone
-    return twins
+    chosen_for: Ints = table[slots]
+    alone = np.flatnonzero((heads[chosen_for] != heads) | (tails[chosen_for] != tails) | (sizes >= _KEY_BYTES))
+    chosen_for[alone] = alone
+    return chosen_for

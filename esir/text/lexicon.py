@@ -31,6 +31,10 @@ class Lexicon:
         separated = joined.encode(errors="surrogatepass").translate(self._separate).decode(errors="surrogatepass")
         return "".join(self._terms_of(separated.split())).split()
 
+    def term(self, word: str) -> str:
+        """The term of a word of ASCII letters, or "" for a stop word."""
+        return (self._cached if len(word) <= _LONGEST_CACHED else self._analyse)(word)[:-1]
+
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text, with sorted terms and columns."""
         numbers: dict[str, int] = defaultdict(count().__next__)

@@ -138,7 +138,7 @@ class EmbeddedBackend:
             self._follow(writer.manifest)
 
     def clear(self) -> None:
-        """This trusts no file and needs no free space, since it is the way out of any damage."""
+        """Remove every document. It trusts no file and needs no free space, since it is the way out of any damage."""
         folder = self._folder
         with self._removing() as stored:
             spare = folder.spare()
@@ -212,7 +212,7 @@ class EmbeddedBackend:
 
 
 def _snapshot_of(path: Path) -> Snapshot:
-    """An analyzer that held the back end itself would keep its files mapped until the garbage collector runs."""
+    """A snapshot from a new back end. A reference to the caller's would be a cycle, and keep its files mapped."""
     return EmbeddedBackend(path).snapshot()
 
 

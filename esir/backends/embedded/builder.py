@@ -18,8 +18,8 @@ _MOST_CELLS = 30_000_000
 _MOST_DOCUMENTS = 500_000
 
 
-class _Block(NamedTuple):
-    """A batch's counts in the smallest types that hold them. Its own columns are narrower than the segment's."""
+class _BatchCounts(NamedTuple):
+    """A batch's counts in the smallest types that hold them. They keep the batch's own columns, which are few."""
 
     counts: TermCounts
     terms: Ints
@@ -38,7 +38,7 @@ class SegmentBuilder:
         self._metadata: list[bytes] = []
         self._sources: list[str] = []
         self._vocabulary = Numbering()
-        self._blocks: list[_Block] = []
+        self._batches: list[_BatchCounts] = []
         self._cells = 0
 
     @property
@@ -60,7 +60,7 @@ class SegmentBuilder:
         columns, tf = (it.astype(np.min_scalar_type(it.max(initial=1))) for it in (counts.columns, counts.tf))
         df = np.bincount(counts.columns, minlength=len(counts.terms)).astype(np.int32)
         numbers = self._vocabulary.numbers(counts.terms)
-        self._blocks.append(_Block(TermCounts((), counts.indptr, columns, tf), numbers, df))
+        self._batches.append(_BatchCounts(TermCounts((), counts.indptr, columns, tf), numbers, df))
         self._cells += len(tf)
 
     def finish(self) -> Seal:
@@ -69,12 +69,12 @@ class SegmentBuilder:
 
     def _arrays(self) -> Iterator[tuple[str, Array]]:
         terms, column_of = sort_terms(self._vocabulary.terms, np.arange(len(self._vocabulary.terms)))
-        blocks, df = self._blocks, np.zeros(len(terms), np.int64)
-        for block in blocks:
-            block.terms[:] = column_of[block.terms]
-            df[block.terms] += block.df
+        batches, df = self._batches, np.zeros(len(terms), np.int64)
+        for batch in batches:
+            batch.terms[:] = column_of[batch.terms]
+            df[batch.terms] += batch.df
         idf, starts = weighting.idf("ltc.lnn", df, len(self.ids)), offsets(df)
-        largest_tf = max(int(block.counts.tf.max(initial=1)) for block in blocks)
+        largest_tf = max(int(batch.counts.tf.max(initial=1)) for batch in batches)
         small: dict[str, Array] = {
             "ids": orjson.dumps(self.ids),
             "sources": orjson.dumps(self._sources),
@@ -82,30 +82,30 @@ class SegmentBuilder:
             "metadata": b"".join(self._metadata),
             "text_bounds": offsets(self._text_sizes),
             "metadata_bounds": offsets(list(map(len, self._metadata))),
-            "indptr": offsets(np.concatenate([block.counts.sizes for block in blocks])),
+            "indptr": offsets(np.concatenate([batch.counts.sizes for batch in batches])),
             "largest_tf": np.array([largest_tf]),
             "posting_starts": starts,
-            "lengths": np.concatenate([it.counts.row_sums(it.counts.tf) for it in blocks]).astype(np.int32),
-            "moments": np.hstack(list(threaded(lambda it: _moments(it.counts, idf[it.terms]), blocks))),
+            "lengths": np.concatenate([it.counts.row_sums(it.counts.tf) for it in batches]).astype(np.int32),
+            "moments": np.hstack(list(threaded(lambda it: _moments(it.counts, idf[it.terms]), batches))),
         }
         yield from small.items()
-        yield "columns", (block.terms.take(block.counts.columns) for block in blocks)
-        yield "tf", (block.counts.tf.astype(np.min_scalar_type(largest_tf)) for block in blocks)
-        yield from zip(("posting_rows", "posting_tf"), _invert(blocks, starts, largest_tf), strict=True)
+        yield "columns", (batch.terms.take(batch.counts.columns) for batch in batches)
+        yield "tf", (batch.counts.tf.astype(np.min_scalar_type(largest_tf)) for batch in batches)
+        yield from zip(("posting_rows", "posting_tf"), _invert(batches, starts, largest_tf), strict=True)
 
 
-def _invert(blocks: list[_Block], starts: Ints, largest_tf: int) -> tuple[Ints, Ints]:
-    """The rows and counts of all cells in the order of their terms: a counting sort, one block at a time."""
+def _invert(batches: list[_BatchCounts], starts: Ints, largest_tf: int) -> tuple[Ints, Ints]:
+    """The rows and counts of all cells in the order of their terms: a counting sort, one batch at a time."""
     rows, tf = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.min_scalar_type(largest_tf))
 
-    def placed() -> Iterator[tuple[_Block, int, Ints]]:
+    def placed() -> Iterator[tuple[_BatchCounts, int, Ints]]:
         free, first_row = starts[:-1].copy(), 0
-        for block in blocks:
-            yield block, first_row, free[block.terms]
-            free[block.terms] += block.df
-            first_row += len(block.counts)
+        for batch in batches:
+            yield batch, first_row, free[batch.terms]
+            free[batch.terms] += batch.df
+            first_row += len(batch.counts)
 
-    def fill(place: tuple[_Block, int, Ints]) -> None:
+    def fill(place: tuple[_BatchCounts, int, Ints]) -> None:
         (counts, _, df), first_row, firsts = place
         cells, targets = counts.columns.argsort(kind="stable"), run_places(firsts, df)[1]
         rows[targets] = counts.per_cell(np.arange(first_row, first_row + len(counts), dtype=np.int32))[cells]

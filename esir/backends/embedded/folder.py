@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from esir.backends.embedded import manifest
 from esir.backends.embedded.arrays import ArrayFile
-from esir.backends.embedded.manifest import Manifest, damaged, patiently
+from esir.backends.embedded.manifest import Manifest, damaged, retrying
 from esir.backends.embedded.part import Part
 from esir.backends.embedded.segment import Segment
 from esir.errors import EsirError, InputError, StorageError
@@ -75,7 +75,7 @@ class Folder:
 
     def rename(self, name: str, target: str) -> None:
         """Put one file in another's place."""
-        patiently(partial(os.replace, self.path / name, self.path / target))
+        retrying(partial(os.replace, self.path / name, self.path / target))
         if os.name == "posix":  # the rename must be on disk before the files that it outdates are removed
             descriptor = os.open(self.path, os.O_RDONLY)
             try:

@@ -2,8 +2,8 @@
 
 import os
 import re
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -22,7 +22,6 @@ SPARE = "esir.spare"
 DATA_FILE = re.compile(r"[0-9a-f]{32}\.(segment|vectors)")
 FORMAT = 2
 _HEAD_BYTES = 64
-_PAUSES = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1)  # seconds
 
 
 class DamageError(StorageError):
@@ -47,7 +46,7 @@ def unreadable(file: Path, error: Exception) -> StorageError:
 
 
 class Seal(NamedTuple):
-    """Where a file's data ends, and the checksum of what follows."""
+    """Where a file's data ends, and the checksum of the tail that follows it."""
 
     size: int
     checksum: int
@@ -92,7 +91,7 @@ class Manifest:
         """The folder's manifest."""
         path = folder / name
         try:
-            fields = orjson.loads(patiently(path.read_bytes) if os.name == "nt" else path.read_bytes())
+            fields = orjson.loads(retrying(path.read_bytes) if os.name == "nt" else path.read_bytes())
             require_version(f"the index {folder}", int(fields["format"]), FORMAT)
             checksum = fields.pop("checksum", None)
             if (checksum is not None or fields["format"] != 1) and checksum != crc32(orjson.dumps(fields)):
@@ -121,19 +120,19 @@ def _entry(seals: dict[str, list[int]] | None = None, **fields: Any) -> Entry:
 
 
 def has_been_an_index(folder: Path) -> bool:
-    """Another program's esir.json must not be taken for a damaged index, and dropped."""
+    """Whether the folder has esir's own files. Another program's esir.json must not be taken for a damaged index."""
     names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
     return SPARE in names or any(map(DATA_FILE.fullmatch, names)) or {NAME, "journal.sqlite"} <= names
 
 
-def patiently(action: Callable[[], T]) -> T:
+def retrying(action: Callable[[], T]) -> T:
     """Windows refuses to replace a file while another process has it open, and to open one that is being replaced."""
-    for pause in _PAUSES:
-        try:
-            return action()
-        except PermissionError:
-            time.sleep(pause)
-    return action()
+    with suppress(PermissionError):
+        return action()
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
+
+    refused = retry_if_exception_type(PermissionError)
+    return Retrying(retry=refused, wait=wait_exponential(0.001), stop=stop_after_delay(2), reraise=True)(action)
 
 
 def is_current(path: str, revision: str) -> bool:

@@ -28,8 +28,8 @@ def live_norms(segment: Segment, df: Ints, documents: int) -> Floats:
 
     norms: Floats = np.sqrt(np.where(squares > 0, squares, 1.0))
     # Where large sums nearly cancel, digits are lost, so those few rows are summed afresh.
-    if len(shaky := np.flatnonzero(squares < _CANCELLATION * (squared + shift**2 * plain))):
-        counts = segment.counts.take(shaky)
+    if len(imprecise := np.flatnonzero(squares < _CANCELLATION * (squared + shift**2 * plain))):
+        counts = segment.counts.take(imprecise)
         term_idf = weighting.idf("ltc.lnn", df[segment.columns(counts.terms)], documents)
-        norms[shaky] = weighting.ltc_norms(counts, term_idf)
+        norms[imprecise] = weighting.ltc_norms(counts, term_idf)
     return norms

@@ -1,4 +1,4 @@
-"""A segment as one revision sees it."""
+"""A segment as one revision sees it: with its deletions applied, as in Lucene's segment reader."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
@@ -64,8 +64,8 @@ class Part:
         passing[_rows(self.segment, scope.excluded)] = False
         return passing
 
-    def strike(self, scores: Floats, scope: Scope, floor: float) -> None:
-        """Put the rows that a search must not return at the floor."""
+    def mask_out(self, scores: Floats, scope: Scope, floor: float) -> None:
+        """Set the scores of the rows that a search must not return to `floor`."""
         if scope and (where := scope.without(())):
             if floor == 0:
                 scores *= self._filtered(where)  # several times quicker than assigning through a mask
@@ -96,7 +96,7 @@ class Part:
             yield Batch(documents, counts, vectors, [segment.sources[row] for row in rows])
 
 
-def holding(segment: Segment, terms: Collection[str]) -> Mask:
+def rows_with_any(segment: Segment, terms: Collection[str]) -> Mask:
     """Which rows hold one of the terms."""
     held = np.zeros(len(segment), bool)
     for span in segment.postings.spans([column for column in segment.find(terms) if column >= 0]):
@@ -120,11 +120,11 @@ def _filtered(segment: Segment, live: Mask, scope: Scope) -> Mask:
         listed[_rows(segment, scope.among)] = True
         passing &= listed
     for term in scope.required:
-        passing &= holding(segment, [term])
+        passing &= rows_with_any(segment, [term])
     if scope.any_of is not None:
-        passing &= holding(segment, scope.any_of)
+        passing &= rows_with_any(segment, scope.any_of)
     if scope.forbidden:
-        passing &= ~holding(segment, scope.forbidden)
+        passing &= ~rows_with_any(segment, scope.forbidden)
     return passing
 
 

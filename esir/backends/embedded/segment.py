@@ -97,7 +97,7 @@ class Segment:
         return pick(self._ids.parsed if self._ids.is_worth_parsing(len(rows)) else self._ids, rows)
 
     def columns_of(self, rows: Ints) -> Ints:
-        """The columns of these rows, end to end. Every search needs those of the dead rows, and checks no others."""
+        """The columns of these rows, end to end. Only these are checked for damage, which spares a first search."""
         indptr, columns = self.file["indptr"], self.file.unchecked("columns")
         spans = list(zip(indptr[rows].tolist(), indptr[rows + 1].tolist(), strict=True))
         for start, end in spans:
@@ -144,7 +144,8 @@ class Segment:
             stored, bounds = self.file["metadata"].data, self.file["metadata_bounds"][::_ROWS_AT_ONCE].tolist()
             runs = (stored[start : end - 1] for start, end in pairwise([*bounds, len(stored)]) if end > start)
             records = chain.from_iterable(self.file.parse(b"".join([b"[", run, b"]"])) for run in runs)
-            held = [tuple(set(filter_values(metadata.get(key)))) for metadata in records]
+            found = (metadata.get(key) for metadata in records)
+            held = [(it,) if isinstance(it, str) else tuple(set(filter_values(it))) for it in found]
             values = Numbering()
             numbers = values.numbers(list(chain.from_iterable(held)))
             self._facets[key] = KeyValues(values.terms, numbers, np.arange(len(held)).repeat(list(map(len, held))))

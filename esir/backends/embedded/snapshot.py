@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from esir import weighting
-from esir.backends.embedded.part import Part, holding
+from esir.backends.embedded.part import Part, rows_with_any
 from esir.backends.embedded.scoring import Scorer
 from esir.backends.embedded.segment import Segment
 from esir.backends.protocol import DenseModel
@@ -17,7 +17,7 @@ from esir.records import Document, Hits, Query, Scope
 from esir.records.counts import Floats, Ints, TermCounts
 from esir.threads import lazy
 
-Found = tuple[Part, Ints, Floats]
+Candidates = tuple[Part, Ints, Floats]
 """Rows of a part that may be among the best, and their scores."""
 
 
@@ -44,7 +44,7 @@ class EmbeddedSnapshot:
         for part in self._parts:
             # A BLAS product sums a row differently by where it lies, and equal vectors would not tie.
             scores = np.einsum("ij,j->i", cast(Floats, part.vectors), vector.astype(np.float32))
-            part.strike(scores, scope, -np.inf)
+            part.mask_out(scores, scope, -np.inf)
             rows = weighting.contenders(scores, k)
             found.append((part, rows, scores[rows]))
         return self._best(found, k)
@@ -70,7 +70,7 @@ class EmbeddedSnapshot:
         return sorted(id for _, rows in self._passing(scope) for id, _ in rows)
 
     def count(self, scope: Scope, terms: Collection[str] | None) -> int:
-        masks = (part.passing(scope) & (terms is None or holding(part.segment, terms)) for part in self._parts)
+        masks = (part.passing(scope) & (terms is None or rows_with_any(part.segment, terms)) for part in self._parts)
         return sum(int(np.count_nonzero(mask)) for mask in masks)
 
     def scan(self, scope: Scope) -> Iterator[Document]:
@@ -118,12 +118,12 @@ class EmbeddedSnapshot:
             df += part.df[held]
         return df
 
-    def _matches(self, part: Part, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Found:
+    def _matches(self, part: Part, weights: Mapping[str, float], scheme: str, k: int, scope: Scope) -> Candidates:
         key = part, "bm25" if scheme == "bm25" else "ltc.lnn"
         if key not in self._scoring:
             self._scoring[key] = Scorer(part.segment, key[1], self._whole_df[part], self.statistics)
         scores, likely = self._scoring[key].scores(weights, k)
-        part.strike(scores, scope, 0.0)
+        part.mask_out(scores, scope, 0.0)
         rows = weighting.shortlist(scores, k, 0.0, likely)
         return part, rows, scores[rows]
 
@@ -138,7 +138,7 @@ class EmbeddedSnapshot:
             df[large][columns[shared]] += small.df[shared]
         return df
 
-    def _best(self, found: Sequence[Found], k: int) -> Hits:
+    def _best(self, found: Sequence[Candidates], k: int) -> Hits:
         """The top k of all parts."""
         ids, places = [], []
         for part, rows, _ in found:

@@ -18,9 +18,9 @@ from esir.strategies.cal.phrase_counts import (
     BATCH,
     PAIR,
     SPELLING,
-    Counts,
     KeyColumns,
     PhraseCounter,
+    PhraseCounts,
     frequencies,
     pair_keys,
     unpacked,
@@ -96,7 +96,7 @@ class _Weigher:
         self.columns = KeyColumns(keys, df)
         self._idf = ((1 + np.log((1 + documents) / (1 + self.columns.df))) ** _IDF_POWER).astype(np.float32)
 
-    def weigh(self, counts: Counts) -> Matrix:
+    def weigh(self, counts: PhraseCounts) -> Matrix:
         """One row for each of the batch's documents."""
         keys, df = unpacked(counts.features)
         columns = self.columns.find(keys)
@@ -172,7 +172,7 @@ def _matrix(fitted: Arrays, width: int) -> Matrix:
     return sparse.csr_matrix(cells, (len(fitted["indptr"]) - 1, width))
 
 
-def _counted(documents: Iterable[Document], language: str) -> list[Counts]:
+def _counted(documents: Iterable[Document], language: str) -> list[PhraseCounts]:
     return list(threaded(PhraseCounter(language).count, batches(documents, BATCH)))
 
 
@@ -182,7 +182,7 @@ def _noting_ids(documents: Iterable[Document], ids: list[str]) -> Iterator[Docum
         yield document
 
 
-def _shared_features(counted: Sequence[Counts]) -> tuple[Keys, Ints]:
+def _shared_features(counted: Sequence[PhraseCounts]) -> tuple[Keys, Ints]:
     """The sorted keys of the features that are worth a column, and the df of each."""
     # A range of keys at a time takes a fraction of the memory, and lets threads share the work.
     sample = max((counts.features for counts in counted), key=len)

@@ -1,4 +1,4 @@
-"""The order of reading, and the parts of it that no classifier decides: the start, lots, and blank records."""
+"""The order of reading, and the parts of it that no classifier decides: the start, random picks, and blank records."""
 
 from dataclasses import dataclass, field, replace
 
@@ -10,10 +10,10 @@ from esir.strategies.cal.pool import ScreeningPool, standardised
 from esir.strategies.cal.training import Labels, by_age
 from esir.strategies.matrices import Flags, Matrix
 
-_CENTROID_A_MISS = 0.3
+_CENTROID_PER_EXCLUSION = 0.3
 _MOST_CENTROID = 3.0
 _EXCLUDED_WEIGHT = 5.0
-_FIRST_MISSES = 3  # imagined ones, so that one exclusion cannot undo the query
+_PRIOR_EXCLUSIONS = 3  # added to the count of exclusions, so that the first cannot undo the query
 _DENSE_WEIGHT = 0.25
 _PATIENCE = 30
 _FEWEST_FOUND = 12
@@ -30,7 +30,7 @@ class Order:
     added: dict[str, Floats] = field(default_factory=dict)
     """Further parts of the scores, each under the words that explain it."""
     drawn: Flags | None = None
-    """The documents that owe their place to a lot."""
+    """The documents that were picked at random."""
 
     def plus(self, reason: str, part: Floats) -> "Order":
         """With one more part in the scores."""
@@ -47,18 +47,18 @@ def classified(pool: ScreeningPool, model: LinearModel) -> Order:
 
 
 def from_query(pool: ScreeningPool, query: Matrix, excluded: Ints) -> Order:
-    """The order until the first inclusion: by the query, and with each miss more by likeness to the whole pool.
+    """The order until the first inclusion: by the query, and with each exclusion more by likeness to the whole pool.
 
     A classifier does worse than chance here. In a search's results nearly every record has the query's words, and
-    the excluded ones look much like the included, so it flees to the oddest records. The included are typical ones.
+    the excluded ones look much like the included, so it favours outliers. The included are typical records.
     """
     # A bare title matches a query better than any abstract does, and says less.
     factors = np.minimum(pool.sizes / max(np.median(pool.sizes), 1), 1).astype(np.float32)
     asked = query.toarray().ravel()
     weights = asked / (pool.dot(asked) * factors).max()
-    typical = min(_CENTROID_A_MISS * len(excluded), _MOST_CENTROID)
+    typical = min(_CENTROID_PER_EXCLUSION * len(excluded), _MOST_CENTROID)
     weights += typical * pool.centroid / (pool.centrality * factors).max()
-    weights -= _EXCLUDED_WEIGHT * pool.space.matrix[excluded].sum(axis=0).A1 / (len(excluded) + _FIRST_MISSES)
+    weights -= _EXCLUDED_WEIGHT * pool.space.matrix[excluded].sum(axis=0).A1 / (len(excluded) + _PRIOR_EXCLUSIONS)
     return Order(pool.dot(weights) * factors, LinearModel(weights, 0.0, {}), factors)
 
 
@@ -76,13 +76,13 @@ def with_meaning(pool: ScreeningPool, order: Order, labels: Labels, query_vector
     return order.plus(f"its meaning, beside {what}", _DENSE_WEIGHT * spread * standardised(pool.embeddings @ target))
 
 
-def hedged(pool: ScreeningPool, order: Order, labels: Labels, seed: int) -> Order:
-    """After many misses and no inclusion, every other record is drawn by lot. The query may be misleading."""
+def with_random_picks(pool: ScreeningPool, order: Order, labels: Labels, seed: int) -> Order:
+    """After many exclusions and no inclusion, every other record is picked at random. The query may be misleading."""
     if labels.found or len(labels.rows) < _PATIENCE:
         return order
     unread = pool.others(np.concatenate([labels.rows, np.flatnonzero(pool.blank)]))
     turns = np.full((2, len(pool)), 2.0 * len(pool))
-    for source, scores in enumerate([order.scores, pool.lots(seed)]):
+    for source, scores in enumerate([order.scores, pool.random_scores(seed)]):
         best_first = unread[np.argsort(-scores[unread], kind="stable")]
         turns[source, best_first] = 2 * np.arange(len(unread)) + (source + len(labels.rows)) % 2
     return replace(order, scores=-turns.min(axis=0), drawn=turns[1] < turns[0])
@@ -101,5 +101,5 @@ def with_blanks_placed(pool: ScreeningPool, order: Order, labels: Labels, seed: 
     due = labels.found > 0 and run * max(labels.found, _FEWEST_FOUND) >= 3 * len(pool)
     unread = np.ones(len(pool), bool)
     unread[labels.rows] = False
-    places = np.where(unread & due, order.scores.max() + 1, order.scores.min() - 2) + pool.lots(seed)
+    places = np.where(unread & due, order.scores.max() + 1, order.scores.min() - 2) + pool.random_scores(seed)
     return replace(order, scores=np.where(pool.blank, places, order.scores))

@@ -24,7 +24,7 @@ _TITLE_COUNT = 3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Counts:
+class PhraseCounts:
     """The counts of up to `BATCH` documents, feature by feature."""
 
     documents: int
@@ -47,7 +47,7 @@ class PhraseCounter:
         keys, bounds = self._stems.of(texts)
         return keys & _HASH, bounds
 
-    def count(self, documents: Sequence[Document]) -> Counts:
+    def count(self, documents: Sequence[Document]) -> PhraseCounts:
         """Count the documents' features. A title's stems count three times."""
         stems, bounds = self.stems([part for document in documents for part in (document.title, document.text)])
         starts = bounds[::2]
@@ -64,7 +64,7 @@ class PhraseCounter:
         features, df = _runs(cells & ~_FREE)
         features |= (df - 1).view(np.uint64)
         cell_rows, tf = cells.astype(np.uint16) & np.uint16(_FREE), tf.astype(np.min_scalar_type(tf.max(initial=0)))
-        return Counts(len(documents), features, cell_rows, tf)
+        return PhraseCounts(len(documents), features, cell_rows, tf)
 
 
 class KeyColumns:

@@ -55,15 +55,15 @@ class ScreeningPool:
     def others(self, rows: Ints) -> Ints:
         """All rows but these, in the order of ids."""
         free = np.ones(len(self) + 1, bool)
-        free[rows] = False  # -1 lands on the spare place at the end
+        free[rows] = False  # a row of -1 clears the extra flag at the end
         others: Ints = self.by_id[free[self.by_id]]
         return others
 
-    def lots(self, seed: int) -> Floats:
+    def random_scores(self, seed: int) -> Floats:
         """A random number from 0 to 1 for each document."""
-        lots = np.empty(len(self))
-        lots[self.by_id] = np.random.default_rng(seed).random(len(self))
-        return lots
+        scores = np.empty(len(self))
+        scores[self.by_id] = np.random.default_rng(seed).random(len(self))
+        return scores
 
     def __len__(self) -> int:
         return len(self.row)

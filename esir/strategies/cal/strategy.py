@@ -19,10 +19,10 @@ from esir.records import Hits, Judgments, Query, Scope
 from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import VERSION, PhraseSpace, WordSpace, ids_of
 from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, svm, undersampled
-from esir.strategies.cal.order import Order, classified, from_query, hedged, with_blanks_placed, with_meaning
+from esir.strategies.cal.order import Order, classified, from_query, with_blanks_placed, with_meaning, with_random_picks
 from esir.strategies.cal.pool import ScreeningPool
 from esir.strategies.cal.prior import Prior
-from esir.strategies.cal.training import Labels, Outside, synthetic, training_set
+from esir.strategies.cal.training import ExternalExamples, Labels, synthetic, training_set
 from esir.strategies.protocol import Reason
 from esir.threads import ForkSafeLock
 from esir.weighting import contenders
@@ -38,13 +38,13 @@ _TYPICAL = 0.75  # standard deviations of centrality
 log = logging.getLogger("esir.strategies")
 
 
-class _Recent:
+class _PoolCache:
     """What was derived from one pool lately. A prior's vectors go when the examples that they were made from do."""
 
     def __init__(self) -> None:
         self.lock = ForkSafeLock()
         self.orders: LRUCache[Hashable, Order] = LRUCache(_ORDERS_KEPT)
-        self.priors: WeakKeyDictionary[LabelledDocuments, Outside] = WeakKeyDictionary()
+        self.priors: WeakKeyDictionary[LabelledDocuments, ExternalExamples] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -117,36 +117,43 @@ class _ActiveLearning(ABC):
             corpus = corpus.within(corpus.scope & Scope.matching(query.dsl))
         kind, _, language = corpus.analyzer.name.partition(":")
         pool = corpus.memo(type(self), lambda: self._new_pool(corpus, language if kind == "stem" else "english"))
-        recent = corpus.memo((type(self), _Recent, self.seed), _Recent)
+        cached = corpus.memo((type(self), _PoolCache, self.seed), _PoolCache)
         labels, first = self._labels(pool, judgments), synthetic(query)
-        asked = corpus.memo((type(self), first), lambda: Outside.of(pool.space, LabelledDocuments([first], [True])))
-        with recent.lock:
-            earlier = self._earlier(pool, recent, labels, judgments.prior)
+        asked = corpus.memo(
+            (type(self), first), lambda: ExternalExamples.of(pool.space, LabelledDocuments([first], [True]))
+        )
+        with cached.lock:
+            earlier = self._earlier(pool, cached, labels, judgments.prior)
             key = (self, asked, earlier, query.vector, labels.key)
-            if (order := recent.orders.get(key)) is None:
+            if (order := cached.orders.get(key)) is None:
                 order = self._learnt(pool, labels, asked, earlier, query)
-                order = recent.orders[key] = with_blanks_placed(pool, order, labels, self.seed)
+                order = cached.orders[key] = with_blanks_placed(pool, order, labels, self.seed)
         return pool, order
 
     def _earlier(
-        self, pool: ScreeningPool, recent: _Recent, labels: Labels, prior: LabelledDocuments | None
-    ) -> Outside | None:
+        self, pool: ScreeningPool, cached: _PoolCache, labels: Labels, prior: LabelledDocuments | None
+    ) -> ExternalExamples | None:
         if prior is None and self.prior is not None:
             raise InputError("a strategy with a prior must be given to Index.review, which reads the prior for it.")
         if prior is None or (self.transfer != "update" and labels.found >= self.switch):
             return None
-        if prior not in recent.priors:
-            recent.priors[prior] = Outside.of(pool.space, prior, self.seed)
-        return recent.priors[prior] if len(recent.priors[prior].relevant) else None
+        if prior not in cached.priors:
+            cached.priors[prior] = ExternalExamples.of(pool.space, prior, self.seed)
+        return cached.priors[prior] if len(cached.priors[prior].relevant) else None
 
     def _learnt(
-        self, pool: ScreeningPool, labels: Labels, asked: Outside, earlier: Outside | None, query: Query
+        self,
+        pool: ScreeningPool,
+        labels: Labels,
+        asked: ExternalExamples,
+        earlier: ExternalExamples | None,
+        query: Query,
     ) -> Order:
         taught = earlier is not None and bool(earlier.relevant.any())
         learn = not (taught and self.transfer == "reuse")
         if labels.found or taught:
-            outside = [*[asked] * learn, *filter(None, [earlier])]
-            examples = training_set(pool, labels, outside, presumptive=self.presumptive, seed=self.seed, learn=learn)
+            external = [*[asked] * learn, *filter(None, [earlier])]
+            examples = training_set(pool, labels, external, presumptive=self.presumptive, seed=self.seed, learn=learn)
             alone = examples.relevant.all()
             order = classified(pool, ridge(examples)) if alone else self._classify(pool, examples, labels)
         elif asked.relevant.any():
@@ -154,8 +161,10 @@ class _ActiveLearning(ABC):
         elif query.vector is not None and pool.embeddings is not None:
             order = Order(np.zeros(len(pool), np.float32), LinearModel(np.zeros_like(pool.centroid), 0.0, {}))
         else:
-            return Order(pool.lots(self.seed))
-        return hedged(pool, with_meaning(pool, order, labels, query.vector) if learn else order, labels, self.seed)
+            return Order(pool.random_scores(self.seed))
+        if learn:
+            order = with_meaning(pool, order, labels, query.vector)
+        return with_random_picks(pool, order, labels, self.seed)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -62,14 +62,14 @@ class Labels:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Outside:
-    """Labelled vectors that are not the pool's: the query's, or an earlier review's."""
+class ExternalExamples:
+    """Labelled vectors from outside the pool: the query's, or an earlier review's."""
 
     vectors: Matrix
     relevant: Flags
 
     @classmethod
-    def of(cls, space: Space, labelled: LabelledDocuments, seed: int = 0) -> "Outside":
+    def of(cls, space: Space, labelled: LabelledDocuments, seed: int = 0) -> "ExternalExamples":
         """Those of the documents that share something with the pool."""
         relevant = np.array(labelled.relevant, bool)
         kept = _thinned(relevant, np.random.default_rng(seed))
@@ -90,16 +90,22 @@ def by_age(places: Ints) -> Floats:
 
 
 def training_set(
-    pool: ScreeningPool, labels: Labels, outside: Sequence[Outside], *, presumptive: int, seed: int, learn: bool = True
+    pool: ScreeningPool,
+    labels: Labels,
+    external: Sequence[ExternalExamples],
+    *,
+    presumptive: int,
+    seed: int,
+    learn: bool = True,
 ) -> TrainingSet:
-    """The outside examples, the labels (unless `learn` is off), and a fresh sample of presumptive negatives."""
+    """The external examples, the labels (unless `learn` is off), and a fresh sample of presumptive negatives."""
     random = np.random.default_rng([seed, len(labels.rows)])
     unjudged = pool.others(labels.rows)
     # Were all of a small pool presumed negative, a classifier could rank none of it above the rest.
     presumed = random.choice(unjudged, min(presumptive, (len(unjudged) + 1) // 2), replace=False)
 
     kept = _thinned(labels.relevant, random) if learn else np.arange(0)
-    relevant = np.concatenate([*(part.relevant for part in outside), labels.relevant[kept]])
+    relevant = np.concatenate([*(part.relevant for part in external), labels.relevant[kept]])
     before = len(relevant) - len(kept)
     weights = by_age(np.concatenate([np.zeros(before, int), kept]))
     # Together the presumptive negatives weigh as much as the real ones.
@@ -108,7 +114,7 @@ def training_set(
     rows = np.concatenate([labels.rows[kept], presumed])
     vectors = pool.space.matrix[rows]
     if before:
-        vectors = sparse.vstack([*(part.vectors for part in outside), vectors], "csr")
+        vectors = sparse.vstack([*(part.vectors for part in external), vectors], "csr")
     return TrainingSet(
         vectors,
         np.concatenate([relevant, np.zeros(len(presumed), bool)]),
