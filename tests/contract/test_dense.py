@@ -30,7 +30,7 @@ def test_vectors_follow_adds_replaces_deletes_and_forget(make_index):
     other.forget(documents="d3")
 
     live = {"d1": "a hockey goal", "d4": "a tax return", "d5": "ripe pears"}
-    encoder = index.corpus().encoder
+    encoder = index.corpus().space.encoder
     cosines = dict(zip(live, encoder.encode(list(live.values())) @ encoder.encode_query("apple"), strict=True))
     hits = index.search("apple", mode="dense")
     assert hits.ids == sorted(live, key=cosines.get, reverse=True)
