@@ -1,9 +1,10 @@
 """Term counts of several documents, as a sparse matrix that needs only numpy."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count, repeat
+from itertools import chain, count, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -144,17 +145,13 @@ class Numbering:
 
     def __init__(self) -> None:
         self.terms: list[str] = []
-        self._numbers: dict[str, int] = {}
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
 
     def numbers(self, terms: Sequence[str]) -> Ints:
         """Each term's place in `terms`, which only ever grows."""
-        numbers = np.fromiter(map(self._numbers.get, terms, repeat(-1)), np.int32, len(terms))
-        if len(unknown := np.flatnonzero(numbers < 0)):
-            met = pick(terms, unknown.tolist())
-            new = list(dict.fromkeys(met))
-            self._numbers.update(zip(new, count(len(self.terms))))
-            self.terms += new
-            numbers[unknown] = pick(self._numbers, met)
+        numbers = np.fromiter(map(self._numbers.__getitem__, terms), np.int32, len(terms))
+        newest_first = list(islice(reversed(self._numbers), len(self._numbers) - len(self.terms)))
+        self.terms += reversed(newest_first)
         return numbers
 
 

@@ -1,13 +1,12 @@
 """Analyses text chunk by chunk. A chunk is what stands between ASCII separators, and its terms are cached."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import count, pairwise, repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 
-from esir.records.counts import Ints, TermCounts, gather_runs, offsets, sort_terms
+from esir.records.counts import Ints, Numbering, TermCounts, gather_runs, offsets, sort_terms
 from esir.text.chunks import split_chunks
 from esir.text.numbers import FIRST_WORDS, SECOND_WORDS, continues, with_digits
 from esir.text.rules import AnalysisRules
@@ -37,25 +36,25 @@ class Lexicon:
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         """One row of counts for each text, with sorted terms and columns."""
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        occurrences, starts = self._occurrences(texts, numbers)
-        if self._rules.joins_numbers and (spelling := _rows_that_spell(occurrences, starts, numbers)):
+        numbering = Numbering()
+        occurrences, starts = self._occurrences(texts, numbering)
+        if self._rules.joins_numbers and (spelling := _rows_that_spell(occurrences, starts, numbering)):
             changed = {row: joined for row in spelling if (joined := with_digits(texts[row])) != texts[row]}
-            again, again_starts = self._occurrences(list(changed.values()), numbers)
+            again, again_starts = self._occurrences(list(changed.values()), numbering)
             rows = [occurrences[start:end] for start, end in pairwise(starts.tolist())]
             for row, (start, end) in zip(changed, pairwise(again_starts.tolist()), strict=True):
                 rows[row] = again[start:end]
             occurrences, starts = np.concatenate(rows), offsets(list(map(len, rows)))
-        return _tally(*sort_terms(list(numbers), occurrences), np.diff(starts))
+        return _tally(*sort_terms(numbering.terms, occurrences), np.diff(starts))
 
-    def _occurrences(self, texts: Sequence[str], numbers: dict[str, int]) -> tuple[Ints, Ints]:
-        """The `numbers` of all the texts' terms, end to end, and where each text starts."""
+    def _occurrences(self, texts: Sequence[str], numbering: Numbering) -> tuple[Ints, Ints]:
+        """The numbers of all the texts' terms, end to end, and where each text starts."""
         listed, which, bounds = split_chunks(texts, self._separate)
         # A chunk gives a run of terms: none for a stop word, several for "10-20".
         runs = self._terms_of(listed)
         sizes = np.fromiter(map(str.count, runs, repeat(" ")), np.intp, len(runs))
         starts, places = gather_runs(offsets(sizes), which)
-        return np.fromiter(map(numbers.__getitem__, "".join(runs).split()), np.int32)[places], starts[bounds]
+        return numbering.numbers("".join(runs).split())[places], starts[bounds]
 
     def _terms_of(self, chunks: Sequence[str]) -> list[str]:
         cached, analyse = self._cached, self._analyse
@@ -76,13 +75,11 @@ class Lexicon:
         return "".join([f"{term} " for term, _, _ in self._rules.scan(folded)])
 
 
-def _rows_that_spell(occurrences: Ints, starts: Ints, numbers: dict[str, int]) -> set[int]:
+def _rows_that_spell(occurrences: Ints, starts: Ints, numbering: Numbering) -> set[int]:
     """The texts in which two neighbouring terms could start a number. Searching every text is far slower."""
-    terms, (first, second) = list(numbers), np.zeros((2, len(numbers)), bool)
-    for flags, words in ((first, FIRST_WORDS), (second, SECOND_WORDS)):
-        flags[[numbers[word] for word in words if word in numbers]] = True
-    places = np.flatnonzero(first[occurrences[:-1]])
-    places = places[second[occurrences[places + 1]]]
+    first, second, terms = numbering.numbers(FIRST_WORDS), numbering.numbers(SECOND_WORDS), numbering.terms
+    places = np.flatnonzero(np.isin(np.arange(len(terms)), first)[occurrences[:-1]])
+    places = places[np.isin(occurrences[places + 1], second)]
     pairs = zip(places.tolist(), occurrences[places].tolist(), occurrences[places + 1].tolist(), strict=True)
     found = [place for place, one, other in pairs if continues(terms[one], terms[other])]
     return set((starts.searchsorted(found, "right") - 1).tolist())
