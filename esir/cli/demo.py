@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +97,7 @@ def command(
 
 
 def _add(index: Index, documents: Iterable[Document]) -> None:
-    with progress_of("Sending") as sent, closing(progress(documents, "Indexing")) as watched:
+    with progress_of("Sending") as sent, progress(documents, "Indexing") as watched:
         index.add(watched, progress=sent)
 
 
@@ -120,7 +119,7 @@ def _measure(index: Index, topics: list[Topic], qrels: Qrels | None, plan: Plan)
             page=plan.page,
             protocol=protocol,
             maps=maps,
-            progress=lambda jobs: progress(jobs, f"Feedback, {protocol}", len(jobs)),
+            progress=lambda jobs: progress(jobs, f"Feedback, {protocol}"),
         )
 
     return [under("frozen", 6), under("classic", 0)]

@@ -118,7 +118,7 @@ def command(
         judge=_function(judge, "--judge") if judge else None,
         baseline=_function(baseline, "--baseline") if baseline and is_function else baseline,
         maps=maps if report_path else 0,
-        progress=lambda jobs: progress(jobs, "Evaluating", len(jobs)),
+        progress=lambda jobs: progress(jobs, "Evaluating"),
         **settings,
     )
     if as_json:

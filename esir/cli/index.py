@@ -8,7 +8,7 @@ import click
 
 import esir
 from esir.cli.options import column_options, json_option
-from esir.cli.output import print_json, progress_bar, progress_of, say
+from esir.cli.output import print_json, progress, progress_of, say
 from esir.formats import Reading
 from esir.formats.messages import first_few
 from esir.index.loading import Loaded
@@ -55,12 +55,12 @@ def command(
     readings = [cast(Reading, esir.read(source, **columns)) for source in sources]
     with _opened(location, model or dense, settings, may_create=bool(sources)) as index:
         if dense or model:
-            with progress_bar("Encoding", len(index)) as bar:
+            with progress(None, "Encoding", len(index)) as bar:
                 index.embed(model, progress=bar.update)
         loaded = Loaded(0, (), ())
         if sources:
             on_clash = "keep-both" if keep_both else "replace" if replace else "refuse"
-            with progress_of("Sending") as sent, progress_bar("Indexing") as bar:
+            with progress_of("Sending") as sent, progress(None, "Indexing") as bar:
                 loaded = index.load(
                     *readings, on_clash=on_clash, sync=sync, restore=restore, progress=sent, on_read=bar.update
                 )

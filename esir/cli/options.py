@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from esir.records import MODES, SCHEMES
 from esir.records.dsl import checked_dsl
@@ -30,6 +31,13 @@ def _filters(_context: click.Context, _option: click.Parameter, tests: tuple[str
         elif wanted.setdefault(operator, value) != value:
             raise click.BadParameter(f"{key}{found[2]} is given twice.")
     return {key: wanted["in"] if wanted.keys() == {"in"} else wanted for key, wanted in where.items()} or None
+
+
+def given_options() -> dict[str, str]:
+    """The flags of the running command's options that were given, by their names."""
+    context = click.get_current_context()
+    given = (it for it in context.command.params if context.get_parameter_source(it.name) != ParameterSource.DEFAULT)
+    return {it.name: "/".join([*it.opts, *it.secondary_opts]) for it in given}
 
 
 def query_of(words: Sequence[str], dsl: dict[str, Any] | None) -> str | dict[str, Any]:

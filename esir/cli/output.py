@@ -1,11 +1,11 @@
 """Results go to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from heapq import nlargest
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
@@ -15,7 +15,6 @@ from esir.records.table import printable
 if TYPE_CHECKING:
     from esir.strategies import Reason
 
-T = TypeVar("T")
 _REASONS_SHOWN = 12
 
 
@@ -30,29 +29,19 @@ def say(text: str) -> None:
     click.echo(text, err=True)
 
 
-def progress_bar(label: str, total: int | None = None, *, leave: bool = True) -> Any:
-    """A tqdm bar, which stays on the screen if `leave`. In a log it redraws seldom, and quick work shows nothing."""
+def progress(items: Iterable[object] | None, label: str, total: int | None = None, *, leave: bool = True) -> Any:
+    """A tqdm bar over the items, or with None one to update by hand. In a log it redraws seldom, and starts late."""
     from tqdm import tqdm
 
     pause, delay = (0.1, 0) if sys.stderr.isatty() else (10, 1)
-    return tqdm(desc=label, total=total, unit="", mininterval=pause, delay=delay, leave=leave, disable=total == 0)
-
-
-def progress(
-    items: Iterable[T], label: str, total: int | None = None, *, leave: bool = True
-) -> Generator[T, None, None]:
-    """The items, behind a progress bar."""
-    with progress_bar(label, total, leave=leave) as bar:
-        for item in items:
-            yield item
-            bar.update()
+    return tqdm(items, label, total, leave, unit="", mininterval=pause, delay=delay, disable=total == 0)
 
 
 @contextmanager
 def progress_of(label: str) -> Iterator[Callable[[int, int], None]]:
     """A function of (done, total), behind a bar that appears when it is first called."""
     with ExitStack() as stack:
-        bar = cache(lambda total: stack.enter_context(progress_bar(label, total)))
+        bar = cache(lambda total: stack.enter_context(progress(None, label, total)))
         yield lambda done, total: bar(total).update(done - bar(total).n)
 
 

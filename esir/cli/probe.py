@@ -1,6 +1,6 @@
 """`esir probe`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from esir.cli.options import column_options, json_option
+from esir.cli.options import column_options, given_options, json_option
 from esir.cli.output import print_json, progress, say
 from esir.errors import InputError
 from esir.formats.files import expand_home, make_folder
@@ -84,8 +83,9 @@ def command(
         raise click.UsageError("name a CORPUS to train on, or what to probe with --vectors or --dense.")
     if sources and not attributes:
         raise click.UsageError("name what to remove, with --attribute black or --group colours.")
-    if not sources:
-        _refuse_given({"attribute", "group", "within", "shares", "lemmas", "wrapped", *word2vec, *columns})
+    for_training = {"attribute", "group", "within", "shares", "lemmas", "wrapped", *word2vec, *columns}
+    if not sources and (unused := [flag for name, flag in given_options().items() if name in for_training]):
+        raise click.UsageError(f"{unused[0]} needs a CORPUS to train on.")
     folder = expand_home(out)
     _check_out_folder(folder.resolve(), sources, [train, test, *vectors])
     settings, lists = probing.Word2Vec(**word2vec), probing.read_lists(train, test)
@@ -121,13 +121,6 @@ def command(
     else:
         click.echo(str(results))
     say(f"Wrote {folder / 'results.csv'} and {folder / 'report.html'}.")
-
-
-def _refuse_given(names: Collection[str]) -> None:
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in names and context.get_parameter_source(option.name) is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"{'/'.join([*option.opts, *option.secondary_opts])} needs a CORPUS to train on.")
 
 
 def _check_out_folder(folder: Path, sources: Iterable[str], files: Iterable[str | None]) -> None:

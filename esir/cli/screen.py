@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 from rapidfuzz.distance import OSA
 
 from esir import opening
 from esir.cli import options
-from esir.cli.output import print_json, progress_bar, say
+from esir.cli.output import print_json, progress, say
 from esir.cli.screen_dialogue import ScreeningDialogue
 from esir.cli.screen_views import LISTS, as_table
 from esir.cli.seats import seated
@@ -112,7 +111,7 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     A FILE is a database's or a reference manager's export, or a table. Name more files at any time to add them.
     """
     rule = StoppingRule(given["recall"], given["confidence"])
-    _check_options(given)
+    _check_options(files, given)
     given["only"] = groups(given["only"] or GROUPS)
     named = [*files, given["prior"], given["criteria"]]
     for option, suffixes in _OUTPUTS.items():
@@ -127,21 +126,17 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
         _simulate(files, query, changes, given)
 
 
-def _check_options(given: dict[str, Any]) -> None:
+def _check_options(files: Sequence[Path], given: dict[str, Any]) -> None:
     """Refuse an option that would have no effect."""
-    context = click.get_current_context()
-    for option in context.command.params:
-        name = str(option.name)
-        if context.get_parameter_source(name) is ParameterSource.DEFAULT:
-            continue
+    for name, flag in options.given_options().items():
         if name not in _IN_A_SIMULATION and given["simulate"] is not None:
-            raise click.UsageError(f"{option.opts[0]} does not go with --simulate, which keeps no review.")
+            raise click.UsageError(f"{flag} does not go with --simulate, which keeps no review.")
         if name in _NEEDS and not given[_NEEDS[name]]:
-            raise click.UsageError(f"{option.opts[0]} goes with --{_NEEDS[name]}.")
-        if name in _FOR_FILES and all(map(_is_review, context.params["files"])):
-            raise click.UsageError(f"{option.opts[0]} is about the files that are added, so name a FILE.")
+            raise click.UsageError(f"{flag} goes with --{_NEEDS[name]}.")
+        if name in _FOR_FILES and all(map(_is_review, files)):
+            raise click.UsageError(f"{flag} is about the files that are added, so name a FILE.")
         if name in ("status", "listing", "stage") and given["web"]:
-            raise click.UsageError(f"{option.opts[0]} is for the terminal, and does not go with --web.")
+            raise click.UsageError(f"{flag} is for the terminal, and does not go with --web.")
 
 
 def _screen(
@@ -243,7 +238,7 @@ def _report(screening: Screening, rule: StoppingRule, given: dict[str, Any]) -> 
 def _simulate(files: Sequence[Path], query: str | None, changes: dict[str, Any], given: dict[str, Any]) -> None:
     if not files:
         raise click.UsageError("name the FILE to simulate.")
-    with progress_bar("Screening") as bar:
+    with progress(None, "Screening") as bar:
         result = simulate(
             files,
             given["simulate"],

@@ -23,6 +23,7 @@ _MACRO = re.compile(r"""\\(?:["'`^~=.] ?(?:\{[^{}]*\}|\\?\w)|[bcdHkruv](?:\{[^{}
 _MATH = re.compile(r"(?<!\\)\$([^$\s]*[\\^_{][^$]{0,80})\$")
 _STYLES = (r"\bf", r"\em", r"\it", r"\rm", r"\sc", r"\tt", r"\url", r"\href", r"\relax", r"\-")
 _SIGNS = {r"\textless": "<", r"\textgreater": ">", r"\textbar": "|", r"\textunderscore": "_"}  # pylatexenc lacks these
+_NO_KEY = "\0"
 _LINKS = ("doi", "url", "file", "eprint")
 
 
@@ -43,9 +44,8 @@ def bibtex_records(text: TextFile) -> Iterator[ParsedRecord]:
                 fields[name] = f"{fields[name]}; {value}" if fields.get(name, value) != value else value
         if keywords := fields.get("keywords"):
             fields["keywords"] = [it.strip() for it in keywords.split(";" if ";" in keywords else ",") if it.strip()]
-        yield ParsedRecord(
-            f"line {_line(entry)}", entry.key, fields.pop("title", ""), fields.pop("abstract", ""), fields
-        )
+        key = "" if entry.key.startswith(_NO_KEY) else entry.key
+        yield ParsedRecord(f"line {_line(entry)}", key, fields.pop("title", ""), fields.pop("abstract", ""), fields)
 
 
 def _entries(text: TextFile) -> "list[Entry]":
@@ -55,26 +55,21 @@ def _entries(text: TextFile) -> "list[Entry]":
     from bibtexparser.library import Library
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # its faults are reported below, with the file's name
-    blocks, unique = [], UniqueNames("{}-{}")
+    strings, entries, unique = {}, [], UniqueNames("{}-{}")
     for block in parse_string(text.whole(BIBTEX_CHARACTERS), parse_stack=[]).blocks:
         while isinstance(block, model.ParsingFailedBlock):
             if block.ignore_error_block is None:
                 cause = str(getattr(block.error, "abort_reason", block.error)).strip().partition("\n")[0]
                 raise InputError(f"{text.name}, line {_line(block)}: cannot read this BibTeX entry: {cause!r:.150}.")
             block = block.ignore_error_block
-        if isinstance(block, model.Entry) and block.key:
-            block.key = unique(block.key)
-        blocks.append(block)
-    strings = {block.key: block for block in blocks if isinstance(block, model.String)}
-    entries = [block for block in blocks if isinstance(block, model.Entry)]
-    own_keys = [entry.key for entry in entries]
-    for number, entry in enumerate(entries):  # a library holds each key once, and some entries have none
-        entry.key = str(number)
+        if isinstance(block, model.Entry):
+            block.key = unique(block.key or _NO_KEY)  # a library holds each key once
+            entries.append(block)
+        elif isinstance(block, model.String):
+            strings[block.key] = block
     library = Library([*strings.values(), *entries])
     for middleware in middlewares.default_parse_stack(allow_inplace_modification=True):
         library = middleware.transform(library)
-    for entry, key in zip(library.entries, own_keys, strict=True):
-        entry.key = key
     return library.entries
 
 

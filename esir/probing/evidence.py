@@ -94,9 +94,8 @@ def remove_evidence(
 
 def put_back(evidence: Evidence, share: float, *, seed: int = 0, progress: StepProgress = no_progress) -> Sentences:
     """The stripped corpus with a random share of the removals undone. Under one seed, a share contains all smaller."""
-    check_share(share)
     check_seed(seed)
-    stripped, wanted = evidence.stripped, round(share * len(evidence))
+    stripped, wanted = evidence.stripped, round(checked_share(share) * len(evidence))
     if not wanted:
         return stripped
 
@@ -111,10 +110,11 @@ def put_back(evidence: Evidence, share: float, *, seed: int = 0, progress: StepP
     return _variant(stripped, run_step(stripped.path.parent, "restored.txt", inputs, write))
 
 
-def check_share(share: object) -> None:
+def checked_share(share: object) -> float:
     """Refuse what is not a number from 0 to 1."""
     if not isinstance(share, Real) or not 0 <= float(share) <= 1:
         raise InputError(f"a share must be a number from 0 to 1, not {share!r}.")
+    return float(share)
 
 
 def _as_tokens(sentences: Sentences, words: str | Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ from itertools import islice
 from esir.errors import InputError, require_extra
 from esir.formats.files import FilePath
 from esir.probing.classifier import WordVectors, check_seeds, probe
-from esir.probing.evidence import Evidence, check_share, put_back, remove_evidence
+from esir.probing.evidence import Evidence, checked_share, put_back, remove_evidence
 from esir.probing.lists import Lists
 from esir.probing.results import Example, Removals, Results, Variant
 from esir.probing.sentences import Sentences, split_sentences
@@ -36,7 +36,7 @@ def run_experiment(
     Steps are kept in `folder`, and one whose inputs and settings are unchanged is not done again.
     """
     settings = settings or Word2Vec()
-    wanted = _shares(shares)
+    wanted = sorted({0.0, *map(checked_share, shares)})
     check_seeds(seeds)
     require_extra("gensim", "probe")
     named = [attributes] if isinstance(attributes, str) else list(attributes)
@@ -97,13 +97,6 @@ def _summarise(untouched: Sentences, evidence: Evidence, lists: Lists, settings:
         path=evidence.path,
         settings=settings,
     )
-
-
-def _shares(shares: Iterable[float]) -> list[float]:
-    listed = list(shares)
-    for share in listed:
-        check_share(share)
-    return sorted({0.0, *map(float, listed)})
 
 
 def _name(share: float | None) -> str:

@@ -16,7 +16,6 @@ from esir.errors import InputError, require_extra
 from esir.limits import check_whole
 from esir.probing.sentences import Sentences
 from esir.probing.steps import StepProgress, check_seed, no_progress, run_step
-from esir.probing.vectors import write_vectors
 
 Job = tuple[Sentences, int, StepProgress]
 """A corpus, a seed, and what shows the progress of training on them."""
@@ -87,7 +86,7 @@ def _train(settings: Word2Vec, cancelled: Event, job: Job) -> Path:
         model.train(passes, total_examples=len(sentences), epochs=settings.epochs)
         if cancelled.is_set():
             raise CancelledError  # a model that saw only part of the corpus must not be stored
-        write_vectors(file, model.wv.index_to_key, model.wv.vectors)
+        model.wv.save_word2vec_format(os.dup(file.fileno()), binary=True)  # it closes what it is given
         return {"words": len(model.wv)}
 
     inputs = {"corpus": sentences.digest, "seed": seed, "gensim": gensim.__version__, **asdict(settings)}

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
 
@@ -46,13 +46,6 @@ def read_vectors(path: FilePath, words: Iterable[str], *, progress: StepProgress
     return {word: found.get(word, alike[_loosely(word)]) for word in wanted if _loosely(word) in alike}
 
 
-def write_vectors(file: IO[bytes], words: Sequence[str], vectors: Floats) -> None:
-    """Write word2vec's binary format."""
-    file.write(f"{len(words)} {vectors.shape[1]}\n".encode())
-    for word, vector in zip(words, vectors.astype(_FLOAT, copy=False), strict=True):
-        file.write(b"%b %b\n" % (word.encode(), vector.tobytes()))
-
-
 def encode_words(words: Iterable[str], *, model: str | None = None) -> dict[str, Floats]:
     """The vector that a dense retrieval model, by default esir's own, gives for each word taken as a document."""
     from esir.dense import DEFAULT_MODEL, load_encoder
@@ -80,7 +73,8 @@ def _open_records(file: IO[bytes]) -> tuple[int | None, int, bool, Iterator[tupl
         if not 0 < dimensions * _FLOAT.itemsize < _LONGEST_RECORD:
             raise InputError(f"its first line announces vectors of {dimensions:,} dimensions")
         second = file.readline(_LONGEST_RECORD)
-        if _is_text_record(second):
+        # A binary vector may start with the bytes of a digit and a line end, so one number proves nothing.
+        if _is_text_record(second) and len(second.split()) > min(dimensions, 2):
             return count, dimensions, False, _text_records(second, file, dimensions)
         return count, dimensions, True, _binary_records(second, file, dimensions)
     if not _is_text_record(first):

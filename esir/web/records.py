@@ -8,7 +8,7 @@ from pydantic import Field
 
 from esir.web import cards
 from esir.web.requests import Json
-from esir.web.screening import AboutRecord, ForScreening
+from esir.web.screening import ById, ForScreening
 from esir.web.state import State
 
 router = APIRouter(prefix="/screening")
@@ -20,25 +20,19 @@ class DuplicatesPage(ForScreening):
     offset: Annotated[int, Field(ge=0)] = 0
 
 
-class AboutPair(AboutRecord):
+class AboutPair(ById):
     """Two records."""
 
     other: str
 
 
-class SplitRequest(AboutRecord):
+class SplitRequest(ById):
     """One copy of a record."""
 
     copy_key: str
 
 
-class AboutSource(ForScreening):
-    """A request about one source."""
-
-    id: str
-
-
-class SourceDescription(AboutSource):
+class SourceDescription(ById):
     """Where and when a source was searched."""
 
     database: str
@@ -46,7 +40,7 @@ class SourceDescription(AboutSource):
 
 
 @router.get("/record")
-def record(state: State, asked: Annotated[AboutRecord, Query()]) -> Json:
+def record(state: State, asked: Annotated[ById, Query()]) -> Json:
     """One record in full, with its copies."""
     screening = asked.screening(state)
     corpus = screening.review.corpus()
@@ -98,6 +92,6 @@ def describe_source(state: State, asked: SourceDescription) -> Json:
 
 
 @router.post("/sources/remove")
-def remove_source(state: State, asked: AboutSource) -> Json:
+def remove_source(state: State, asked: ById) -> Json:
     """Take a source out of the review."""
     return {"message": str(asked.screening(state).remove_source(asked.id))}

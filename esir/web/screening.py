@@ -43,13 +43,13 @@ class Decision(ForScreening, VerdictChange):
     final: bool = False
 
 
-class AboutRecord(ForScreening):
-    """A request about one record."""
+class ById(ForScreening):
+    """A request about one record or source."""
 
     id: str
 
 
-class UndoRequest(AboutRecord):
+class UndoRequest(ById):
     """The action that the sender saw as their last."""
 
     was: str
@@ -128,7 +128,7 @@ def status(state: State, asked: Annotated[RecallTarget, Query()]) -> Json:
 
 
 @router.get("/why")
-def why(state: State, asked: Annotated[AboutRecord, Query()]) -> list[Json]:
+def why(state: State, asked: Annotated[ById, Query()]) -> list[Json]:
     """The parts of a record's score."""
     return cards.reasons(asked.screening(state).review.why(asked.id))
 

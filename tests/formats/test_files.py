@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from esir.errors import InputError
+from esir.errors import EsirError, InputError
 from esir.formats import download
 from esir.formats.files import atomic_write
 
@@ -82,6 +82,6 @@ def test_the_archive_is_fetched_once_and_again_only_if_damaged(answers):
 )
 def test_a_bad_download_leaves_nothing(answers, tmp_path, status, body, message):
     answers.append((status, body))
-    with pytest.raises(download.DownloadError, match=message):
+    with pytest.raises(EsirError, match=message):
         download.download_newsgroups()
     assert not list((tmp_path / "cache").iterdir())

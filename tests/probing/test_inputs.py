@@ -145,3 +145,9 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert read_vectors("~/glove.txt", ["cat"])["cat"].tolist() == [1, 0]
     assert save_report(Results(Lists({})), "~/report.html") == tmp_path / "report.html"
     assert not (tmp_path / "~").exists()
+
+
+def test_a_binary_vector_that_starts_like_a_line_of_text_is_read_as_binary(tmp_path):
+    values = b"5\n\x80\x3f" * 3
+    (tmp_path / "vectors.bin").write_bytes(b"1 3\ncrow " + values)
+    assert read_vectors(tmp_path / "vectors.bin", ["crow"])["crow"].tobytes() == values

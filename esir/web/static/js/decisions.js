@@ -1,7 +1,7 @@
 // Lists of judged records, where a verdict or a note can be changed.
 
 import { get, post } from "./api.js";
-import { fill, html, problem } from "./dom.js";
+import { fill, html, orProblem } from "./dom.js";
 import { judge } from "./judging.js";
 import { onPress } from "./keys.js";
 import { showError, openDialog } from "./notices.js";
@@ -60,7 +60,7 @@ export function decisionList(place, ask, heading, rules) {
   const request = Symbol();
   place.latest = request;
   async function load(count) {
-    try {
+    await orProblem(place, async () => {
       const answer = await ask(count);
       if (place.latest !== request) return;
       fill(
@@ -69,9 +69,7 @@ export function decisionList(place, ask, heading, rules) {
         html("ol", { class: "listing" }, answer.items.map((item) => decisionRow(item, rules))),
         answer.total > answer.items.length && html("button", { class: "wide", click: () => load(count + 4 * PAGE) }, "Show more"),
       );
-    } catch (error) {
-      fill(place, problem(error));
-    }
+    });
   }
   load(PAGE);
 }

@@ -45,6 +45,9 @@ export const empty = (title, advice, ...actions) =>
 
 export const problem = (error) => html("p", { class: "problem", role: "alert" }, error.message);
 
+/** Run a task. If it fails, the cause takes the place of what the element holds. */
+export const orProblem = (element, task) => task().catch((error) => fill(element, problem(error)));
+
 export function bar(share, extra = "") {
   const element = html("span", { class: `bar ${extra}`, "aria-hidden": "true" });
   element.style.setProperty("--share", `${100 * (share || 0)}%`);

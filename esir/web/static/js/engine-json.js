@@ -1,11 +1,11 @@
 // Copies a query as the JSON that Elasticsearch and OpenSearch take.
 
-import { fill, html, problem } from "./dom.js";
+import { fill, html, orProblem } from "./dom.js";
 import { openDialog } from "./notices.js";
 
 export async function copyEngineJson(ask) {
   const body = openDialog("The query as engine JSON", {});
-  try {
+  await orProblem(body, async () => {
     const { json, remark } = await ask();
     const text = html("pre", { class: "json", tabindex: 0, role: "region", "aria-label": "JSON" }, JSON.stringify(json, null, 2));
     const status = html("p", { role: "status" });
@@ -18,7 +18,5 @@ export async function copyEngineJson(ask) {
       getSelection().selectAllChildren(text);
       fill(status, "Selected: press Ctrl+C or ⌘C to copy it.");
     }
-  } catch (error) {
-    fill(body, problem(error));
-  }
+  });
 }

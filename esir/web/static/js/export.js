@@ -1,7 +1,7 @@
 // Saves a review as a file.
 
 import { getFile } from "./api.js";
-import { fill, html, problem } from "./dom.js";
+import { fill, html, orProblem } from "./dom.js";
 import { openDialog } from "./notices.js";
 import { settled } from "./outbox.js";
 
@@ -13,16 +13,14 @@ export function downloads(route, stem, params, formats) {
 
   async function save(format) {
     fill(status, "Preparing the file…");
-    try {
+    await orProblem(status, async () => {
       await settled();
       const { body, warning } = await getFile(route, { ...params(), format });
       const href = URL.createObjectURL(body);
       html("a", { href, download: `${stem}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
       fill(status, `The file is with your downloads. ${warning}`);
-    } catch (error) {
-      fill(status, problem(error));
-    }
+    });
   }
 
   const buttons = Object.entries(formats).map(([format, name]) => html("button", { click: () => save(format) }, name));

@@ -3,7 +3,7 @@
 import { restoreScroll, link, setAddress } from "./address.js";
 import { coalesced, get, index, post } from "./api.js";
 import { openDecisions } from "./decisions.js";
-import { empty, fill, foldWhenNarrow, mount, problem } from "./dom.js";
+import { empty, fill, foldWhenNarrow, mount, orProblem } from "./dom.js";
 import { copyEngineJson } from "./engine-json.js";
 import { openExport } from "./export.js";
 import { historyUser } from "./history.js";
@@ -41,8 +41,7 @@ export async function feedback(main, params, signal) {
   let turning = false;
   let newest = page.review;
 
-  const follow = (route, show, place) =>
-    coalesced(() => get(route, who()).then(show, (error) => fill(place, problem(error))));
+  const follow = (route, show, place) => coalesced(() => orProblem(place, () => get(route, who()).then(show)));
   const refreshWords = follow("feedback/words", (query) => showWords(query), refs.wordsHint);
   const refreshMap = follow("feedback/map", (map) => fill(refs.map, drawMap(map, reader.open)), refs.map);
 

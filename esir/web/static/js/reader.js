@@ -2,7 +2,7 @@
 
 import { here, link, viewAddress } from "./address.js";
 import { post } from "./api.js";
-import { fill, highlighted, html, problem } from "./dom.js";
+import { fill, highlighted, html, orProblem } from "./dom.js";
 import { keyListener } from "./keys.js";
 import { closeDialog, openDialog } from "./notices.js";
 
@@ -36,7 +36,7 @@ export function documentReader(marks, context, signal) {
   async function show(id, name) {
     const body = openDialog(name ?? "Document", { closed }, html("p", { class: "quiet" }, "Loading…"));
     showing = id;
-    try {
+    await orProblem(body, async () => {
       const applyVerdicts = marks.beforeRequest();
       const whole = await post("document", { id, ...context() });
       if (!body.isConnected) return;
@@ -47,9 +47,7 @@ export function documentReader(marks, context, signal) {
       const first = body.querySelector("mark");
       const hidden = first && first.getBoundingClientRect().bottom > body.lastChild.getBoundingClientRect().top;
       if (hidden) first.scrollIntoView({ block: "center" });
-    } catch (error) {
-      fill(body, problem(error));
-    }
+    });
   }
 
   function follow() {

@@ -1,6 +1,6 @@
 // Why a document ranks where it does: the parts of its score, which add up to it.
 
-import { bar, fill, html, problem, table } from "./dom.js";
+import { bar, fill, html, orProblem, table } from "./dom.js";
 import { weight } from "./wording.js";
 
 function byReason(reasons) {
@@ -15,10 +15,8 @@ function byReason(reasons) {
 /** Fill a panel with the reasons that `ask` resolves to. */
 export async function explain(panel, ask) {
   fill(panel, html("p", { class: "hint" }, "Working it out…"));
-  try {
+  await orProblem(panel, async () => {
     const reasons = await ask();
     fill(panel, reasons.length ? byReason(reasons) : html("p", { class: "hint" }, "Nothing sets this apart from the others."));
-  } catch (error) {
-    fill(panel, problem(error));
-  }
+  });
 }

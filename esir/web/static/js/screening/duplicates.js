@@ -1,7 +1,7 @@
 // Duplicates: the queue of doubtful pairs, a record's copies, and merging two records by hand.
 
 import { get, post } from "../api.js";
-import { fill, html, onSubmit, problem } from "../dom.js";
+import { fill, html, onSubmit, orProblem } from "../dom.js";
 import { onPress } from "../keys.js";
 import { closeDialog, showError, openDialog, toast } from "../notices.js";
 import { counted } from "../wording.js";
@@ -49,12 +49,10 @@ export function mergeForm(record, session) {
       onPress(html("button", {}, "Merge these two"), merge(other)),
     );
   async function find({ text }) {
-    try {
+    await orProblem(found, async () => {
       const others = (await get("screening/find", { ...session.who(), text })).items.filter(({ id }) => id !== record.id);
       fill(found, others.length ? others.map(candidate) : html("p", { class: "hint" }, "No other record has that title, DOI or PMID."));
-    } catch (error) {
-      fill(found, problem(error));
-    }
+    });
   }
   const field = html("input", { name: "text", required: true, "aria-label": "The other record's title or DOI", placeholder: "The other record's title or DOI" });
   const form = onSubmit(html("form", { class: "row one-line" }, field, html("button", {}, "Look")), find);
@@ -88,5 +86,5 @@ export function openDuplicates(session) {
     );
   }
 
-  load().catch((error) => fill(body, problem(error)));
+  orProblem(body, load);
 }

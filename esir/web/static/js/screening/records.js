@@ -18,7 +18,7 @@ const STATUSES = {
   not_retrieved: ["Not retrieved", "maybe"],
 };
 
-export const verdictsOf = (stage) => ["relevant", "maybe", "nonrelevant", ...(stage === "full-text" ? ["not_retrieved"] : [])];
+const verdictsOf = (stage) => ["relevant", "maybe", "nonrelevant", ...(stage === "full-text" ? ["not_retrieved"] : [])];
 
 /** Where a record stands, who said what, and colleagues' notes. */
 function describe({ standing: { status, reason, marks, notes } }) {

@@ -1,7 +1,7 @@
 // The files that the records came from, each with the database and the date that a report must name.
 
 import { get, post } from "../api.js";
-import { fill, html, onSubmit, problem } from "../dom.js";
+import { fill, html, onSubmit, orProblem } from "../dom.js";
 import { confirmThen, openDialog, toast } from "../notices.js";
 import { counted } from "../wording.js";
 
@@ -11,13 +11,11 @@ export async function openSources(session) {
   function row({ id, name, database, date, references }) {
     const saved = html("span", { class: "hint", role: "status" });
     async function save(fields) {
-      try {
+      await orProblem(saved, async () => {
         await post("screening/sources/describe", { ...session.who(), id, ...fields });
         fill(saved, "Saved.");
         session.changed();
-      } catch (error) {
-        fill(saved, problem(error));
-      }
+      });
     }
     async function remove() {
       toast((await post("screening/sources/remove", { ...session.who(), id })).message);
@@ -45,10 +43,8 @@ export async function openSources(session) {
     );
   }
 
-  try {
+  await orProblem(body, async () => {
     const sources = await get("screening/sources", session.who());
     fill(body, sources.length ? html("ol", { class: "listing" }, sources.map(row)) : html("p", {}, "No file has been added yet."));
-  } catch (error) {
-    fill(body, problem(error));
-  }
+  });
 }
