@@ -1,6 +1,7 @@
 """Writing one segment."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from esir.backends.writing import Batch
 from esir.records.counts import Floats, Ints, Numbering, TermCounts, offsets, run_places, sort_terms
 from esir.threads import threaded
 
-# A segment's counts are inverted in memory, so these bound the memory of a load.
+# These bound the memory of a load.
 _MOST_CELLS = 30_000_000
 _MOST_DOCUMENTS = 500_000
+_POSTINGS_AT_ONCE = 5_000_000
 
 
 class _BatchCounts(NamedTuple):
@@ -90,29 +92,26 @@ class SegmentBuilder:
         }
         yield from small.items()
         yield "columns", (batch.terms.take(batch.counts.columns) for batch in batches)
-        yield "tf", (batch.counts.tf.astype(np.min_scalar_type(largest_tf)) for batch in batches)
-        yield from zip(("posting_rows", "posting_tf"), _invert(batches, starts, largest_tf), strict=True)
+        posting_tf = np.empty(starts[-1], np.min_scalar_type(largest_tf))
+        yield "tf", (batch.counts.tf.astype(posting_tf.dtype) for batch in batches)
+        cuts = [0, *starts.searchsorted(range(_POSTINGS_AT_ONCE, starts[-1], _POSTINGS_AT_ONCE)).tolist(), len(terms)]
+        yield "posting_rows", (_invert(batches, starts, *columns, posting_tf) for columns in pairwise(cuts))
+        yield "posting_tf", posting_tf
 
 
-def _invert(batches: list[_BatchCounts], starts: Ints, largest_tf: int) -> tuple[Ints, Ints]:
-    """The rows and counts of all cells in the order of their terms: a counting sort, one batch at a time."""
-    rows, tf = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.min_scalar_type(largest_tf))
-
-    def placed() -> Iterator[tuple[_BatchCounts, int, Ints]]:
-        free, first_row = starts[:-1].copy(), 0
-        for batch in batches:
-            yield batch, first_row, free[batch.terms]
-            free[batch.terms] += batch.df
-            first_row += len(batch.counts)
-
-    def fill(place: tuple[_BatchCounts, int, Ints]) -> None:
-        (counts, _, df), first_row, firsts = place
-        cells, targets = counts.columns.argsort(kind="stable"), run_places(firsts, df)[1]
-        rows[targets] = counts.per_cell(np.arange(first_row, first_row + len(counts), dtype=np.int32))[cells]
-        tf[targets] = counts.tf[cells]
-
-    list(threaded(fill, placed()))
-    return rows, tf
+def _invert(batches: list[_BatchCounts], starts: Ints, first: int, end: int, posting_tf: Ints) -> Ints:
+    """The rows of a range of columns' postings, by a counting sort. Their counts go into `posting_tf`."""
+    rows, free, first_row = np.empty(starts[end] - starts[first], np.int32), starts[:-1].copy(), 0
+    for counts, terms, df in batches:
+        wanted = (first <= terms) & (terms < end)
+        cells = np.flatnonzero(wanted.take(counts.columns))
+        cells = cells[counts.columns[cells].argsort(kind="stable")]
+        _, targets = run_places(free[terms[wanted]], df[wanted])
+        rows[targets - starts[first]] = counts.per_cell(np.arange(len(counts), dtype=np.int32) + first_row)[cells]
+        posting_tf[targets] = counts.tf[cells]
+        free[terms] += df
+        first_row += len(counts)
+    return rows
 
 
 def _moments(counts: TermCounts, idf: Floats) -> Floats:

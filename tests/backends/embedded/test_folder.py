@@ -56,6 +56,7 @@ def test_small_writes_leave_the_large_segment_alone_and_do_not_pile_up(tmp_path)
 
 def test_scores_stay_exact_across_full_segments_and_long_postings(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "_MOST_DOCUMENTS", 2_000)
+    monkeypatch.setattr(builder, "_POSTINGS_AT_ONCE", 700)
     monkeypatch.setattr(postings, "AT_ONCE", 500)
     documents = random_documents(1, 4_100)
     index = esir.create(tmp_path, analyzer="plain")
