@@ -75,7 +75,8 @@ def _spelled_pattern() -> re.Pattern[str]:
     hundreds = rf"{small}{gap}hundred(?:{gap}(?:and{gap})?{small}(?!{gap}hundred))?"
     large = f"(?>{hundreds}|{small})"
     thousands = rf"{large}{gap}thousand(?:{gap}(?:and{gap})?{large}(?!{gap}thousand))?"
-    start = r"""(?<![^-\s".,;:(\[*_/“‘–—])(?=[efnost])"""
+    # Looking ahead for a first word rules most places out at once.
+    start = rf"""(?<![^-\s".,;:(\[*_/“‘–—])(?=[efnost])(?={"|".join(FIRST_WORDS)})"""
     return re.compile(f"{start}(?:{thousands}|{hundreds}|{ten}{gap}{unit}|{ten}-{ordinal}){end}", re.I | re.ASCII)
 
 
