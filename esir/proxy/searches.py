@@ -29,7 +29,7 @@ class _Context:
     index: str | None
     scored: bool
     page: Page | None
-    """Set where a clause in this place alone orders the hits, and only the first of them are shown."""
+    """Set where a clause in this place would alone order the hits, and only the first of them are shown."""
     filters: tuple[Dsl, ...] = ()
     inside: str | None = None
     """The query around this place that matches other documents than the hits."""

@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 import orjson
+from more_itertools import partition
 
 from esir.backends.cluster.attached import queries
 from esir.backends.cluster.attached.layout import FieldLayout
@@ -19,13 +20,14 @@ from esir.records import Document, Hits, Scope
 from esir.records.counts import Counted, TermCounts
 from esir.records.dsl import Dsl
 
+_ABOVE_ANY_SCORE = 1e30
 _MOST_GUESSES = 64
 _LONGEST_TAG = 256
 _WITH_DOCUMENTS = 200  # up to this k, documents come with the hits
 
 
 class AttachedExampleFinder:
-    """Keeps nothing that a write makes wrong, so it needs no check for changes."""
+    """It caches nothing that a write makes wrong, so it needs no check for changes."""
 
     def __init__(self, target: Target, layout: FieldLayout) -> None:
         self._target, self._layout = target, layout
@@ -37,7 +39,7 @@ class AttachedExampleFinder:
     def counted(self, examples: Sequence[str | Document], *, guess: bool) -> tuple[Counted, set[str]]:
         """One row an example, and the ids that were not found. As in `more_like_this`, statistics are a shard's.
 
-        To `guess` saves the search that tells where each is, and overlooks a document that has routing of its own.
+        With `guess`, an id is read from its default shard. That saves a search, and misses one with custom routing.
         """
         layout, ids = self._layout, [example for example in examples if isinstance(example, str)]
         self._routed |= not guess
@@ -61,15 +63,30 @@ class AttachedExampleFinder:
         """The query's k best in scope and, from the same request, those of the documents that are `visible`."""
         self._layout.check_window(k)
         lookup, source = Lookup(self._target, self._layout), k <= _WITH_DOCUMENTS and self._layout.source
-        search = {"query": lookup.within(dsl, scope), "size": k, "track_total_hits": False, "_source": source}
-        bodies = [search, *lookup.searches_by_id(ids, lookup.with_source, visible)]
+        options = {"track_total_hits": False, "_source": source}
         # Each copy of a shard breaks ties in its own way, so the pages of one query all go to the same copy.
-        answers = self._target.searches(bodies, preference=str(crc32(orjson.dumps(dsl))), **self._scoring)
-        hits, *others = (list(distinct(answer["hits"]["hits"])) for answer in answers)
-        brought = self._documents(hits)
-        ranked = [hit["_id"] for hit in hits], [hit["_score"] for hit in hits]
+        params = {"preference": str(crc32(orjson.dumps(dsl))), **self._scoring}
+        if (
+            not visible.excluded
+            and scope == visible.without(ids)
+            and k + len(ids) <= min(_WITH_DOCUMENTS, self._layout.window)
+        ):
+            # One search that puts the examples on top is a tenth quicker than two. Under a filter it is slower.
+            on_top = {"constant_score": {"filter": {"ids": {"values": ids}}, "boost": _ABOVE_ANY_SCORE}}
+            query = lookup.within({"bool": {"should": [dsl, on_top]}}, visible)
+            answer = self._target.search({"query": query, "size": k + len(ids), **options}, **params)
+            hits, examples = map(list, partition(lambda hit: hit["_id"] in ids, distinct(answer["hits"]["hits"])))
+        else:
+            search = {"query": lookup.within(dsl, scope), "size": k, **options}
+            answers = self._target.searches(
+                [search, *lookup.searches_by_id(ids, lookup.with_source, visible)], **params
+            )
+            hits, *others = (list(distinct(answer["hits"]["hits"])) for answer in answers)
+            examples = [hit for some in others for hit in some]
+        brought = self._documents(hits[:k])
+        ranked = [hit["_id"] for hit in hits[:k]], [hit["_score"] for hit in hits[:k]]
         load = (lambda _: brought) if k <= _WITH_DOCUMENTS else lookup.documents
-        return Hits.deferred(*ranked, load, exact=False), self._documents([hit for some in others for hit in some])
+        return Hits.deferred(*ranked, load, exact=False), self._documents(examples)
 
     def sketches(self, documents: Sequence[Document]) -> Counted:
         """Rough counts of these documents, good for comparing them with each other."""
