@@ -25,13 +25,6 @@ def checked_weight(weight: Any, owner: str) -> float:
     return float(weight)
 
 
-def _is_plain(terms: dict[str, float]) -> bool:
-    """Whether all terms are strings and all weights are sound floats. It is quicker than checking each."""
-    weights = terms.values()
-    typed = {*map(type, terms)} == {str} and {*map(type, weights)} == {float}
-    return typed and min(weights) >= 0 and math.isfinite(sum(weights))
-
-
 @dataclass(frozen=True, slots=True)
 class Query:
     """Analysed terms with their final weights, which are never weighted again. Immutable."""
@@ -63,9 +56,10 @@ class Query:
             raise InputError(f"unknown mode {self.mode!r}. Choose from {', '.join(MODES)}.")
         if len(self.terms) > limits.QUERY_TERMS:
             raise LimitError(f"the query has {len(self.terms):,} terms, and the limit is {limits.QUERY_TERMS:,}.")
-        terms = dict(self.terms)
-        if not _is_plain(terms):
-            terms = {str(term): checked_weight(weight, repr(term)) for term, weight in terms.items()}
+        terms = {
+            str(term): it if type(it) is float and 0 <= it < math.inf else checked_weight(it, repr(term))
+            for term, it in self.terms.items()
+        }
         object.__setattr__(self, "terms", MappingProxyType(terms))
         object.__setattr__(self, "asked", self.terms if self.asked is _AS_GIVEN else MappingProxyType(dict(self.asked)))
         object.__setattr__(self, "personal", frozenset(self.personal))

@@ -5,25 +5,22 @@ It ends when its input does, also if its parent is killed.
 """
 
 import os
+import pickle
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, Self, cast
-
-import numpy as np
-import orjson
+from io import BufferedReader
+from typing import IO, Any, Self, cast
 
 from esir.records.counts import TermCounts
 from esir.text import get_analyzer
 from esir.text.protocol import Analyzer
 
-_SIZE_BYTES = 8
 _QUEUED = 5  # batches that may wait for the child
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default; elsewhere this is ignored
-_TYPES = (np.int64, np.int32, np.int32)
 
 
 class Worker:
@@ -50,7 +47,7 @@ class Worker:
         """Have a batch counted."""
         child, queued = self._child, self._queued
         if child and child.poll() is None and (len(queued) < _QUEUED or queued[0].done()):
-            self._sender.submit(_write, cast(IO[bytes], child.stdin), orjson.dumps(texts))
+            self._sender.submit(_write, cast(IO[bytes], child.stdin), texts)
             queued.append(self._receiver.submit(self._receive, child, texts))
             return queued[-1]
         counted: Future[TermCounts] = Future()
@@ -59,12 +56,10 @@ class Worker:
 
     def _receive(self, child: subprocess.Popen[bytes], texts: Sequence[str]) -> TermCounts:
         try:
-            terms, *arrays = (_read(cast(IO[bytes], child.stdout)) for _ in range(1 + len(_TYPES)))
-        except (OSError, EOFError):
+            return cast(TermCounts, _read(cast(BufferedReader, child.stdout)))
+        except (OSError, EOFError, pickle.UnpicklingError):
             child.kill()
             return self._analyzer.count(texts)
-        indptr, columns, tf = (np.frombuffer(data, kind) for data, kind in zip(arrays, _TYPES, strict=True))
-        return TermCounts(orjson.loads(terms), indptr, columns, tf)
 
     def __enter__(self) -> Self:
         return self
@@ -77,26 +72,22 @@ class Worker:
                 self._child.kill()
 
 
-def _write(pipe: IO[bytes], data: bytes) -> None:
-    pipe.writelines([len(data).to_bytes(_SIZE_BYTES), data])
+def _write(pipe: IO[bytes], value: object) -> None:
+    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
     pipe.flush()
 
 
-def _read(pipe: IO[bytes]) -> bytes:
-    size = int.from_bytes(header := pipe.read(_SIZE_BYTES))
-    # No frame is this large, so such a header is something else that was printed.
-    if len(header) < _SIZE_BYTES or size >> 40 or len(data := pipe.read(size)) < size:
+def _read(pipe: BufferedReader) -> Any:
+    # The child's Python may print something as it starts, which must not be taken for a pickle.
+    if not pipe.peek(1).startswith(pickle.PROTO):
         raise EOFError
-    return data
+    return pickle.load(pipe)
 
 
 def _serve(analyzer: Analyzer) -> None:
     with suppress(EOFError):
         while True:
-            counts = analyzer.count(orjson.loads(_read(sys.stdin.buffer)))
-            _write(sys.stdout.buffer, orjson.dumps(counts.terms))
-            for array, kind in zip((counts.indptr, counts.columns, counts.tf), _TYPES, strict=True):
-                _write(sys.stdout.buffer, array.astype(kind, copy=False).tobytes())
+            _write(sys.stdout.buffer, analyzer.count(_read(cast(BufferedReader, sys.stdin.buffer))))
 
 
 if __name__ == "__main__":

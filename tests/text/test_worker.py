@@ -35,3 +35,11 @@ def test_batches_that_the_child_has_no_time_for_are_counted_here(worker):
     batches = [[f"goose{number}"] for number in range(40)]
     futures = list(map(worker.submit, batches))
     assert [future.result().row(0) for future in futures] == [{text: 1} for (text,) in batches]
+
+
+def test_the_counts_are_the_same_when_the_childs_python_prints_as_it_starts(monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('X marks the spot', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    with Worker(get_analyzer("english")) as worker:
+        assert counted(worker, TEXTS) == counted(worker, TEXTS) == ROWS

@@ -59,7 +59,7 @@ class PhraseSpace:
 
     def __init__(self, fitted: Arrays, language: str) -> None:
         self._language = language
-        self.ids: list[str] = _unpacked_json(fitted["ids"])
+        self.ids = strings(fitted, "ids")
         self._weigher = _Weigher(fitted["keys"], fitted["df"], len(self.ids))
         self.matrix = _matrix(fitted, len(self._weigher.columns))
 
@@ -121,8 +121,8 @@ class WordSpace:
     """FASTREAD's vectors: the counts of the 4,000 words with the highest total tf-idf, at length 1."""
 
     def __init__(self, fitted: Arrays) -> None:
-        self.ids: list[str] = _unpacked_json(fitted["ids"])
-        self._column = {word: at for at, word in enumerate(_unpacked_json(fitted["words"]))}
+        self.ids = strings(fitted, "ids")
+        self._column = {word: at for at, word in enumerate(strings(fitted, "words"))}
         self.matrix = _matrix(fitted, len(self._column) + 1)
 
     @staticmethod
@@ -153,18 +153,14 @@ class WordSpace:
         return {self._column[word]: word for word in words(document.content) if word in self._column}
 
 
-def ids_of(fitted: Arrays) -> list[str]:
-    """The ids of the documents that a space was fitted to."""
-    return _unpacked_json(fitted["ids"])
+def strings(fitted: Arrays, name: str) -> list[str]:
+    """The ids or the words of a fitted space."""
+    listed: list[str] = orjson.loads(fitted[name].data)
+    return listed
 
 
 def _packed_json(strings: list[str]) -> Ints:
     return np.frombuffer(orjson.dumps(strings), np.uint8)
-
-
-def _unpacked_json(packed: Ints) -> list[str]:
-    strings: list[str] = orjson.loads(packed.data)
-    return strings
 
 
 def _matrix(fitted: Arrays, width: int) -> Matrix:

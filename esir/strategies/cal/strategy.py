@@ -17,7 +17,7 @@ from esir.corpus.derived import Arrays
 from esir.errors import InputError
 from esir.records import Hits, Judgments, Query, Scope
 from esir.records.labelled import LabelledDocuments
-from esir.strategies.cal.features import VERSION, PhraseSpace, WordSpace, ids_of
+from esir.strategies.cal.features import VERSION, PhraseSpace, WordSpace, strings
 from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, svm, undersampled
 from esir.strategies.cal.order import Order, classified, from_query, with_blanks_placed, with_meaning, with_random_picks
 from esir.strategies.cal.pool import ScreeningPool
@@ -178,7 +178,7 @@ class Cal(_ActiveLearning):
     def _new_pool(self, corpus: Corpus, language: str) -> ScreeningPool:
         def fit() -> Arrays:
             fitted = PhraseSpace.fit(corpus.scan(), language)
-            ids = ids_of(fitted) if corpus.has_dense else []
+            ids = strings(fitted, "ids") if corpus.has_dense else []
             return {**fitted, "embeddings": corpus.embeddings(ids)} if ids else fitted
 
         fitted = corpus.saved(f"{self.name} {VERSION} {language}", fit)
