@@ -20,6 +20,7 @@ import numpy as np
 
 import esir
 from benchmarks import harness, judged, peers
+from esir import limits
 from esir.dense import load_encoder
 from esir.evaluation.metrics import Graded
 from esir.evaluation.significance import paired_p_value
@@ -39,7 +40,9 @@ Scores = dict[str, float]
 class Bench:
     """One test collection, with indexes that are made when a row first needs them.
 
-    The simulated user gets a share of `wrong` of the marks wrong, and the last ranking is scored to `depth`.
+    The simulated user gets a share of `wrong` of the marks wrong, and the last ranking is scored to `depth`. With
+    `one_mark`, they mark one relevant document that has the query's words, and nothing else. A topic's figure is the
+    mean over so many `draws` of those.
     """
 
     name: str
@@ -47,6 +50,8 @@ class Bench:
     stack: ExitStack
     wrong: float = 0.0
     depth: int = PLAN.depth
+    one_mark: bool = False
+    draws: int = 1
 
     @cached_property
     def collection(self) -> judged.Collection:
@@ -58,6 +63,19 @@ class Bench:
     @cached_property
     def truth(self) -> tuple[list[Topic], Grades]:
         return self.collection.topics, self.collection.qrels
+
+    @cached_property
+    def holders(self) -> dict[str, list[str]]:
+        """For each topic, the relevant documents that have all of its words."""
+        (topics, qrels), index = self.truth, self.plain
+
+        def holding(term: str) -> set[str]:
+            return set(index.search(esir.Query({term: 1.0}), k=limits.K).ids)
+
+        return {
+            topic.id: sorted(_relevant(qrels[topic.id]).intersection(*map(holding, index.analyzer.terms(topic.query))))
+            for topic in topics
+        }
 
     @cached_property
     def peer(self) -> peers.Peer:
@@ -104,35 +122,54 @@ class PeerSession:
         self.judged.update(labels)
 
 
-def scored(bench: Bench, run: Callable[[Topic, Mapping[str, int]], list[str]]) -> Scores:
-    def measure(ids: list[str], grades: Mapping[str, int]) -> float:
-        if bench.name in judged.AMBIGUOUS:
-            return sum(id in grades for id in ids[PLAN.page : 4 * PLAN.page]) / (3 * PLAN.page)
-        return Graded.of(ids[: bench.depth], grades).measure("AP")
+def _relevant(grades: Mapping[str, int]) -> set[str]:
+    return {id for id, grade in grades.items() if grade >= 1}
 
-    topics, qrels = bench.truth
-    return {topic.id: measure(run(topic, qrels[topic.id]), qrels[topic.id]) for topic in topics}
+
+def figure(bench: Bench, topic: Topic, ids: list[str]) -> float:
+    """A ranking's average precision or, for an ambiguous word, the share of pages 2 to 4 that is relevant."""
+    grades = bench.truth[1][topic.id]
+    if bench.name in judged.AMBIGUOUS:
+        return sum(id in grades for id in ids[PLAN.page : 4 * PLAN.page]) / (3 * PLAN.page)
+    return Graded.of(ids[: bench.depth], grades).measure("AP")
+
+
+def scored(bench: Bench, run: Callable[[Topic], list[str]]) -> Scores:
+    return {topic.id: figure(bench, topic, run(topic)) for topic in bench.truth[0]}
+
+
+def _rounds(bench: Bench, topic: Topic, session: Session, chance: random.Random) -> float:
+    """The figure of the judged pages in the order shown, and then the ranking of the rest."""
+    relevant, shown = _relevant(bench.truth[1][topic.id]), []
+    for _ in range(PLAN.rounds):
+        if page := session.ranking(PLAN.page, unjudged=True).ids:
+            session.judge_many({id: (id in relevant) != (chance.random() < bench.wrong) for id in page})
+            shown += page
+        if relevant.issubset(shown):  # the rest cannot change the figure
+            return figure(bench, topic, shown)
+    rest = PLAN.page if bench.name in judged.AMBIGUOUS else bench.depth - len(shown)
+    return figure(bench, topic, shown + session.ranking(rest, unjudged=True).ids)
+
+
+def _after_one_mark(bench: Bench, topic: Topic, session: Session, chance: random.Random) -> float:
+    """The share of the next page that is relevant."""
+    relevant = _relevant(bench.truth[1][topic.id])
+    session.judge_many({chance.choice(bench.holders[topic.id] or sorted(relevant)): True})
+    return len(relevant.intersection(session.ranking(PLAN.page, unjudged=True).ids)) / PLAN.page
 
 
 def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
-    """The judged pages in the order shown, and then the ranking of the rest."""
+    play = _after_one_mark if bench.one_mark else _rounds
 
-    def run(topic: Topic, grades: Mapping[str, int]) -> list[str]:
-        session, shown, chance = start(topic.query), [], random.Random(topic.id)
-        for _ in range(PLAN.rounds):
-            if page := session.ranking(PLAN.page, unjudged=True).ids:
-                session.judge_many({id: (grades.get(id, 0) >= 1) != (chance.random() < bench.wrong) for id in page})
-                shown += page
-        if all(id in shown for id, grade in grades.items() if grade >= 1):
-            return shown  # the rest cannot change the measure
-        rest = PLAN.page if bench.name in judged.AMBIGUOUS else bench.depth - len(shown)
-        return shown + session.ranking(rest, unjudged=True).ids
+    def mean(topic: Topic) -> float:
+        chance = random.Random(topic.id)
+        return fmean(play(bench, topic, start(topic.query), chance) for _ in range(bench.draws))
 
-    return scored(bench, run)
+    return {topic.id: mean(topic) for topic in bench.truth[0]}
 
 
 def peer_alone(bench: Bench) -> Scores:
-    def run(topic: Topic, _: object) -> list[str]:
+    def run(topic: Topic) -> list[str]:
         return [hit["_id"] for hit in bench.peer.search(peers.bm25(topic.query), PLAN.depth, source=False)]
 
     return scored(bench, run)
@@ -143,7 +180,7 @@ def peer_feedback(bench: Bench, *, tuned: bool) -> Scores:
 
 
 def searched(bench: Bench, index: "esir.Index", **options: object) -> Scores:
-    return scored(bench, lambda topic, _: index.search(topic.query, k=PLAN.depth, **options).ids)
+    return scored(bench, lambda topic: index.search(topic.query, k=PLAN.depth, **options).ids)
 
 
 def reviewed(bench: Bench, index: "esir.Index", strategy: "str | esir.Strategy") -> Scores:
@@ -168,14 +205,14 @@ ROWS: dict[str, tuple[str, Callable[[Bench], Scores]]] = {
 }
 
 
-def measure(rows: list[str], collections: list[str], wrong: float = 0.0) -> dict[str, dict[str, Scores]]:
-    """AP by row, collection and topic."""
+def measure(rows: list[str], collections: list[str], **user: float) -> dict[str, dict[str, Scores]]:
+    """The figures by row, collection and topic. `user` is how the simulated user marks, as in `Bench`."""
     results: dict[str, dict[str, Scores]] = {row: {} for row in rows}
     with ExitStack() as servers:
         url = cache(lambda: servers.enter_context(harness.server("opensearch")))
         for name in collections:
             with ExitStack() as stack:
-                bench = Bench(name, url, stack, wrong)
+                bench = Bench(name, url, stack, **user)
                 for row in rows:
                     results[row][name] = ROWS[row][1](bench)
                     print(f"{name} {row} {fmean(results[row][name].values()):.4f}", file=sys.stderr)
@@ -210,12 +247,14 @@ def main() -> None:
     parser.add_argument("--rows", default=",".join(ROWS), help="default: %(default)s")
     parser.add_argument("--collections", default=",".join(known), help="default: %(default)s")
     parser.add_argument("--wrong", type=float, default=0.0, help="the share of the marks that are wrong")
+    parser.add_argument("--one-mark", action="store_true", help="measure the page after one relevant mark")
+    parser.add_argument("--draws", type=int, default=1, help="of the wrong marks, or of the one (default: 1)")
     options = parser.parse_args()
     rows, collections = options.rows.split(","), options.collections.split(",")
     if unknown := {*rows} - {*ROWS} | {it for it in collections if it not in known and not Path(it).is_dir()}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
-    results = measure(rows, collections, options.wrong)
+    results = measure(rows, collections, wrong=options.wrong, one_mark=options.one_mark, draws=options.draws)
     print(map_table(results, collections))
     if PEER in rows and (ours := [row for row in rows if row in ("rocchio", "auto", "dense")]):
         print(f"\n{duel_table(results, ours, collections)}")

@@ -1,4 +1,4 @@
-"""The constants of `auto`. `python -m benchmarks.tuning` varies each, and takes out each signal."""
+"""The constants of `auto`. `python -m benchmarks.tuning` fits them, and says what each signal is worth."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,37 +22,51 @@ class Model:
 
     # The query.
     other_forms: float = 0.5
+    give_way: float = 0.6
+    """How much of its weight a query of one word gives up once something is marked relevant."""
     feedback: float = 1.0
     """The length of the added words after one relevant mark. It grows with the root of their number."""
     rejected: float = 0.25
     """Rocchio's γ, beside a β of 1. It rises to 1 for a query of one word."""
     chance: float = 4.0
     """A word is added when it is this many times commoner in the feedback than in the index."""
-    terms: int = 80
-    deep_terms: int = 300
+    presumed: float = 2.0
+    """The β of the results so far, in a later stage's query."""
+    doubt: float = 18.0
+    """What a mark loses in log odds for each whole likeness to documents that have the other verdict."""
     # The signals.
     subject: float = 0.3
     all_words: float = 0.5
     title: float = 0.3
-    meaning: float = 2.0
+    meaning: float = 0.15
     relevant: float = 5.0
-    nonrelevant: float = 0.6
     other_sense: float = 5.0
     """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely about another thing."""
-    dense_brevity: float = 0.25
+    dense_brevity: float = 0.5
     """How brief one word counts as with vectors, which make all documents on a subject far more alike."""
     leaders: float = 0.75
     variety: float = 1.0
-    # How alike two documents are, and the graph that follows from it.
+    # How alike two documents are, and the share of a score that comes from the neighbours in the first and last stage.
     dense_share: float = 0.3
-    neighbours: int = 20
-    stages: tuple[Stage, ...] = (Stage(50, 20, 0.4, 1), Stage(400, 100, 0.6, 3), Stage(3000, 3000, 0.97, 12))
+    spread: float = 0.4
+    deep_spread: float = 0.97
 
-    def stages_for(self, pool: int, *, dense: bool) -> list[Stage]:
+    # These are not fitted.
+    nonrelevant: float = 0.6
+    """MAP is as good at 0, but a person who rejects a result expects fewer like it."""
+    terms: int = 80
+    deep_terms: int = 500
+    neighbours: int = 20
+
+    def stages(self, pool: int, *, dense: bool) -> list[Stage]:
         """The stages up to a pool of this size. The last one places all of its candidates.
 
         With vectors, the earlier ones take as many candidates again by meaning.
         """
-        earlier = [stage._replace(pool=stage.pool * (1 + dense)) for stage in self.stages[:-1]]
-        smaller = [stage for stage in earlier if stage.pool < pool]
-        return [*smaller, self.stages[len(smaller)]._replace(pool=pool, depth=pool)]
+        stages = (
+            Stage(50 * (1 + dense), 20, self.spread, 1),
+            Stage(400 * (1 + dense), 100, (self.spread + self.deep_spread) / 2, 3),
+            Stage(pool, pool, self.deep_spread, 12),
+        )
+        smaller = [stage for stage in stages if stage.pool < pool]
+        return [*smaller, stages[len(smaller)]._replace(pool=pool, depth=pool)]

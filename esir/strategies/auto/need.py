@@ -4,53 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 
 from esir import limits, weighting
-from esir.corpus import Corpus, Vectors
+from esir.corpus import Corpus
 from esir.corpus.memo import Memo
 from esir.records import Judgments, Query
 from esir.records.counts import Floats
+from esir.strategies.auto.examples import doubted, latest
 from esir.strategies.auto.model import Model
+from esir.strategies.auto.steering import Bans
 from esir.strategies.feedback import strongest
-from esir.strategies.stems import forms, stems
+from esir.strategies.stems import forms
 
-_EXAMPLES = 300  # of each verdict: the latest ones are learnt from, which bounds the cost of a round
-
-
-@dataclass(frozen=True, slots=True)
-class Bans:
-    """Banned terms. A ban covers a word's other forms too, unless one of those is pinned or re-weighted."""
-
-    terms: frozenset[str]
-    stems: frozenset[str]
-
-    @classmethod
-    def of(cls, corpus: Corpus, steering: Mapping[str, float | None]) -> "Bans":
-        """The bans among a review's steered terms."""
-        banned = frozenset(term for term, weight in steering.items() if weight == 0)
-        if not banned:
-            return cls(banned, banned)
-        return cls(banned, frozenset(stems(corpus, banned)).difference(stems(corpus, steering.keys() - banned)))
-
-    def allow(self, corpus: Corpus, terms: Iterable[str]) -> list[bool]:
-        """Whether each term may be used."""
-        listed = list(terms)
-        pairs = zip(listed, stems(corpus, listed), strict=True)
-        return [term not in self.terms and stem not in self.stems for term, stem in pairs]
-
-    def applied_to(self, corpus: Corpus, weights: Mapping[str, float]) -> dict[str, float]:
-        """The weights without the banned terms."""
-        return dict(compress(weights.items(), self.allow(corpus, weights)))
-
-    def silence(self, corpus: Corpus, vectors: Vectors) -> Vectors:
-        """The documents' vectors, in which a banned term weighs nothing."""
-        if not self.terms:
-            return vectors
-        allowed = np.array(self.allow(corpus, vectors.counts.terms), bool)
-        return replace(vectors, weights=vectors.weights * allowed[vectors.counts.columns])
+_BRIEF = 2  # words
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -107,17 +76,15 @@ class Need:
 
         # Every round of a review has the same query, and reading it can take requests or a run of the encoder.
         words, vector = corpus.memo("auto's queries", Memo).get((query, tuple(query.asked), bans, dense, model), read)
-        return cls(query, words, vector, _examples(judgments), bans, model)
+        need = cls(query, words, vector, latest(judgments), bans, model)
+        # For a longer query, relevant and rejected documents are alike as a rule, and that shows no mistake.
+        doubt = model.doubt * need.brevity if len(words.groups) <= _BRIEF else 0.0
+        return replace(need, examples=doubted(corpus, need.examples, words.weights, bans, doubt))
 
     @property
     def evidence(self) -> float:
         """The number of relevant examples, each counted by its strength."""
         return sum(map(self.examples.weight, self.examples.relevant))
-
-    @property
-    def is_weighted_by_hand(self) -> bool:
-        """Whether a word is pinned or re-weighted."""
-        return any(weight != 0 for weight in self.examples.steering.values())
 
     @property
     def brevity(self) -> float:
@@ -128,16 +95,12 @@ class Need:
     @property
     def ambiguity(self) -> float:
         """From 0 to 1: how likely the best matches are to be about the wrong thing. A relevant mark settles it."""
-        return 0.0 if self.evidence else self.brevity
+        return self.brevity * max(1 - self.evidence, 0)
 
-
-def _examples(judgments: Judgments) -> Judgments:
-    strengths = {}
-    for ids in (judgments.relevant, judgments.nonrelevant):
-        latest = [id for id in ids if judgments.weight(id) > 0][-_EXAMPLES:]
-        greatest = max(map(judgments.weight, latest), default=1.0)
-        strengths.update({id: judgments.weight(id) / greatest for id in latest})
-    return Judgments({id: judgments.labels[id] for id in sorted(strengths)}, judgments.steering, strengths)
+    @property
+    def alpha(self) -> float:
+        """Rocchio's α. A brief query gives way to a relevant mark, which says far more about what is wanted."""
+        return 1 - self.model.give_way * (self.brevity - self.ambiguity)
 
 
 def _idf(corpus: Corpus, df: Iterable[int]) -> Floats:

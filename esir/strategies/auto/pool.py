@@ -9,7 +9,7 @@ from esir.records.counts import Floats, Ints
 from esir.strategies.auto.graph import Graph
 from esir.strategies.auto.likeness import Likeness
 from esir.strategies.auto.model import Model
-from esir.strategies.auto.need import Bans
+from esir.strategies.auto.steering import Bans
 from esir.strategies.feedback import tf_idf, unit_cells
 
 

@@ -12,7 +12,8 @@ from esir.corpus import Corpus
 from esir.corpus.memo import Memo
 from esir.records import Document, Hits, Judgments, Query
 from esir.records.counts import Floats
-from esir.strategies.auto.evidence import Evidence, Teller
+from esir.strategies.auto.candidates import Candidates
+from esir.strategies.auto.explainer import Explainer
 from esir.strategies.auto.model import Model, Stage
 from esir.strategies.auto.need import Need
 from esir.strategies.auto.pool import Pool
@@ -34,23 +35,25 @@ class Tier:
 
     scores: Mapping[str, float]
     place: str
-    evidence: Evidence | None = None
+    candidates: Candidates | None = None
     parts: Mapping[Signal, Floats] = field(default_factory=dict)
 
     def reasons(self, corpus: Corpus, id: str) -> list[Reason]:
         """The parts of a score, strongest first."""
         found = []
-        if self.evidence is not None and (row := self.evidence.pool.row_of.get(id)) is not None:
-            teller = Teller(corpus, self.evidence, row)
+        if self.candidates is not None and (row := self.candidates.pool.row_of.get(id)) is not None:
+            explainer = Explainer(corpus, self.candidates, row)
             values = {signal: float(part[row]) for signal, part in self.parts.items()}
-            found = [Reason(it.explanation(teller, value), value) for it, value in values.items() if abs(value) > 1e-12]
+            found = [
+                Reason(it.explanation(explainer, value), value) for it, value in values.items() if abs(value) > 1e-12
+            ]
         if abs(rest := self.scores[id] - sum(reason.weight for reason in found)) > 1e-9:
             found.append(Reason(self.place, rest))
         return sorted(found, key=lambda reason: -reason.weight)
 
     def own_score(self, id: str) -> float:
         """The sum of a document's parts, or 0 for one that is not in the pool."""
-        row = None if self.evidence is None else self.evidence.pool.row_of.get(id)
+        row = None if self.candidates is None else self.candidates.pool.row_of.get(id)
         return 0.0 if row is None else float(sum(part[row] for part in self.parts.values()))
 
 
@@ -66,7 +69,7 @@ class Ranking:
         self._excluded, self._judgments = corpus.excluded, judgments
         self._corpus = corpus.without(judgments.labels)
         self._need = need = Need.of(corpus.estimated(), query, judgments, model, dense=dense)
-        self._stages = model.stages_for(pool, dense=need.vector is not None)
+        self._stages = model.stages(pool, dense=need.vector is not None)
         said = (tuple(it.items()) for it in (judgments.labels, judgments.steering, judgments.weights))
         self._built = _recent(corpus, "auto's rankings", (query, need.words, pool, *said))
 
@@ -128,11 +131,11 @@ class Ranking:
             return Tier({}, "")
         pool = self._pool(corpus, stage, {*found.ids, *need.examples.labels})
         rows = np.array(sorted(map(pool.row_of.__getitem__, found.ids)), np.intp)
-        evidence = Evidence(need, expansion.query, stage, not placed, pool, rows, found)
+        candidates = Candidates(need, expansion.query, stage, not placed, pool, rows, found)
         scores, parts = np.zeros(len(pool)), {}
         for signal in SIGNALS:
-            if signal.applies(evidence):
-                parts[signal] = signal.values(corpus, evidence, scores)
+            if signal.applies(candidates):
+                parts[signal] = signal.values(corpus, candidates, scores)
                 scores = scores + parts[signal]
 
         new = [id for id in found.ids if id not in placed]
@@ -142,7 +145,7 @@ class Ranking:
         # When the candidates are all that match, none of them has to give way to what only resembles a match.
         room = max(stage.depth - len(placed), 1) if len(found) == stage.pool else stage.pool
         best = dict(zip(*weighting.best(new, scores, room), strict=True))
-        return Tier(best, f"is not among the first {len(placed):,} results", evidence, parts)
+        return Tier(best, f"is not among the first {len(placed):,} results", candidates, parts)
 
     def _pool(self, corpus: Corpus, stage: Stage, ids: set[str]) -> Pool:
         need, dense = self._need, self._need.vector is not None
@@ -182,7 +185,9 @@ class Ranking:
         least = 1 + max((float(np.abs(part).max()) for part in first.parts.values()), default=0.0)
         scores = np.array([own[id] for id in ids]) + (max(shift, least) if relevant else min(shift, -least))
         place = f"is marked {'relevant' if relevant else 'not relevant'}"
-        return Tier(dict(zip(*weighting.best(ids, scores, len(ids)), strict=True)), place, first.evidence, first.parts)
+        return Tier(
+            dict(zip(*weighting.best(ids, scores, len(ids)), strict=True)), place, first.candidates, first.parts
+        )
 
     def _shown(self, marked: Sequence[str]) -> list[str]:
         """Those of the marked documents that are wanted, and in scope."""
@@ -190,8 +195,8 @@ class Ranking:
         return among(corpus, ids).ids() if ids and corpus.where else ids
 
     def _documents(self, ids: Sequence[str]) -> dict[str, Document]:
-        evidence = next(self._staged()).evidence
-        held = {} if evidence is None else evidence.documents(ids)
+        candidates = next(self._staged()).candidates
+        held = {} if candidates is None else candidates.documents(ids)
         missing = [id for id in ids if id not in held]
         return held | (self._corpus.documents(missing) if missing else {})
 

@@ -11,6 +11,7 @@ from esir.corpus import Corpus
 from esir.records import Hits, Query
 from esir.records.counts import Floats
 from esir.strategies.auto.need import Need
+from esir.strategies.auto.steering import steered
 from esir.strategies.feedback import beyond_chance, leading_columns, pulls, rocchio, tf_idf
 from esir.strategies.searching import search_deep
 from esir.weighting import idf, unit
@@ -30,9 +31,10 @@ class Expansion:
         # Rejections alone cannot say where to go. They act when the candidates are scored.
         if need.evidence or presumed:
             away = model.rejected + (1 - model.rejected) * need.brevity
-            pulled = pulls(need.examples, 1.0, away) | dict.fromkeys(presumed, 1 / (len(presumed) or 1))
+            pulled = pulls(need.examples, 1.0, away) | dict.fromkeys(presumed, model.presumed / (len(presumed) or 1))
             ids, pull = list(pulled), np.fromiter(pulled.values(), float)
-            trust, count = math.sqrt(max(need.evidence, 1)), model.deep_terms if presumed else model.terms
+            trust = math.sqrt(max(need.evidence, 1) if presumed else need.evidence)
+            count = model.deep_terms if presumed else model.terms
             documents = need.bans.silence(corpus, tf_idf(corpus.vectors(ids, "bm25"), len(corpus)))
             feedback = beyond_chance(documents, pull, len(corpus), model.chance)
             # A word that no other document holds can find nothing.
@@ -40,10 +42,10 @@ class Expansion:
             # The length is that of the terms that stay, with the idf that BM25 will give them.
             kept = leading_columns(feedback, count)
             length = float(np.linalg.norm(feedback[kept] * idf("bm25", documents.df[kept], len(corpus)))) or 1.0
-            terms = rocchio(terms, 1.0, documents.counts, feedback * (model.feedback * trust / length), count)
+            terms = rocchio(terms, need.alpha, documents.counts, feedback * (model.feedback * trust / length), count)
             if vector is not None:
-                vector = unit(vector + trust * pull @ corpus.embeddings(ids)).astype(np.float32)
-        return cls(replace(need.query, terms=terms, scheme="bm25").steered(need.examples.steering), vector)
+                vector = unit(need.alpha * vector + trust * pull @ corpus.embeddings(ids)).astype(np.float32)
+        return cls(steered(corpus, replace(need.query, terms=terms, scheme="bm25"), need.examples.steering), vector)
 
     def search(self, corpus: Corpus, k: int) -> Hits:
         """The k best, taken in turn from the two rankings. Only their order has a meaning."""

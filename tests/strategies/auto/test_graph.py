@@ -21,7 +21,10 @@ def test_likeness_is_the_cosine(size, dense):
     random = np.random.default_rng(size)
     terms = unit(random.random((size, 300)) * (random.random((size, 300)) < 1 / np.arange(1, 301)))
     embeddings = unit(random.normal(size=(size, 8))).astype(np.float32) if dense else None
-    expected = 0.7 * terms @ terms.T + 0.3 * embeddings @ embeddings.T if dense else terms @ terms.T
+    expected = terms @ terms.T
+    if dense:
+        centred = unit(embeddings - np.vstack([embeddings, np.zeros((20, 8))]).mean(axis=0))
+        expected = 0.7 * expected + 0.3 * centred @ centred.T
     rows = np.arange(size)[::3]
     assert likeness_of(terms, embeddings).rows(rows) == pytest.approx(expected[rows].clip(min=0), abs=1e-5)
 

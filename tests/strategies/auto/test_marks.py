@@ -1,5 +1,8 @@
 """Marks rule, and a page pays for no more than a page."""
 
+from dataclasses import replace
+from statistics import fmean
+
 import pytest
 
 import esir
@@ -17,12 +20,30 @@ def in_space(hits):
 
 
 def test_one_relevant_mark_turns_the_next_page(cars_and_space):
-    review = cars_and_space.review("saturn")
-    page = review.next(10)
-    assert in_space(page) <= 4
-    review.judge(cars_and_space.search("saturn", where={"label": "sci.space"}).ids[0], True)
-    review.judge_many({id: False for id in page.ids if id.startswith("rec.autos/")})
-    assert in_space(review.next(10, fresh=True)) >= 8
+    assert in_space(cars_and_space.review("saturn").next(10)) <= 4
+    pages = []
+    for id in cars_and_space.search("saturn", where={"label": "sci.space"}, k=100).ids:
+        review = cars_and_space.review("saturn")
+        review.judge(id, True)
+        pages.append(in_space(review.next(10)))
+    assert len(pages) > 20
+    assert min(pages) >= 5
+    assert fmean(pages) >= 9
+
+
+def test_a_mark_that_the_others_contradict_counts_for_little(cars_and_space, monkeypatch):
+    """A car is marked relevant by mistake, among many that are rejected."""
+    cars, planets = (cars_and_space.search("saturn", where={"label": it}).ids for it in ("rec.autos", "sci.space"))
+
+    def words_on_cars():
+        review = cars_and_space.review("saturn")
+        review.judge_many(dict.fromkeys(cars, False) | {cars[0]: True, planets[0]: True})
+        added = review.expansion().with_terms({**review.expansion().terms, "saturn": 0})
+        return cars_and_space.explain(added, cars[0]).score / cars_and_space.explain(added, planets[0]).score
+
+    doubting = words_on_cars()
+    monkeypatch.setattr(esir.Auto, "model", replace(esir.Auto.model, doubt=0))
+    assert doubting < words_on_cars() / 2
 
 
 def test_rejections_alone_move_the_ranking_away(cars_and_space):
@@ -44,3 +65,12 @@ def test_the_query_that_is_shown_is_searched_once_and_has_no_one_off_words(cars_
     assert len(shown.terms) > 40
     for term in shown.terms:
         assert set(cars_and_space.search(esir.Query({term: 1.0})).ids) - set(marked), term
+
+
+@pytest.mark.parametrize("text", ["saturn", "launching probes to saturn"])
+def test_the_query_that_is_shown_gives_the_scores_for_words(cars_and_space, text):
+    review = cars_and_space.review(text)
+    review.judge(cars_and_space.search("saturn", where={"label": "sci.space"}).ids[0], True)
+    for id in review.next(5).ids:
+        by_words = sum(it.weight for it in review.why(id) if it.text.endswith(("your query", "feedback added")))
+        assert by_words == pytest.approx(cars_and_space.explain(review.expansion(), id).score, abs=1e-6)

@@ -1,17 +1,21 @@
 """The default strategy."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import esir
 from esir import Document, Query
+from esir.dense import load_encoder
 from esir.evaluation import sample
 from esir.formats import read_topics
 from esir.records import Judgments
 from esir.strategies.auto import Auto
+from esir.weighting import unit
 from tests.corpora import documents_of
 from tests.foreign import Foreign
 
@@ -169,6 +173,36 @@ def test_pinning_and_weighting_move_documents(embedded):
     assert review.next(1).ids == ["d4"]
     review.reweight("wall", 50)
     assert review.next(1).ids == ["d5"]
+
+
+def test_a_weight_reaches_the_other_forms_of_its_word(embedded):
+    review = embedded(documents_of("erupting", "erupted", "geyser", "wall")).review("erupting geyser")
+    before = review.expansion().terms
+    review.reweight("erupting", before["erupting"] / 100)
+    assert review.expansion().terms["erupted"] == pytest.approx(before["erupted"] / 100)
+    assert review.next().ids[:3] == ["d3", "d1", "d2"]
+
+
+def test_opening_words_stand_in_for_a_title(embedded):
+    filler = "brick wall mortar " * 10
+    review = embedded(documents_of(f"{filler} moss", f"moss {filler}", "fern")).review("moss")
+    assert dict(review.why("d2"))["has “moss” in its opening"] > 0
+    assert review.next().ids == ["d2", "d1"]
+
+
+def test_vectors_that_all_point_one_way_rank_as_well_spread_ones_do(embedded, sample_posts):
+    """Some models, such as E5, give any two texts a cosine of 0.7 or more."""
+    encoder = load_encoder()
+    vectors, [asked] = encoder.encode([post.content for post in sample_posts]), encoder.encode(["a rocket"])
+    shared = np.linalg.svd(np.vstack([vectors, asked]))[2][-1]  # at right angles to them all
+
+    def top(crowding):
+        *crowded, query = unit(np.vstack([vectors, asked]) + crowding * shared)
+        index = embedded((replace(it, vector=at) for it, at in zip(sample_posts, crowded, strict=True)), dense=True)
+        labels = {SHUTTLE: True, "rec.autos/101503": False}
+        return ranked(index, Query({"launch": 1}, mode="hybrid", vector=tuple(query.tolist())), labels, k=20).ids
+
+    assert len({*top(0)} & {*top(2)}) >= 18
 
 
 def test_vectors_are_used_unless_declined(embedded):

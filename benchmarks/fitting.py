@@ -1,0 +1,182 @@
+"""Fits auto's constants, says what each is worth, and measures each collection under a fit that left it out.
+
+python -m benchmarks.fitting [--phases pages,depth,vectors]
+
+Each phase tries models that are spread evenly over its constants' ranges, with the other constants in the middle of
+theirs. A curve through the results says how each task answers to each constant. A fit then takes the values at which
+the tasks lead their rival, the better of the peer and `rocchio`, and it cares most for those that lead least. The
+trials take about an hour, and are kept in `.cache`; delete them after a change to `auto`.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats.qmc import Sobol
+
+import esir
+from benchmarks import harness, judged, quality
+from benchmarks.quality import Bench
+from esir.records import Hits, Judgments
+from esir.strategies.auto.model import Model
+
+Constants = dict[str, float]
+
+
+class Phase(NamedTuple):
+    """Each constant ranges from 0, which takes its signal out, to its `most`."""
+
+    most: Constants
+    trials: int
+    depth: int = quality.PLAN.depth
+    topics: int = sys.maxsize
+    dense: bool = False
+
+
+PHASES = {
+    "pages": Phase(
+        {"other_forms": 1, "give_way": 1, "feedback": 3, "rejected": 0.6, "doubt": 40, "subject": 1, "all_words": 1.5}
+        | {"title": 1, "relevant": 15, "other_sense": 15, "leaders": 2, "variety": 2, "spread": 0.8},
+        trials=128,
+        depth=40,
+    ),
+    "depth": Phase({"chance": 10, "presumed": 4, "deep_spread": 0.97}, trials=16, topics=30),
+    "vectors": Phase({"meaning": 0.4, "dense_share": 0.8, "dense_brevity": 1}, trials=16, topics=50, dense=True),
+}
+MIDDLE = {name: most / 2 for phase in PHASES.values() for name, most in phase.most.items()}
+USERS = {"": {}, "wrong": {"wrong": 0.15}, "one mark": {"one_mark": True, "draws": 2}}
+"""The ambiguous words are three tasks each."""
+CAUTION = 0.04  # a task that leads by this much more counts e times less
+WORTH = 0.0003  # what a signal must add to the lead to stay
+
+
+@dataclass
+class Direct:
+    """A strategy in the shape that the simulated user drives, without the time that a review's journal takes."""
+
+    corpus: "esir.Corpus"
+    strategy: "esir.Strategy"
+    text: str
+    labels: dict[str, bool] = field(default_factory=dict)
+
+    def ranking(self, k: int, *, unjudged: bool) -> Hits:
+        corpus = self.corpus.without(self.labels if unjudged else ())
+        return self.strategy.rank(corpus, corpus.query(self.text), Judgments(dict(self.labels)), k)
+
+    def judge_many(self, labels: Mapping[str, bool]) -> None:
+        self.labels.update(labels)
+
+
+def auto_with(constants: Constants) -> "esir.Auto":
+    return type("Fitted", (esir.Auto,), {"model": replace(Model(), **constants)})()
+
+
+def played(bench: Bench, strategy: "esir.Strategy", *, dense: bool) -> quality.Scores:
+    return quality.with_feedback(bench, partial(Direct, (bench.dense if dense else bench.plain).corpus(), strategy))
+
+
+def tasks(bench: Bench, phase: Phase) -> Iterator[tuple[str, Bench]]:
+    """The collection as this phase measures it, under a name that starts with its corpus."""
+    topics, qrels = bench.truth
+    _ = bench.peer, bench.plain, phase.dense and bench.dense  # the copies share these
+    for user, options in USERS.items() if bench.name in judged.AMBIGUOUS else [("", {})]:
+        task = copy(bench)
+        vars(task).update(options, depth=phase.depth, truth=(topics[:: -(-len(topics) // phase.topics)], qrels))
+        yield f"{bench.collection.corpus}/{bench.name}/{user}", task
+
+
+def mean(task: Bench, scores: quality.Scores) -> float:
+    """The mean figure, with each AP as a share of the most that the depth allows."""
+    if task.name in judged.AMBIGUOUS:
+        return fmean(scores.values())
+    return fmean(score * max(len(task.truth[1][topic]) / task.depth, 1) for topic, score in scores.items())
+
+
+class Trials(NamedTuple):
+    """`points` are shares of the constants' ranges, one row a trial. `leads` are each task's over its rival."""
+
+    phase: Phase
+    points: np.ndarray
+    leads: dict[str, np.ndarray]
+
+    @classmethod
+    def run(cls, name: str, bench: Callable[[str], Bench]) -> "Trials":
+        phase, path = PHASES[name], harness.CACHE / f"fitting-{name}.json"
+        points = Sobol(len(phase.most), rng=0).random(phase.trials)
+        kept = json.loads(path.read_text()) if path.exists() else {"done": [], "leads": {}}
+        # Encoding the screening records would take longer than all of the phase.
+        for collection in (it for it in judged.FITTED if not (phase.dense and it == "reviews")):
+            if collection in kept["done"]:
+                continue
+            for label, task in tasks(bench(collection), phase):
+                rivals = quality.peer_feedback(task, tuned=True), played(task, esir.Rocchio(), dense=False)
+                rival = max(mean(task, scores) for scores in rivals)
+                models = (auto_with(MIDDLE | _constants(phase, point)) for point in points)
+                kept["leads"][label] = [mean(task, played(task, it, dense=phase.dense)) - rival for it in models]
+                print(name, label, f"{fmean(kept['leads'][label]):+.3f}", file=sys.stderr)
+            kept["done"].append(collection)
+            path.write_text(json.dumps(kept))
+        return cls(phase, points, {label: np.array(leads) for label, leads in kept["leads"].items()})
+
+    def fit(self, left_out: str = "") -> tuple[Constants, Constants]:
+        """The best constants for the tasks of the other corpora, and what the lead loses without each."""
+        leads = np.array([it for label, it in self.leads.items() if label.split("/")[0] != left_out]).T
+        curves = np.linalg.lstsq(_basis(self.points), leads)[0]
+
+        def best(off: Collection[int]) -> tuple[np.ndarray, float]:
+            point, grid = np.full(self.points.shape[1], 0.5), np.linspace(0, 1, 41)
+            for at in [*range(len(point))] * 5:
+                tried = np.tile(point, (len(grid), 1))
+                tried[:, at] = 0 if at in off else grid
+                lead = -CAUTION * np.log(np.exp(-_basis(tried) @ curves / CAUTION).mean(axis=1))
+                point = tried[lead.argmax()]
+            return point, float(lead.max())
+
+        worth = [best(())[1] - best([at])[1] for at in range(self.points.shape[1])]
+        point, _ = best([at for at, lost in enumerate(worth) if lost < WORTH])
+        return _constants(self.phase, point), dict(zip(self.phase.most, worth, strict=True))
+
+
+def _constants(phase: Phase, point: np.ndarray) -> Constants:
+    return {name: round(most * float(share), 3) for (name, most), share in zip(phase.most.items(), point, strict=True)}
+
+
+def _basis(points: np.ndarray) -> np.ndarray:
+    """A signal gains quickly at first, and then levels off or does harm."""
+    return np.hstack([np.ones((len(points), 1)), np.sqrt(points), points])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--phases", default=",".join(PHASES), help="default: %(default)s")
+    parser.add_argument("--left-out", default=",".join(judged.FITTED), help="default: %(default)s")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        url = cache(lambda: stack.enter_context(harness.server("opensearch")))
+        bench = cache(lambda name: Bench(name, url, stack))
+        phases = [Trials.run(name, bench) for name in options.phases.split(",")]
+        rows = []
+        for constants, worth in (trials.fit() for trials in phases):
+            rows += [[f"`{name}`", value, f"{worth[name]:.4f}"] for name, value in constants.items()]
+        print(harness.markdown(["Constant", "Fitted on all", "Lead lost without it"], rows), flush=True)
+
+        print("\n" + harness.markdown(["Left out", "The peer", "No model", "Vectors", "Taken out"], []))
+        for it in map(bench, filter(None, options.left_out.split(","))):
+            constants = MIDDLE | {k: v for trials in phases for k, v in trials.fit(it.collection.corpus)[0].items()}
+            scores = [quality.peer_feedback(it, tuned=True), played(it, auto_with(constants), dense=False)]
+            scores += [played(it, auto_with(constants), dense=True)] if it.name != "reviews" else []
+            figures = [*(f"{fmean(each.values()):.3f}" for each in scores), ""][:3]
+            out = ", ".join(f"`{name}`" for name, value in constants.items() if not value)
+            print(f"| {' | '.join([it.name, *figures, out])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
