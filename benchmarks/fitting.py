@@ -43,7 +43,7 @@ class Phase(NamedTuple):
 
 PHASES = {
     "pages": Phase(
-        {"other_forms": 1, "give_way": 1, "feedback": 3, "rejected": 0.6, "doubt": 40, "subject": 1, "all_words": 1.5}
+        {"other_forms": 1, "give_way": 1, "feedback": 3, "doubt": 40, "subject": 1, "all_words": 1.5}
         | {"title": 1, "relevant": 15, "other_sense": 15, "leaders": 2, "variety": 2, "spread": 0.8},
         trials=128,
         depth=40,
@@ -52,8 +52,8 @@ PHASES = {
     "vectors": Phase({"meaning": 0.4, "dense_share": 0.8, "dense_brevity": 1}, trials=16, topics=50, dense=True),
 }
 MIDDLE = {name: most / 2 for phase in PHASES.values() for name, most in phase.most.items()}
-USERS = {"": {}, "wrong": {"wrong": 0.15}, "one mark": {"one_mark": True, "draws": 2}}
-"""The ambiguous words are three tasks each."""
+USERS = {"": {}, "wrong": {"wrong": 0.15}, "one": {"marks": "one", "draws": 2}, "rejections": {"marks": "rejections"}}
+"""The ambiguous words are four tasks each."""
 CAUTION = 0.04  # a task that leads by this much more counts e times less
 WORTH = 0.0003  # what a signal must add to the lead to stay
 

@@ -40,9 +40,8 @@ Scores = dict[str, float]
 class Bench:
     """One test collection, with indexes that are made when a row first needs them.
 
-    The simulated user gets a share of `wrong` of the marks wrong, and the last ranking is scored to `depth`. With
-    `one_mark`, they mark one relevant document that has the query's words, and nothing else. A topic's figure is the
-    mean over so many `draws` of those.
+    The simulated user `marks` in one of the ways of `MARKS`, and gets a share of them `wrong`. The last ranking is
+    scored to `depth`. A topic's figure is the mean over so many `draws` of what is left to chance.
     """
 
     name: str
@@ -50,7 +49,7 @@ class Bench:
     stack: ExitStack
     wrong: float = 0.0
     depth: int = PLAN.depth
-    one_mark: bool = False
+    marks: str = "pages"
     draws: int = 1
 
     @cached_property
@@ -152,18 +151,27 @@ def _rounds(bench: Bench, topic: Topic, session: Session, chance: random.Random)
 
 
 def _after_one_mark(bench: Bench, topic: Topic, session: Session, chance: random.Random) -> float:
-    """The share of the next page that is relevant."""
+    """The share of the next page that is relevant, after a mark on one relevant document with the query's words."""
     relevant = _relevant(bench.truth[1][topic.id])
     session.judge_many({chance.choice(bench.holders[topic.id] or sorted(relevant)): True})
     return len(relevant.intersection(session.ranking(PLAN.page, unjudged=True).ids)) / PLAN.page
 
 
-def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
-    play = _after_one_mark if bench.one_mark else _rounds
+def _after_rejections(bench: Bench, topic: Topic, session: Session, _chance: random.Random) -> float:
+    """The share of the second page that is relevant, when only the non-relevant on the first are marked."""
+    relevant, first = _relevant(bench.truth[1][topic.id]), session.ranking(PLAN.page, unjudged=True).ids
+    session.judge_many({id: False for id in first if id not in relevant})
+    unseen = [id for id in session.ranking(2 * PLAN.page, unjudged=True).ids if id not in first]
+    return len(relevant.intersection(unseen[: PLAN.page])) / PLAN.page
 
+
+MARKS = {"pages": _rounds, "one": _after_one_mark, "rejections": _after_rejections}
+
+
+def with_feedback(bench: Bench, start: Callable[[str], Session]) -> Scores:
     def mean(topic: Topic) -> float:
         chance = random.Random(topic.id)
-        return fmean(play(bench, topic, start(topic.query), chance) for _ in range(bench.draws))
+        return fmean(MARKS[bench.marks](bench, topic, start(topic.query), chance) for _ in range(bench.draws))
 
     return {topic.id: mean(topic) for topic in bench.truth[0]}
 
@@ -205,7 +213,7 @@ ROWS: dict[str, tuple[str, Callable[[Bench], Scores]]] = {
 }
 
 
-def measure(rows: list[str], collections: list[str], **user: float) -> dict[str, dict[str, Scores]]:
+def measure(rows: list[str], collections: list[str], **user: float | str) -> dict[str, dict[str, Scores]]:
     """The figures by row, collection and topic. `user` is how the simulated user marks, as in `Bench`."""
     results: dict[str, dict[str, Scores]] = {row: {} for row in rows}
     with ExitStack() as servers:
@@ -247,14 +255,14 @@ def main() -> None:
     parser.add_argument("--rows", default=",".join(ROWS), help="default: %(default)s")
     parser.add_argument("--collections", default=",".join(known), help="default: %(default)s")
     parser.add_argument("--wrong", type=float, default=0.0, help="the share of the marks that are wrong")
-    parser.add_argument("--one-mark", action="store_true", help="measure the page after one relevant mark")
+    parser.add_argument("--marks", choices=MARKS, default="pages", help="what the user marks (default: %(default)s)")
     parser.add_argument("--draws", type=int, default=1, help="of the wrong marks, or of the one (default: 1)")
     options = parser.parse_args()
     rows, collections = options.rows.split(","), options.collections.split(",")
     if unknown := {*rows} - {*ROWS} | {it for it in collections if it not in known and not Path(it).is_dir()}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
-    results = measure(rows, collections, wrong=options.wrong, one_mark=options.one_mark, draws=options.draws)
+    results = measure(rows, collections, wrong=options.wrong, marks=options.marks, draws=options.draws)
     print(map_table(results, collections))
     if PEER in rows and (ours := [row for row in rows if row in ("rocchio", "auto", "dense")]):
         print(f"\n{duel_table(results, ours, collections)}")

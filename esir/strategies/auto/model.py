@@ -1,4 +1,4 @@
-"""The constants of `auto`. `python -m benchmarks.tuning` fits them, and says what each signal is worth."""
+"""The constants of `auto`. `python -m benchmarks.fitting` fits them, and says what each signal is worth."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,8 +26,6 @@ class Model:
     """How much of its weight a query of one word gives up once something is marked relevant."""
     feedback: float = 1.0
     """The length of the added words after one relevant mark. It grows with the root of their number."""
-    rejected: float = 0.25
-    """Rocchio's γ, beside a β of 1. It rises to 1 for a query of one word."""
     chance: float = 4.0
     """A word is added when it is this many times commoner in the feedback than in the index."""
     presumed: float = 2.0

@@ -30,8 +30,8 @@ class Expansion:
         model, terms, vector = need.model, need.words.weights, need.vector
         # Rejections alone cannot say where to go. They act when the candidates are scored.
         if need.evidence or presumed:
-            away = model.rejected + (1 - model.rejected) * need.brevity
-            pulled = pulls(need.examples, 1.0, away) | dict.fromkeys(presumed, model.presumed / (len(presumed) or 1))
+            pulled = pulls(need.examples, towards=1.0, away=need.brevity)
+            pulled |= dict.fromkeys(presumed, model.presumed / (len(presumed) or 1))
             ids, pull = list(pulled), np.fromiter(pulled.values(), float)
             trust = math.sqrt(max(need.evidence, 1) if presumed else need.evidence)
             count = model.deep_terms if presumed else model.terms
