@@ -1,4 +1,4 @@
-"""Programs that follow the released manual. They run under the released package, and `contents` under today's too."""
+"""Programs that follow the released manual. They run under the released package, and some under today's too."""
 
 import json
 import sys
@@ -106,6 +106,37 @@ def make_dense_index(location):
             "scores": scores(index.search("apple", mode="dense", k=5)),
             "query": [query.to_json(), scores(index.search(query, k=5))],
         }
+
+
+def make_analyzed_index(location, analyzer):
+    with esir.create(location, analyzer=analyzer) as index:
+        index.add(documents())
+        return scores(index.search("the circles of rockets in 1993"))
+
+
+def screened(screening):
+    """A screening's export, marks and counts. The export is written to the working folder."""
+    counts = screening.prisma()
+    screening.export("export.csv")
+    columns = ("esir_decision", "esir_note", "esir_order", "esir_source", "esir_duplicates", "doi")
+    rows = {it.metadata["esir_record"]: [it.title, *map(it.metadata.get, columns)] for it in esir.read("export.csv")}
+    return {
+        "rows": rows,
+        "marks": [[it.id, it.verdict, it.note, it.given] for it in screening.review.marks()],
+        "counts": [counts.identified, dict(counts.sources), counts.duplicates, counts.included, counts.unscreened],
+    }
+
+
+def make_screening(location, examples):
+    with esir.Screening.open(location, query="green roofs") as screening:
+        screening.add([Path(examples, "refs.ris"), Path(examples, "more.csv")])
+        screening.know(include="10.5555/roofs.2")
+        review = screening.review
+        first, second, third = review.next(3).ids
+        review.judge(first, True, note="key paper")
+        review.judge(second, False)
+        review.maybe(third)
+        return screened(screening)
 
 
 def make_priors(folder):

@@ -60,6 +60,25 @@ def test_an_index_is_opened_continued_upgraded_and_continued_again(released, loc
         assert {summary.name for summary in index.reviews()} == continued["reviews"].keys() - {"shuttle"}
 
 
+@pytest.mark.parametrize("analyzer", ["plain", "stem:english"])
+def test_the_other_analyzers_need_no_upgrade(released, tmp_path, analyzer):
+    expected = released(programs.make_analyzed_index, tmp_path, analyzer)
+    with esir.open(tmp_path) as index:
+        assert scores(index.search("the circles of rockets in 1993")) == close_to(expected)
+
+
+def test_a_screening_keeps_its_records_sources_and_decisions(release, released, location, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = release / "docs" / "examples"
+    made = released(programs.make_screening, location, examples)
+    with esir.Screening.open(location) as screening:
+        for step in (lambda: None, screening.index.upgrade, lambda: screening.add(examples / "more.csv")):
+            step()
+            assert programs.screened(screening) == made
+        screening.decide(screening.next().id, "excluded")
+        assert screening.prisma().excluded == 2
+
+
 def test_a_dense_index_keeps_its_vectors_and_its_queries(released, location):
     made = released(programs.make_dense_index, location)
     text, expected = made["query"]
