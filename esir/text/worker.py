@@ -47,7 +47,8 @@ class Worker:
         """Have a batch counted."""
         child, queued = self._child, self._queued
         if child and child.poll() is None and (len(queued) < _QUEUED or queued[0].done()):
-            self._sender.submit(_write, cast(IO[bytes], child.stdin), texts)
+            # A subclass of str, such as an HTML parser's, may not pickle, and would leave the receiver waiting.
+            self._sender.submit(_write, cast(IO[bytes], child.stdin), pickle.dumps(list(map(str.__str__, texts))))
             queued.append(self._receiver.submit(self._receive, child, texts))
             return queued[-1]
         counted: Future[TermCounts] = Future()
@@ -72,8 +73,8 @@ class Worker:
                 self._child.kill()
 
 
-def _write(pipe: IO[bytes], value: object) -> None:
-    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    pipe.write(data)
     pipe.flush()
 
 
@@ -87,7 +88,8 @@ def _read(pipe: BufferedReader) -> Any:
 def _serve(analyzer: Analyzer) -> None:
     with suppress(EOFError):
         while True:
-            _write(sys.stdout.buffer, analyzer.count(_read(cast(BufferedReader, sys.stdin.buffer))))
+            counts = analyzer.count(_read(cast(BufferedReader, sys.stdin.buffer)))
+            _write(sys.stdout.buffer, pickle.dumps(counts, pickle.HIGHEST_PROTOCOL))
 
 
 if __name__ == "__main__":

@@ -43,3 +43,14 @@ def test_the_counts_are_the_same_when_the_childs_python_prints_as_it_starts(monk
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     with Worker(get_analyzer("english")) as worker:
         assert counted(worker, TEXTS) == counted(worker, TEXTS) == ROWS
+
+
+def test_texts_of_a_class_that_cannot_be_pickled_are_counted(worker):
+    class Parsed(str):
+        pass
+
+    try:
+        counts = worker.submit(list(map(Parsed, TEXTS))).result(timeout=60)
+    finally:
+        worker._child.kill()  # or a failure would hang the test
+    assert [counts.row(at) for at in range(len(counts))] == ROWS
