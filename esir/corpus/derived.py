@@ -10,6 +10,7 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, cast
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +28,11 @@ _MOST_FILES = 4
 def saved_or_built(backend: Backend, revision: Hashable, key: object, build: Callable[[], Arrays]) -> Arrays:
     """The arrays that a process saved under this key, or else new ones. The key's `repr` must identify them."""
     path = home.derived_path(backend.journal_path, f"{_hash(revision)}-{_hash(key)}")
-    # A file that is missing, someone else's or damaged in any way only costs time. Its arrays have checksums.
+    # A file that is missing, someone else's or damaged in any way only costs time.
     with suppress(Exception), path.open("rb") as file:
-        return dict(np.load(file))
+        saved = dict(np.load(file))
+        if saved.pop("checksum") == _checksum(saved):
+            return saved
     arrays = build()
     with suppress(OSError, EsirError):  # the folder may be read-only or full, and the index may have been dropped
         _save(arrays, path, backend, revision)
@@ -49,10 +52,16 @@ def _save(arrays: Arrays, path: Path, backend: Backend, revision: Hashable) -> N
             kept = [it for it in earlier if _hash(revision) in it.name][1 - _MOST_FILES :]
             for outdated in set(earlier).difference(kept):
                 outdated.unlink(missing_ok=True)
-            np.savez(file, **cast(Any, arrays))
+            np.savez(file, checksum=_checksum(arrays), **cast(Any, arrays))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _checksum(arrays: Arrays) -> int:
+    """The zip's own checksums miss damage that shortens an array or hides it."""
+    contents = [(name, it.dtype.str, it.shape, crc32(np.ascontiguousarray(it))) for name, it in arrays.items()]
+    return crc32(repr(contents).encode())
 
 
 def _hash(value: object) -> str:

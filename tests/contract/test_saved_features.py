@@ -3,6 +3,7 @@
 import stat
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import esir
@@ -103,6 +104,27 @@ def test_a_damaged_file_is_built_anew(tmp_path, scans):
         path.write_bytes(damaged)
         assert ranking(index) == expected
     assert len(scans) == 4
+
+
+def shortened(whole):
+    return whole.replace(b"(9000,)", b"(1000,)")
+
+
+def last_array_hidden(whole):
+    """A comment in the zip's first directory entry that is long enough to swallow the others."""
+    comment_length = whole.index(b"PK\x01\x02") + 32
+    return whole[:comment_length] + b"\xff" + whole[comment_length + 1 :]
+
+
+@pytest.mark.parametrize("damage", [shortened, last_array_hidden])
+def test_damage_that_the_zip_format_misses_is_noticed(tmp_path, scans, damage):
+    index = esir.create(tmp_path / "index")
+    index.add(DOCUMENTS)
+    arrays = {"values": np.arange(9000), "embeddings": np.ones((5, 3))}
+    index.corpus().saved("key", lambda: arrays)
+    (path,) = saved(index.info()["journal"])
+    path.write_bytes(damage(path.read_bytes()))
+    np.testing.assert_equal(index.corpus().saved("key", lambda: arrays), arrays)
 
 
 def test_a_small_index_leaves_no_file(tmp_path):
