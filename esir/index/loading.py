@@ -201,7 +201,8 @@ def _counted(
     groups: Iterator[DocumentsAndFiles], analyzer: Analyzer
 ) -> Generator[tuple[DocumentsAndFiles, TermCounts], None, None]:
     """Each group with its counts. Where there are several, a second core counts some while more are read."""
-    first = next(groups)
+    if (first := next(groups, None)) is None:  # every document was a forgotten paper
+        return
     analyzer.terms("")  # an analyzer that has changed raises here, which it would not in the other process
     if (second := next(groups, None)) is None:
         yield first, analyzer.count(_contents(first))

@@ -17,3 +17,13 @@ def test_an_edited_row_does_not_bring_a_paper_back(make_index, tmp_path, by_doi)
     assert (len(load("sedum mats").forgotten), index.search("sedum").ids, len(index)) == (1, [], 2)
     load("sedum mats", restore=True)
     assert (load("sedum mats").forgotten, len(index.search("sedum"))) == ((), 1)
+
+
+def test_a_file_that_holds_only_forgotten_papers_loads_nothing(make_index, tmp_path):
+    path = tmp_path / "refs.csv"
+    path.write_text("id,title,abstract,doi\nroofs,Green roofs,sedum,10.1000/b2")
+    index = make_index()
+    index.load(path)
+    index.forget(documents="roofs")
+    loaded = index.load(path, sync=True)
+    assert (loaded.added, loaded.forgotten, len(index)) == (0, ("roofs",), 0)
