@@ -6,6 +6,8 @@ import string
 from collections.abc import Iterator
 from itertools import chain
 
+from more_itertools import peekable
+
 from esir import limits
 from esir.errors import InputError, LimitError
 from esir.formats.sources import BLOCK_BYTES, SourceFile, log
@@ -48,20 +50,20 @@ class TextFile:
         self.small = len(first) < BLOCK_BYTES  # all of it is in `head`, so it can be read again
         self._line = 1
         self._record_line = self._record_characters = 0
-        self._rest = self._decode(chain([first], entry.blocks), encoding and _checked(encoding))
+        self._rest = self._decode(peekable(chain([first], entry.blocks)), encoding and _checked(encoding))
         self.head = next(self._rest).lstrip("\ufeff")  # the first block, from which the format is detected
         if "\0" in self.head[:200] and self.head.count("\0", 0, 200) > 1:
             raise NotTextError(
                 f"{self.name} is not a text file. If it is UTF-16 with no byte-order mark, pass --encoding utf-16-le."
             )
 
-    def _decode(self, blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:
+    def _decode(self, blocks: "peekable[bytes]", encoding: str | None) -> Iterator[str]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         decoder = codecs.getincrementaldecoder(encoding or "ascii")()
         try:
             for block in blocks:
                 if not encoding and not block.isascii():
-                    encoding = _encoding_of(block)
+                    encoding = _encoding_of(block + blocks.peek(b"")[:3])  # a block may end inside a character
                     decoder, self.guessed = codecs.getincrementaldecoder(encoding)(), not encoding.startswith("utf")
                 yield newlines.decode(decoder.decode(block))
             yield newlines.decode(decoder.decode(b"", final=True), final=True)

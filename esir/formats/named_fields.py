@@ -38,9 +38,10 @@ def table_records(table: Table, wanted: ColumnChoice, *, references: bool) -> It
 
 def _names_a_paper(record: ParsedRecord) -> bool:
     """A row of totals or units has no title, text, author or DOI. A blank record has an id at least."""
-    if record.title or record.text or normalised(record.fields).keys() & {"authors", "doi"}:
+    is_titled = record.title and fold(record.title) not in _TOTALS
+    if is_titled or record.text or normalised(record.fields).keys() & {"authors", "doi"}:
         return True
-    sums = any(fold(cell) in _TOTALS for cell in (record.id, *map(str, record.fields.values())))
+    sums = any(fold(cell) in _TOTALS for cell in (record.id, record.title, *map(str, record.fields.values())))
     return any(map(str.isalnum, record.id)) and not sums
 
 

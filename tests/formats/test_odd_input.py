@@ -143,6 +143,12 @@ def test_text_that_leaves_ascii_only_after_the_first_block_reads(save, caplog, e
     assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
 
 
+@pytest.mark.parametrize("bytes_before_the_edge", [1, 2, 3])
+def test_utf8_is_recognised_when_a_block_ends_inside_its_first_character(save, bytes_before_the_edge):
+    ascii_part = (b"text\n" + (b"moss " * 200 + b"\n") * 4100).ljust(sources.BLOCK_BYTES - bytes_before_the_edge, b"a")
+    assert texts(save("a.csv", ascii_part + "🌱語\n".encode()))[-1].endswith("a🌱語")
+
+
 def test_a_name_that_starts_with_a_tilde_is_written_and_read(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table("~draft.csv", ["text"], [["moss"]])
@@ -154,6 +160,12 @@ def test_a_row_of_totals_is_no_reference_and_a_pmid_may_have_grouped_digits(tmp_
     path.write_text('id,title,abstract,cited,pmid\n1,Moss,It grows.,3,"22,752,652"\nTotal,,,3,\n')
     assert [it.metadata["pmid"] for it in read_references(path)] == ["22752652"]
     assert "line 3: skipped" in caplog.text
+
+
+def test_a_row_of_totals_may_be_named_in_the_title_column(save, caplog):
+    path = save("refs.csv", b"title,abstract,included\nTotal,A paper.,1\nTotal hip replacement,,0\nTotal,,1\n")
+    assert [it.text or it.title for it in read_references(path)] == ["A paper.", "Total hip replacement"]
+    assert "line 4: skipped" in caplog.text
 
 
 def test_a_type_pasted_at_the_end_of_an_abstract_makes_no_empty_record(tmp_path, caplog):
