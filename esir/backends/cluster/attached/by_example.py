@@ -10,6 +10,7 @@ import orjson
 from more_itertools import partition
 
 from esir.backends.cluster.attached import queries
+from esir.backends.cluster.attached.conditions import by_ids
 from esir.backends.cluster.attached.layout import FieldLayout
 from esir.backends.cluster.attached.lookup import Lookup, distinct
 from esir.backends.cluster.attached.sketches import Sketcher
@@ -44,7 +45,7 @@ class AttachedExampleFinder:
         layout, ids = self._layout, [example for example in examples if isinstance(example, str)]
         self._routed |= not guess
         lookup = Lookup(self._target, layout)
-        found: Mapping[str, str | Place | Document] = dict(zip(ids, ids, strict=True))
+        found: Mapping[str, str | Place | Document] = {id: id for id in ids if id}
         if not all(text.has_vectors for text in layout.fields):
             found = lookup.documents(ids)
         elif self._routed or len(ids) * len(layout.indexes) > _MOST_GUESSES:
@@ -72,8 +73,8 @@ class AttachedExampleFinder:
             and k + len(ids) <= min(_WITH_DOCUMENTS, self._layout.window)
         ):
             # One search that puts the examples on top is a tenth quicker than two. Under a filter it is slower.
-            on_top = {"constant_score": {"filter": {"ids": {"values": ids}}, "boost": _ABOVE_ANY_SCORE}}
-            query = lookup.within({"bool": {"should": [dsl, on_top]}}, visible)
+            on_top = [{"constant_score": {"filter": it, "boost": _ABOVE_ANY_SCORE}} for it in by_ids(ids)]
+            query = lookup.within({"bool": {"should": [dsl, *on_top]}}, visible)
             answer = self._target.search({"query": query, "size": k + len(ids), **options}, **params)
             hits, examples = map(list, partition(lambda hit: hit["_id"] in ids, distinct(answer["hits"]["hits"])))
         else:

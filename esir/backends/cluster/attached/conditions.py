@@ -50,8 +50,8 @@ def within(query: Dsl, scope: Scope, target: Target, layout: FieldLayout) -> Jso
 
 
 def by_ids(ids: Collection[str]) -> list[Json]:
-    """Queries that together match these documents."""
-    return [{"ids": {"values": some}} for some in chunked(sorted(ids), _VALUES)]
+    """Queries that together match these documents. The engine refuses an empty id, which no document has."""
+    return [{"ids": {"values": some}} for some in chunked(sorted(filter(None, ids)), _VALUES)]
 
 
 def commonest_values(target: Target, field: Field, size: int, query: Json) -> Any:

@@ -168,6 +168,13 @@ def test_another_tenant_or_an_unrefreshed_document_is_no_example(foreign, connec
             call({"bool": {"should": [theirs]}})
 
 
+def test_an_empty_id_is_a_missing_example(roofs):
+    index, _ = roofs
+    for options in ({}, {"among": ["", "1", "3"]}):
+        hits = index.similar(["", "5"], **options)
+        assert (sorted(hits.ids), hits.missing) == (["1", "3"], ("",))
+
+
 def test_similar_follows_routing_several_indexes_and_a_moved_alias(foreign, connection):
     sources = {id: {"body": text} for id, text in ROOFS.items()}
     routed = foreign.beside("r").create({"body": TEXT}, sources, settings={"number_of_shards": 5}, routing="s{}".format)
