@@ -102,8 +102,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a title's letters
     if arguments is None:  # this is the process's own command line
-        # By default, garbage collection takes up to a third of adding to a large screening, and a tenth of a search,
-        # where all of it comes at exit.
+        # By default, garbage collection takes up to a third of the time to add files to a large screening.
+        # The last collection, at exit, takes a tenth of a search's time, and freezing skips it.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     try:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from esir import weighting
-from esir.backends.protocol import EngineScored
 from esir.corpus.view import Corpus
 from esir.records import Query
 from esir.records.table import html_table, printable, text_table
@@ -66,10 +65,10 @@ def explain(corpus: Corpus, query: Query, id: str) -> Explanation:
     query = corpus.worded(query, ids=[id])
     tf = vectors.counts.row(0)
     weights = dict(zip(tf, vectors.weights.tolist(), strict=True))
-    df = corpus.snapshot.df(list(query.terms))
+    df = corpus.df(list(query.terms))
     idf = weighting.idf(query.scheme, df, len(corpus))
-    if query.scheme == "bm25" and isinstance(corpus.snapshot, EngineScored):
-        weights = corpus.snapshot.engine_weights(id, [term for term in query.terms if term in tf])
+    if query.scheme == "bm25" and (engine := corpus.engine_scored):
+        weights = engine.engine_weights(id, [term for term in query.terms if term in tf])
     total = math.fsum(weights.get(term, 0.0) * weight for term, weight in query.terms.items())
     parts = []
     for (term, query_weight), term_df, term_idf in zip(query.terms.items(), df.tolist(), idf.tolist(), strict=True):

@@ -13,6 +13,7 @@ from esir.formats.runs import Ranking, ranked, read_run
 from esir.formats.templates import read_query_template
 from esir.index import Index
 from esir.records import Hits, Query, Run, Topic
+from esir.records.dsl import is_dsl
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,6 +62,6 @@ def _searched(search: Search, index: Index, topic: Topic, k: int) -> tuple[list[
         return list(answer.ids), False
     if isinstance(answer, (list, tuple)):
         return ranked(topic.id, answer), False
-    if not (isinstance(answer, (str, Query, Mapping)) or hasattr(answer, "to_dict")):
+    if not (isinstance(answer, (str, Query)) or is_dsl(answer)):
         raise InputError(f"the baseline must return query DSL or a list of ids, and returned {answer!r:.60}.")
     return list(index.search(answer, k=k).ids), True

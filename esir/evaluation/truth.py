@@ -18,7 +18,7 @@ from esir.formats.files import FilePath
 from esir.formats.frames import is_frame
 from esir.formats.messages import first_few
 from esir.records import Scope, Topic
-from esir.records.dsl import Dsl, checked_dsl
+from esir.records.dsl import Dsl, checked_dsl, is_dsl
 from esir.records.table import printable
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def as_topics(topics: "TopicsLike | DataFrame") -> list[Topic]:
 
 
 def _is_query(query: object) -> bool:
-    return isinstance(query, (str, Mapping)) or hasattr(query, "to_dict")
+    return isinstance(query, str) or is_dsl(query)
 
 
 def _with_plain_dsl(topic: Topic) -> Topic:

@@ -39,7 +39,7 @@ class Document:
 
     @classmethod
     def stored(cls, id: str, text: str, title: str, metadata: Mapping[str, Any]) -> "Document":
-        """A document that was checked when it was stored. Checking ten again would be a tenth of a search's time."""
+        """A document that was checked when it was stored. Checking each hit again would slow a search by a tenth."""
         document = object.__new__(cls)
         fields = document.__dict__
         fields["id"], fields["text"], fields["title"], fields["metadata"] = id, text, title, metadata

@@ -24,6 +24,7 @@ from esir.review.profile import UserProfile
 from esir.review.progress import Progress
 from esir.strategies import Strategy, name_of
 from esir.strategies.auto import Auto
+from esir.strategies.searching import among
 
 # Others may take records while this seat's are being ranked.
 _SPARE_RECORDS = 4
@@ -231,7 +232,7 @@ class Review(Feedback):
         corpus = self.corpus()
         view, scores, outside = self._view(corpus), self.scores(), set(self._outside(corpus))
         if scores and corpus.where:  # The filter may have been revised since.
-            scores = {id: scores[id] for id in corpus.within(corpus.where & Scope(among=frozenset(scores))).ids()}
+            scores = {id: scores[id] for id in among(corpus, scores).ids()}
         if not is_informative(scores):
             return self._rank(corpus, view, k, outside).loaded()
         depth = min(max(k, _FUSED_DEPTH) + len(scores), limits.K)
@@ -266,7 +267,7 @@ def _matches(corpus: Corpus, view: RankingInput, ids: Collection[str]) -> dict[s
     query = view.query
     if query.dsl is None:
         query = Auto().expand(corpus, query, Judgments(steering=view.judgments.steering))
-    hits = corpus.within(corpus.where & Scope(among=frozenset(ids))).search(query, min(len(ids), limits.K))
+    hits = among(corpus, ids).search(query, min(len(ids), limits.K))
     return dict(zip(hits.ids, hits.scores, strict=True))
 
 

@@ -64,7 +64,7 @@ class Lexicon:
         """Each of the chunk's terms, followed by a space. One string is quicker to fetch than a tuple of them."""
         if not (chunk.isascii() and chunk == chunk.lower()):
             chunk = chunk.translate(self._rules.folding)
-        elif chunk.isalnum() and chunk >= "a":
+        elif chunk.isalnum() and chunk[0].isalpha():  # one word, which needs no scanning
             return f"{term} " if (term := self._rules.term(chunk)) else ""
         if len(chunk) > _LONG_CHUNK:
             # Folding can make many words of one character, so a long chunk tends to repeat them.
