@@ -60,7 +60,7 @@ def _save(arrays: Arrays, path: Path, backend: Backend, revision: Hashable) -> N
 
 def _checksum(arrays: Arrays) -> int:
     """The zip's own checksums miss damage that shortens an array or hides it."""
-    contents = [(name, it.dtype.str, it.shape, crc32(np.ascontiguousarray(it))) for name, it in arrays.items()]
+    contents = [(name, it.dtype.str, it.shape, crc32(np.ascontiguousarray(it).data)) for name, it in arrays.items()]
     return crc32(repr(contents).encode())
 
 
