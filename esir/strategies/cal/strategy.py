@@ -15,7 +15,7 @@ from cachetools import LRUCache
 from esir.corpus import Corpus
 from esir.corpus.derived import Arrays
 from esir.errors import InputError
-from esir.records import Hits, Judgments, Query, Scope
+from esir.records import Hits, Judgments, Query
 from esir.records.labelled import LabelledDocuments
 from esir.strategies.cal.features import VERSION, PhraseSpace, WordSpace, strings
 from esir.strategies.cal.learners import LinearModel, TrainingSet, ridge, svm, undersampled
@@ -113,8 +113,7 @@ class _ActiveLearning(ABC):
 
     def _ordered(self, corpus: Corpus, query: Query, judgments: Judgments) -> tuple[ScreeningPool, Order]:
         """The pool and its order, which is worked out again only when what it is made from has changed."""
-        if query.dsl is not None:
-            corpus = corpus.within(corpus.scope & Scope.matching(query.dsl))
+        corpus = corpus.matching(query.dsl)
         kind, _, language = corpus.analyzer.name.partition(":")
         pool = corpus.memo(type(self), lambda: self._new_pool(corpus, language if kind == "stem" else "english"))
         cached = corpus.memo((type(self), _PoolCache, self.seed), _PoolCache)

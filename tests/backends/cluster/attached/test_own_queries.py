@@ -168,6 +168,14 @@ def test_another_tenant_or_an_unrefreshed_document_is_no_example(foreign, connec
             call({"bool": {"should": [theirs]}})
 
 
+@pytest.mark.parametrize(("liked", "disliked"), [("sedum", "slate"), ("slate", "sedum")])
+def test_cal_learns_from_marks_under_my_query(foreign, liked, disliked):
+    texts = {f"{word}{n}": f"green roof {word} plot{word}{n}" for word in ("sedum", "slate") for n in range(6)}
+    review = foreign.of_texts(texts).attach().review(PHRASE, strategy="cal")
+    review.judge_many({f"{liked}0": True, f"{liked}1": True, f"{disliked}0": False})
+    assert sorted(review.next(4).ids) == [f"{liked}{n}" for n in range(2, 6)]
+
+
 def test_an_empty_id_is_a_missing_example(roofs):
     index, _ = roofs
     for options in ({}, {"among": ["", "1", "3"]}):
