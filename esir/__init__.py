@@ -1,6 +1,7 @@
 """Relevance feedback for Elasticsearch and OpenSearch: search, mark a few results, and find the rest."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -79,10 +80,12 @@ __all__ = list(_MODULE_OF)
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'esir' has no attribute {name!r}")
-        globals()[name] = value = getattr(import_module(f"esir.{_MODULE_OF[name]}"), name)
-        return value
+        if name in _MODULE_OF:
+            globals()[name] = value = getattr(import_module(f"esir.{_MODULE_OF[name]}"), name)
+            return value
+        if name.isalpha() and find_spec(f"esir.{name}"):
+            return import_module(f"esir.{name}")
+        raise AttributeError(f"module 'esir' has no attribute {name!r}")
 
     def __dir__():
         return __all__

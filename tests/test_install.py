@@ -45,3 +45,8 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, source):
     ran = run(sys.executable, "-S", site / "bin" / "esir", "demo", cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
     assert "model-written" in ran.stdout + ran.stderr and "MAP" in ran.stdout
     assert list(tmp_path.glob("*.html"))
+
+
+def test_a_package_needs_no_import_of_its_own():
+    code = "import esir; print(esir.formats.read_run.__name__, hasattr(esir, 'nothing'), hasattr(esir, '__main__'))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "read_run False False\n"

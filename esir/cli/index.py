@@ -17,7 +17,7 @@ from esir.records.table import counted
 
 @click.command("index")
 @click.argument("location", metavar="INDEX")
-@click.argument("sources", metavar="SOURCE...", nargs=-1)
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option("--sync", is_flag=True, help="Remove the documents that came from a SOURCE and are no longer in it.")
 @click.option("--keep-both", is_flag=True, help="Where another file's document has the id, use a longer id.")
 @click.option("--replace", is_flag=True, help="Where another file's document has the id, replace that document.")
@@ -44,8 +44,9 @@ def command(
 ) -> None:
     """Make INDEX if it is new, and add the documents of each SOURCE.
 
-    A SOURCE is a folder, an archive, or a file of JSON Lines, CSV, TSV, XLSX, RIS or TREC documents. Indexing it again
-    updates its documents. If one of its ids belongs to another file's document, nothing is written.
+    A SOURCE is a folder, an archive, a file of JSON Lines, CSV, TSV, XLSX or TREC documents, or an export of references
+    (RIS, BibTeX, EndNote, PubMed, Web of Science). Indexing it again updates its documents. If one of its ids belongs
+    to another file's document, nothing is written.
     """
     if not sources and (not (dense or model) or sync or keep_both or replace or restore or columns):
         raise click.UsageError("Name a SOURCE to add, or give --dense alone to add vectors to what INDEX holds.")

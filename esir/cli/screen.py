@@ -70,7 +70,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--remove", multiple=True, metavar="SOURCE", help="Take out the references of this file.")
 @click.option("-q", "--query", help="Start from these words.")
 @click.option("--criteria", type=_FILE, help="Start from the inclusion criteria in this text file.")
-@click.option("--include", multiple=True, metavar="RECORD", help="A known relevant record's DOI, title or id.")
+@click.option("--include", multiple=True, metavar="RECORD", help="A known relevant record's DOI, PMID, title or id.")
 @click.option("--exclude", multiple=True, metavar="RECORD", help="A record known not to be relevant.")
 @click.option("--labels", metavar="COLUMN", help="Take the decisions in this column as made.")
 @click.option(

@@ -14,7 +14,7 @@ from esir.records.table import printable
 
 @click.command("search")
 @options.index_argument
-@click.argument("words", metavar="QUERY", nargs=-1)
+@click.argument("words", metavar="[QUERY]", nargs=-1)
 @options.query_dsl_option
 @click.option("-k", type=int, default=10, show_default=True, help="How many results.")
 @options.scheme_option
