@@ -3,24 +3,29 @@
 python -m benchmarks.fitting [--phases pages,depth,vectors]
 
 Each phase tries models that are spread evenly over its constants' ranges, with the other constants in the middle of
-theirs. A curve through the results says how each task answers to each constant. A fit then takes the values at which
-the tasks lead their rival, the better of the peer and `rocchio`, and it cares most for those that lead least. The
-trials take about an hour, and are kept in `.cache`; delete them after a change to `auto`.
+theirs. A Gaussian process through the results says how each task answers to the constants. A fit then takes the values
+at which the tasks lead their rival, the better of the peer and `rocchio`, and it cares most for those that lead least.
+The trials take about an hour, and are kept in `.cache`; delete them after a change to `auto`.
 """
 
 import argparse
 import json
 import sys
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 from scipy.stats.qmc import Sobol
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 import esir
 from benchmarks import harness, judged, quality
@@ -36,16 +41,20 @@ class Phase(NamedTuple):
 
     most: Constants
     trials: int
+    topics: int
     depth: int = quality.PLAN.depth
-    topics: int = sys.maxsize
     dense: bool = False
+
+    def points(self) -> np.ndarray:
+        return Sobol(len(self.most), rng=0).random(self.trials)
 
 
 PHASES = {
     "pages": Phase(
         {"other_forms": 1, "give_way": 1, "feedback": 3, "doubt": 40, "subject": 1, "all_words": 1.5}
-        | {"title": 1, "relevant": 15, "other_sense": 15, "leaders": 2, "variety": 2, "spread": 0.8},
+        | {"title": 2, "relevant": 24, "other_sense": 15, "leaders": 2, "variety": 2, "spread": 0.8},
         trials=128,
+        topics=150,
         depth=40,
     ),
     "depth": Phase({"chance": 10, "presumed": 4, "deep_spread": 0.97}, trials=16, topics=30),
@@ -54,8 +63,8 @@ PHASES = {
 MIDDLE = {name: most / 2 for phase in PHASES.values() for name, most in phase.most.items()}
 USERS = {"": {}, "wrong": {"wrong": 0.15}, "one": {"marks": "one", "draws": 2}, "rejections": {"marks": "rejections"}}
 """The ambiguous words are four tasks each."""
-CAUTION = 0.04  # a task that leads by this much more counts e times less
-WORTH = 0.0003  # what a signal must add to the lead to stay
+SAFE, CAUTION = 0.02, 4  # up to a safe lead, a change counts this many times more
+NOISE = 0.002  # about the error of a merit: that of one task, over the root of their number
 
 
 @dataclass
@@ -100,7 +109,19 @@ def mean(task: Bench, scores: quality.Scores) -> float:
     return fmean(score * max(len(task.truth[1][topic]) / task.depth, 1) for topic, score in scores.items())
 
 
-class Trials(NamedTuple):
+def tried(bench: Bench, phase: Phase) -> Iterator[tuple[str, list[float]]]:
+    """Each task's lead over its rival in each trial."""
+    for label, task in tasks(bench, phase):
+        rivals = quality.peer_feedback(task, tuned=True), played(task, esir.Rocchio(), dense=False)
+        rival = max(mean(task, scores) for scores in rivals)
+        models = (auto_with(MIDDLE | _constants(phase, point)) for point in phase.points())
+        leads = [mean(task, played(task, it, dense=phase.dense)) - rival for it in models]
+        print(label, f"{fmean(leads):+.3f}", file=sys.stderr)
+        yield label, leads
+
+
+@dataclass
+class Trials:
     """`points` are shares of the constants' ranges, one row a trial. `leads` are each task's over its rival."""
 
     phase: Phase
@@ -109,49 +130,55 @@ class Trials(NamedTuple):
 
     @classmethod
     def run(cls, name: str, bench: Callable[[str], Bench]) -> "Trials":
-        phase, path = PHASES[name], harness.CACHE / f"fitting-{name}.json"
-        points = Sobol(len(phase.most), rng=0).random(phase.trials)
-        kept = json.loads(path.read_text()) if path.exists() else {"done": [], "leads": {}}
+        phase, leads = PHASES[name], {}
         # Encoding the screening records would take longer than all of the phase.
         for collection in (it for it in judged.FITTED if not (phase.dense and it == "reviews")):
-            if collection in kept["done"]:
-                continue
-            for label, task in tasks(bench(collection), phase):
-                rivals = quality.peer_feedback(task, tuned=True), played(task, esir.Rocchio(), dense=False)
-                rival = max(mean(task, scores) for scores in rivals)
-                models = (auto_with(MIDDLE | _constants(phase, point)) for point in points)
-                kept["leads"][label] = [mean(task, played(task, it, dense=phase.dense)) - rival for it in models]
-                print(name, label, f"{fmean(kept['leads'][label]):+.3f}", file=sys.stderr)
-            kept["done"].append(collection)
-            path.write_text(json.dumps(kept))
-        return cls(phase, points, {label: np.array(leads) for label, leads in kept["leads"].items()})
+            if not (path := harness.CACHE / f"fitting-{name}-{collection}.json").exists():
+                path.write_text(json.dumps(dict(tried(bench(collection), phase))))
+            leads |= json.loads(path.read_text())
+        return cls(phase, phase.points(), {label: np.array(values) for label, values in leads.items()})
+
+    @cached_property
+    def surfaces(self) -> dict[str, GaussianProcessRegressor]:
+        """Each task's lead between the trials. A signal gains most from its first weight, hence the root."""
+        kernel = ConstantKernel() * RBF(np.ones(self.points.shape[1]), (0.2, 100)) + WhiteKernel(0.1)
+        # A constant that a task does not use ends at the bound of its length scale, which is as it should be.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return {
+                label: GaussianProcessRegressor(kernel, normalize_y=True).fit(np.sqrt(self.points), leads)
+                for label, leads in self.leads.items()
+            }
+
+    def merit(self, points: np.ndarray, left_out: str) -> np.ndarray:
+        """The mean lead over the collections of the other corpora, where narrow leads count for more."""
+        labels = [label for label in self.leads if label.split("/")[0] != left_out]
+        leads = np.array([self.surfaces[label].predict(np.sqrt(points)) for label in labels])
+        collections = [label.rpartition("/")[0] for label in labels]
+        shares = [1 / collections.count(collection) for collection in collections]
+        return np.average(leads + CAUTION * np.minimum(leads - SAFE, 0), axis=0, weights=shares)
+
+    def best(self, left_out: str = "", off: Collection[int] = ()) -> tuple[np.ndarray, float]:
+        """The best point at which some constants are 0, and its merit.
+
+        Each constant in turn goes to the middle of the values that are about as good, since the very best is luck.
+        """
+        point, grid = np.full(self.points.shape[1], 0.5), np.linspace(0, 1, 21)
+        for at in [*range(len(point))] * 3:
+            line = np.tile(point, (len(grid), 1))
+            line[:, at] = 0 if at in off else grid
+            point = softmax(self.merit(line, left_out) / NOISE) @ line
+        return point, float(self.merit(point[None], left_out)[0])
 
     def fit(self, left_out: str = "") -> tuple[Constants, Constants]:
-        """The best constants for the tasks of the other corpora, and what the lead loses without each."""
-        leads = np.array([it for label, it in self.leads.items() if label.split("/")[0] != left_out]).T
-        curves = np.linalg.lstsq(_basis(self.points), leads)[0]
-
-        def best(off: Collection[int]) -> tuple[np.ndarray, float]:
-            point, grid = np.full(self.points.shape[1], 0.5), np.linspace(0, 1, 41)
-            for at in [*range(len(point))] * 5:
-                tried = np.tile(point, (len(grid), 1))
-                tried[:, at] = 0 if at in off else grid
-                lead = -CAUTION * np.log(np.exp(-_basis(tried) @ curves / CAUTION).mean(axis=1))
-                point = tried[lead.argmax()]
-            return point, float(lead.max())
-
-        worth = [best(())[1] - best([at])[1] for at in range(self.points.shape[1])]
-        point, _ = best([at for at, lost in enumerate(worth) if lost < WORTH])
+        """The best constants for the tasks of the other corpora, and the merit that is lost without each."""
+        _, most = self.best(left_out)
+        worth = [most - self.best(left_out, [at])[1] for at in range(self.points.shape[1])]
+        point, _ = self.best(left_out, [at for at, lost in enumerate(worth) if lost < 0])
         return _constants(self.phase, point), dict(zip(self.phase.most, worth, strict=True))
 
 
 def _constants(phase: Phase, point: np.ndarray) -> Constants:
     return {name: round(most * float(share), 3) for (name, most), share in zip(phase.most.items(), point, strict=True)}
-
-
-def _basis(points: np.ndarray) -> np.ndarray:
-    """A signal gains quickly at first, and then levels off or does harm."""
-    return np.hstack([np.ones((len(points), 1)), np.sqrt(points), points])
 
 
 def main() -> None:
@@ -166,7 +193,7 @@ def main() -> None:
         rows = []
         for constants, worth in (trials.fit() for trials in phases):
             rows += [[f"`{name}`", value, f"{worth[name]:.4f}"] for name, value in constants.items()]
-        print(harness.markdown(["Constant", "Fitted on all", "Lead lost without it"], rows), flush=True)
+        print(harness.markdown(["Constant", "Fitted on all", "Merit lost without it"], rows), flush=True)
 
         print("\n" + harness.markdown(["Left out", "The peer", "No model", "Vectors", "Taken out"], []))
         for it in map(bench, filter(None, options.left_out.split(","))):

@@ -43,6 +43,8 @@ class Words:
         groups = [group for group in groups if any(map(df.__getitem__, group))]
         group_idf = _idf(corpus, (sum(map(df.__getitem__, group)) for group in groups))
 
+        if len(groups) == 1:  # another form can have another sense, and no second word is there to settle it
+            other_forms /= 2
         weights, parts = dict(given), {term: weight * idf[term] for term, weight in given.items()}
         for group, shared in zip(groups, group_idf.tolist(), strict=True):
             typed = sum(given.get(form, 0.0) for form in group)

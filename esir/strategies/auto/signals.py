@@ -82,15 +82,15 @@ def _heading(document: Document) -> str:
 
 
 def _title(corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floats:
-    """The share of the title's words that were typed, by idf."""
+    """Dice's coefficient of the title and the typed words, by idf."""
     pool, values = candidates.pool, np.zeros(len(candidates.pool))
     titles = {id: _heading(document) for id, document in candidates.documents(candidates.found.ids).items()}
     counts = corpus.analyzer.count(list(titles.values()))
     idf = np.append(weighting.idf("bm25", pool.bm25.df, len(corpus)), 0)[pool.counts.find(counts.terms)]
     forms = {form for group in candidates.need.words.groups for form in group}
     typed = idf * np.array([term in forms for term in counts.terms], bool)
-    shares = counts.row_sums(typed[counts.columns]) / (counts.row_sums(idf[counts.columns]) + 1)
-    values[[pool.row_of[id] for id in titles]] = shares
+    both = counts.row_sums(idf[counts.columns]) + candidates.need.words.idf.sum()
+    values[[pool.row_of[id] for id in titles]] = 2 * counts.row_sums(typed[counts.columns]) / both
     return candidates.need.model.title * values
 
 
