@@ -13,19 +13,20 @@ TITLE, VARIETY = POINTS.T
 
 
 def trials(**leads):
-    return fitting.Trials(fitting.Phase({"title": 2, "variety": 1}, len(POINTS)), POINTS, leads)
+    phase = fitting.Phase({"title": 2, "variety": 1}, len(POINTS), topics=1)
+    return fitting.Trials(phase, POINTS, {f"{corpus}/{corpus}/": values for corpus, values in leads.items()})
 
 
 def test_a_corpus_that_is_left_out_has_no_say():
-    both = trials(a=0.1 * (np.sqrt(TITLE) - TITLE), b=0.1 * VARIETY - TITLE)
-    assert both.fit(left_out="b")[0] == {"title": 0.5, "variety": 0}
-    assert both.fit(left_out="a")[0] == {"title": 0, "variety": 1}
+    both = trials(a=np.sqrt(TITLE) - TITLE - 0.1 * VARIETY, b=VARIETY - TITLE)
+    assert both.fit(left_out="b")[0] == pytest.approx({"title": 0.5, "variety": 0}, abs=0.03)
+    assert both.fit(left_out="a")[0] == pytest.approx({"title": 0, "variety": 1}, abs=0.03)
 
 
 def test_a_narrow_lead_counts_for_more_than_a_wide_one():
-    constants, worth = trials(wide=0.3 + 0.1 * TITLE, narrow=0.01 * (VARIETY - TITLE)).fit()
-    assert constants == {"title": 0, "variety": 1}
-    assert worth["variety"] == pytest.approx(0.01, abs=1e-3)
+    constants, worth = trials(wide=0.3 + 0.2 * TITLE, narrow=0.1 * (VARIETY - TITLE - 1)).fit()
+    assert constants == pytest.approx({"title": 0, "variety": 1}, abs=0.03)
+    assert worth["variety"] == pytest.approx(0.1 * (1 + fitting.CAUTION) / 2, abs=0.01)
 
 
 def test_every_weight_is_fitted():
