@@ -58,27 +58,34 @@ class Words:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Need:
-    """`examples` are the judgments that teach, with strengths of at most 1. `vector` is None when none are in use."""
+    """`examples` are the judgments that teach, with strengths of at most 1. `dense` is whether vectors rank."""
 
     query: Query
     words: Words
+    dense: bool
     vector: Floats | None
     examples: Judgments
     bans: Bans
     model: Model
 
     @classmethod
-    def of(cls, corpus: Corpus, query: Query, judgments: Judgments, model: Model, *, dense: bool) -> "Need":
-        """Read the need. `dense` allows the index's vectors even where the query's mode is `terms`."""
+    def of(
+        cls, corpus: Corpus, query: Query, judgments: Judgments, model: Model, *, dense: bool, encode: bool = True
+    ) -> "Need":
+        """Read the need. `dense` allows the index's vectors even where the query's mode is `terms`.
+
+        Without `encode` there is no `vector`, which spares the encoder when only the terms are wanted.
+        """
         bans, dense = Bans.of(corpus, judgments.steering), query.mode != "terms" or (dense and corpus.has_dense)
+        encode = encode and dense
 
         def read() -> tuple[Words, Floats | None]:
-            vector = corpus.query_vector(_without_banned_words(corpus, query, bans)) if dense else None
+            vector = corpus.query_vector(_without_banned_words(corpus, query, bans)) if encode else None
             return Words.of(corpus, query, bans, model.other_forms), vector
 
         # Every round of a review has the same query, and reading it can take requests or a run of the encoder.
-        words, vector = corpus.memo("auto's queries", Memo).get((query, tuple(query.asked), bans, dense, model), read)
-        need = cls(query, words, vector, latest(judgments), bans, model)
+        words, vector = corpus.memo("auto's queries", Memo).get((query, tuple(query.asked), bans, encode, model), read)
+        need = cls(query, words, dense, vector, latest(judgments), bans, model)
         # For a longer query, relevant and rejected documents are alike as a rule, and that shows no mistake.
         doubt = model.doubt * need.brevity if len(words.groups) <= _BRIEF else 0.0
         return replace(need, examples=doubted(corpus, need.examples, words.weights, bans, doubt))
@@ -91,7 +98,7 @@ class Need:
     @property
     def brevity(self) -> float:
         """Most for a query of one word, and soon near 0 for more: what is rejected for a long query is a near miss."""
-        most = 1.0 if self.vector is None else self.model.dense_brevity
+        most = self.model.dense_brevity if self.dense else 1.0
         return most / len(self.words.groups) ** 2 if self.words.groups else 0.0
 
     @property

@@ -42,7 +42,7 @@ class Auto:
     def expand(self, corpus: Corpus, query: Query, judgments: Judgments) -> Query:
         """The BM25 query that finds the next page's candidates, and gives them their scores for words."""
         corpus = corpus.estimated()
-        need = Need.of(corpus, query, judgments, self.model, dense=self.dense and query.mode != "terms")
+        need = Need.of(corpus, query, judgments, self.model, dense=self.dense, encode=query.mode != "terms")
         expansion = Expansion.of(corpus, need)
         vector = None if expansion.vector is None else tuple(expansion.vector.tolist())
         return replace(expansion.query, vector=vector)

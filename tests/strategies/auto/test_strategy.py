@@ -175,6 +175,16 @@ def test_pinning_and_weighting_move_documents(embedded):
     assert review.next(1).ids == ["d5"]
 
 
+@pytest.mark.parametrize("dense", [False, True])
+def test_the_weights_that_are_shown_are_those_that_rank(embedded, dense):
+    index = embedded(documents_of(*SENSES), dense=dense)
+    review = index.review("jaguar")
+    review.judge("d1", True)
+    by_words = sum(weight for text, weight in review.why("d3") if text.endswith(("your query", "feedback added")))
+    assert by_words == pytest.approx({hit.id: hit.score for hit in index.search(review.expansion())}["d3"], abs=1e-5)
+    assert review.expansion().vector is None
+
+
 def test_a_weight_reaches_the_other_forms_of_its_word(embedded):
     review = embedded(documents_of("erupting", "erupted", "geyser", "wall")).review("erupting geyser")
     before = review.expansion().terms
