@@ -40,11 +40,12 @@ class Explainer:
     def resemblance(self, relevant: bool) -> str:
         """Names the example of one verdict that moves the score most."""
         candidates, verdict = self.candidates, "relevant" if relevant else "not relevant"
-        others = (candidates.labels == relevant) & (candidates.examples != self.row)
-        parts = candidates.resemblance[:, self.row] * others * (1 if relevant else -1)
+        parts = candidates.resemblance[:, self.row] * (candidates.labels == relevant) * (1 if relevant else -1)
         if parts.max() <= 0:
             return f"is like documents that are marked {verdict}"
         closest = int(candidates.examples[parts.argmax()])
+        if closest == self.row:
+            return f"is itself an example of what is {verdict}"
         document, words = self.document(closest), self.shared(candidates.pool.row(closest))
         name = f"“{printable(document.title or document.text[:200], 50)}”, which you marked {verdict}"
         return f"shares {words} with {name}" if words else f"is close in meaning to {name}"

@@ -177,13 +177,13 @@ SIGNALS = (
     Signal(
         "like relevant",
         lambda it: len(it.examples),
-        lambda _corpus, it, _scores: it.resemblance.clip(min=0).sum(axis=0),
+        lambda _corpus, it, _scores: it.labels @ it.resemblance,
         lambda it, _: it.resemblance(relevant=True),
     ),
     Signal(
         "like nonrelevant",
         lambda it: len(it.examples),
-        lambda _corpus, it, _scores: it.resemblance.clip(max=0).sum(axis=0),
+        lambda _corpus, it, _scores: ~it.labels @ it.resemblance,
         lambda it, _: it.resemblance(relevant=False),
     ),
     Signal("leaders", lambda it: it.is_blind, _leaders, lambda *_: "is like the best results"),

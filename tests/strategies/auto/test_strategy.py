@@ -243,6 +243,22 @@ def test_reasons_are_in_the_documents_own_words(embedded, analyzer):
     assert "nothing in common" in review.why("d")[0].text
 
 
+@pytest.mark.parametrize(("relevant", "other"), [(True, "marked not relevant"), (False, "marked relevant")])
+def test_a_reason_names_no_verdict_that_was_never_given(embedded, relevant, other):
+    """The regression gives a document that many examples cover a factor of the opposite sign."""
+    words = ["fig", "jam", "tart", "plum", "pear", "lime", "kiwi", "date", "sloe"]
+    review = embedded(documents_of(" ".join(words), *words, "fig tart", "wall")).review("fig")
+    review.judge_many({f"d{at}": relevant for at in range(1, len(words) + 2)})
+    assert not [text for text, _ in review.why("d11") if other in text]
+
+
+def test_a_marked_document_is_not_said_to_be_like_others_for_being_like_itself(embedded):
+    review = embedded(documents_of(*SENSES)).review("jaguar")
+    review.judge_many({"d1": True, "d2": False})
+    assert dict(review.why("d1"))["is itself an example of what is relevant"] > 0
+    assert dict(review.why("d2"))["is itself an example of what is not relevant"] < 0
+
+
 WORDS = st.lists(st.sampled_from(["fig", "figs", "jam", "tart", "žąsis", "the", "7"]), max_size=4).map(" ".join)
 
 
