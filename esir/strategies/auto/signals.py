@@ -76,6 +76,12 @@ def _all_words(_corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floa
     return values
 
 
+def _reads_titles(candidates: Candidates) -> bool:
+    """A title counts all typed words by their idf, so it would overrule a weight that was set by hand."""
+    need = candidates.need
+    return candidates.is_blind and bool(need.words.groups) and not any(need.examples.steering.values())
+
+
 def _heading(document: Document) -> str:
     """The title, or else the opening words, which often say the same."""
     return document.title or document.text[:_OPENING]
@@ -172,7 +178,7 @@ SIGNALS = (
         lambda _, value: f"has those of your words that the results {'dwell on' if value > 0 else 'only mention'}",
     ),
     Signal("all words", _weighs_words, _all_words, _explain_all_words),
-    Signal("title", lambda it: it.is_blind and it.need.words.groups, _title, _explain_title),
+    Signal("title", _reads_titles, _title, _explain_title),
     Signal("meaning", lambda it: it.need.vector is not None, _meaning, lambda *_: "is close in meaning to the query"),
     Signal(
         "like relevant",

@@ -193,6 +193,13 @@ def test_a_weight_reaches_the_other_forms_of_its_word(embedded):
     assert review.next().ids[:3] == ["d3", "d1", "d2"]
 
 
+def test_a_word_that_is_turned_down_gains_nothing_from_a_title(embedded):
+    documents = [Document("a", "wall", "moss"), Document("b", "fern " + "brick mortar " * 6, "garden")]
+    review = embedded([*documents, *documents_of(*["path"] * 5)]).review("moss fern")
+    review.reweight("moss", 0.001)
+    assert review.next(2).ids == ["b", "a"]
+
+
 def test_opening_words_stand_in_for_a_title(embedded):
     filler = "brick wall mortar " * 10
     review = embedded(documents_of(f"{filler} moss", f"moss {filler}", "fern")).review("moss")
