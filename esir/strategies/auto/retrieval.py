@@ -45,7 +45,8 @@ class Expansion:
             terms = rocchio(terms, need.alpha, documents.counts, feedback * (model.feedback * trust / length), count)
             if vector is not None:
                 vector = unit(need.alpha * vector + trust * pull @ corpus.embeddings(ids)).astype(np.float32)
-        return cls(steered(corpus, replace(need.query, terms=terms, scheme="bm25"), need.examples.steering), vector)
+        query = replace(need.query, terms=terms, scheme="bm25")
+        return cls(steered(corpus, query, need.examples.steering, model.other_forms), vector)
 
     def search(self, corpus: Corpus, k: int) -> Hits:
         """The k best, taken in turn from the two rankings. Only their order has a meaning."""

@@ -14,6 +14,7 @@ from esir.strategies.auto.candidates import Candidates
 from esir.strategies.auto.explainer import Explainer
 from esir.strategies.diversity import marginal_picks
 from esir.strategies.searching import among, search_deep
+from esir.strategies.stems import stems
 
 _LEAST_DEVIATION = 0.005
 _OPENING = 100  # characters
@@ -32,10 +33,13 @@ class Signal(NamedTuple):
     explanation: Callable[[Explainer, float], str]
 
 
-def _own_terms(candidates: Candidates, own: bool = True) -> dict[str, float]:
+def _own_terms(corpus: Corpus, candidates: Candidates, own: bool = True) -> dict[str, float]:
     """The terms of the expanded query that came from the user, or else those that came from feedback."""
-    given = candidates.need.words.weights.keys() | candidates.need.examples.steering.keys()
-    return {term: weight for term, weight in candidates.query.terms.items() if (term in given) == own}
+    need, terms = candidates.need, candidates.query.terms
+    given = set(need.words.weights)
+    if steered := set(stems(corpus, need.examples.steering)):
+        given.update(term for term, stem in zip(terms, stems(corpus, terms), strict=True) if stem in steered)
+    return {term: weight for term, weight in terms.items() if (term in given) == own}
 
 
 def _weighs_words(candidates: Candidates) -> bool:
@@ -161,14 +165,14 @@ SIGNALS = (
     Signal(
         "words",
         lambda it: it.query.terms,
-        lambda _corpus, it, _scores: it.bm25(_own_terms(it)),
-        lambda it, _: f"has {it.shared(_own_terms(it.candidates))} from your query",
+        lambda corpus, it, _scores: it.bm25(_own_terms(corpus, it)),
+        lambda it, _: f"has {it.shared(_own_terms(it.corpus, it.candidates))} from your query",
     ),
     Signal(
         "added words",
         lambda it: it.query.terms.keys() - it.need.words.weights.keys(),
-        lambda _corpus, it, _scores: it.bm25(_own_terms(it, own=False)),
-        lambda it, _: f"has {it.shared(_own_terms(it.candidates, own=False))}, which feedback added",
+        lambda corpus, it, _scores: it.bm25(_own_terms(corpus, it, own=False)),
+        lambda it, _: f"has {it.shared(_own_terms(it.corpus, it.candidates, own=False))}, which feedback added",
     ),
     Signal("own query", lambda it: it.query.dsl and len(it.rows), _own_query, lambda *_: "matches your query"),
     Signal(

@@ -6,9 +6,11 @@ from itertools import compress
 
 import numpy as np
 
+from esir import limits
 from esir.corpus import Corpus, Vectors
 from esir.records import Query
-from esir.strategies.stems import stems
+from esir.strategies.stems import forms, stems
+from esir.weighting import idf
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +46,11 @@ class Bans:
         return replace(vectors, weights=vectors.weights * allowed[vectors.counts.columns])
 
 
-def steered(corpus: Corpus, query: Query, steering: Mapping[str, float | None]) -> Query:
-    """`Query.steered`, with the other forms of a word moved in proportion, and never above it."""
+def steered(corpus: Corpus, query: Query, steering: Mapping[str, float | None], other_forms: float) -> Query:
+    """`Query.steered`, with the other forms of a word moved in proportion, and never above it.
+
+    Forms that the query lacks join it, and a match of one scores at most `other_forms` of the word's.
+    """
     moved = query.steered(steering)
     words = [term for term, weight in steering.items() if weight != 0]
     if not words:
@@ -54,4 +59,17 @@ def steered(corpus: Corpus, query: Query, steering: Mapping[str, float | None]) 
     for form, stem in zip(moved.terms, stems(corpus, moved.terms), strict=True):
         if form not in steering and (word := word_of.get(stem)):
             terms[form] = terms[word] * min(terms[form] / (query.terms.get(word) or terms[form] or 1.0), 1)
+    for form, (word, share) in _other_forms(corpus, words).items():
+        if form not in steering and word in terms and len(terms) < limits.QUERY_TERMS:
+            terms.setdefault(form, terms[word] * other_forms * share)
     return moved.with_terms(terms)
+
+
+def _other_forms(corpus: Corpus, words: list[str]) -> dict[str, tuple[str, float]]:
+    """Each form's word, and the share of its weight at which a rarer form has no advantage."""
+    word_of = {form: group[0] for group in forms(corpus, words) for form in group}
+    rarity = dict(zip(word_of, idf("bm25", corpus.df(list(word_of)), len(corpus)).tolist(), strict=True))
+    return {
+        form: (word, min(rarity[word] / rarity[form], 1) if rarity[word] and rarity[form] else 1)
+        for form, word in word_of.items()
+    }

@@ -200,6 +200,16 @@ def test_a_word_that_is_turned_down_gains_nothing_from_a_title(embedded):
     assert review.next(2).ids == ["b", "a"]
 
 
+def test_a_pinned_word_that_was_not_typed_matches_in_its_other_forms(embedded):
+    review = embedded(documents_of("erupting", "erupted", "eruption", "geyser", "wall")).review("geyser")
+    review.pin("erupting")
+    review.ban("eruption")
+    terms = review.expansion().terms
+    assert 0 < terms["erupted"] < terms["erupting"]
+    assert set(review.next().ids) == {"d1", "d2", "d4"}
+    assert dict(review.why("d2"))["has “erupted” from your query"] > 0
+
+
 def test_opening_words_stand_in_for_a_title(embedded):
     filler = "brick wall mortar " * 10
     review = embedded(documents_of(f"{filler} moss", f"moss {filler}", "fern")).review("moss")
