@@ -96,6 +96,11 @@ class Need:
         return sum(map(self.examples.weight, self.examples.relevant))
 
     @property
+    def is_weighted(self) -> bool:
+        """Whether a word is pinned or re-weighted. Signals that weigh the typed words by idf would overrule that."""
+        return any(weight != 0 for weight in self.examples.steering.values())
+
+    @property
     def brevity(self) -> float:
         """Most for a query of one word, and soon near 0 for more: what is rejected for a long query is a near miss."""
         most = self.model.dense_brevity if self.dense else 1.0

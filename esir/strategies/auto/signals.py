@@ -44,8 +44,7 @@ def _own_terms(corpus: Corpus, candidates: Candidates, own: bool = True) -> dict
 
 def _weighs_words(candidates: Candidates) -> bool:
     """Whether there are several typed words, and the person has left their weights to `auto`."""
-    need = candidates.need
-    return len(need.words.groups) > 1 and all(weight == 0 for weight in need.examples.steering.values())
+    return len(candidates.need.words.groups) > 1 and not candidates.need.is_weighted
 
 
 def _subject(_corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floats:
@@ -78,12 +77,6 @@ def _all_words(_corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floa
     holds[pool.cell_rows[cells], group_of[which]] = True
     values: Floats = candidates.need.model.all_words * (holds @ words.idf / words.idf.sum()) ** 4
     return values
-
-
-def _reads_titles(candidates: Candidates) -> bool:
-    """A title counts all typed words by their idf, so it would overrule a weight that was set by hand."""
-    need = candidates.need
-    return candidates.is_blind and bool(need.words.groups) and not any(need.examples.steering.values())
 
 
 def _heading(document: Document) -> str:
@@ -182,7 +175,9 @@ SIGNALS = (
         lambda _, value: f"has those of your words that the results {'dwell on' if value > 0 else 'only mention'}",
     ),
     Signal("all words", _weighs_words, _all_words, _explain_all_words),
-    Signal("title", _reads_titles, _title, _explain_title),
+    Signal(
+        "title", lambda it: it.is_blind and it.need.words.groups and not it.need.is_weighted, _title, _explain_title
+    ),
     Signal("meaning", lambda it: it.need.vector is not None, _meaning, lambda *_: "is close in meaning to the query"),
     Signal(
         "like relevant",
