@@ -101,7 +101,8 @@ def _meaning(_corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floats
     """The cosine of the document's dense vector with the query's, in standard deviations, as models differ in scale."""
     embeddings, vector = cast(Floats, candidates.pool.embeddings), cast(Floats, candidates.need.vector)
     cosines = np.einsum("ij,j->i", embeddings, vector).astype(np.float64)
-    values: Floats = candidates.need.model.meaning * (cosines - cosines.min()) / (cosines.std() + _LEAST_DEVIATION)
+    weight = candidates.need.model.meaning * candidates.need.alpha
+    values: Floats = weight * (cosines - cosines.min()) / (cosines.std() + _LEAST_DEVIATION)
     return values
 
 
