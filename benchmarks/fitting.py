@@ -5,11 +5,12 @@ python -m benchmarks.fitting [--phases pages,depth,vectors]
 Each phase tries models that are spread evenly over its constants' ranges, with the other constants in the middle of
 theirs. A Gaussian process through the results says how each task answers to the constants. A fit then takes the values
 at which the tasks lead their rival, the better of the peer and `rocchio`, and it cares most for those that lead least.
-The trials take about an hour, and are kept in `.cache`; delete them after a change to `auto`.
+The trials take about an hour, and are kept in `.cache`; delete them after a change to `auto` or to a phase.
 """
 
 import argparse
 import json
+import math
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -98,7 +99,8 @@ def tasks(bench: Bench, phase: Phase) -> Iterator[tuple[str, Bench]]:
     _ = bench.peer, bench.plain, phase.dense and bench.dense  # the copies share these
     for user, options in USERS.items() if bench.name in judged.AMBIGUOUS else [("", {})]:
         task = copy(bench)
-        vars(task).update(options, depth=phase.depth, truth=(topics[:: -(-len(topics) // phase.topics)], qrels))
+        task.depth, task.truth = phase.depth, (topics[:: math.ceil(len(topics) / phase.topics)], qrels)
+        vars(task).update(options)
         yield f"{bench.collection.corpus}/{bench.name}/{user}", task
 
 
