@@ -65,6 +65,7 @@ MIDDLE = {name: most / 2 for phase in PHASES.values() for name, most in phase.mo
 USERS = {"": {}, "wrong": {"wrong": 0.15}, "one": {"marks": "one", "draws": 2}, "rejections": {"marks": "rejections"}}
 """The ambiguous words are four tasks each."""
 SAFE, CAUTION = 0.02, 4  # up to a safe lead, a change counts this many times more
+KEPT = {"doubt"}  # a trial's one draw of wrong marks cannot show its worth, and `quality --wrong 0.15 --draws 8` does
 NOISE = 0.002  # about the error of a merit: that of one task, over the root of their number
 
 
@@ -175,7 +176,8 @@ class Trials:
         """The best constants for the tasks of the other corpora, and the merit that is lost without each."""
         _, most = self.best(left_out)
         worth = [most - self.best(left_out, [at])[1] for at in range(self.points.shape[1])]
-        point, _ = self.best(left_out, [at for at, lost in enumerate(worth) if lost < 0])
+        off = [at for at, name in enumerate(self.phase.most) if worth[at] < 0 and name not in KEPT]
+        point, _ = self.best(left_out, off)
         return _constants(self.phase, point), dict(zip(self.phase.most, worth, strict=True))
 
 

@@ -21,33 +21,33 @@ class Model:
     """Weights are on the scale of the typed words, which give a good match about 1."""
 
     # The query.
-    other_forms: float = 0.6
-    give_way: float = 0.8
+    other_forms: float = 0.671
+    give_way: float = 0.781
     """How much of its weight a query of one word gives up once something is marked relevant."""
-    feedback: float = 1.4
+    feedback: float = 1.385
     """The length of the added words after one relevant mark. It grows with the root of their number."""
-    chance: float = 4.0
+    chance: float = 2.527
     """A word is added when it is this many times commoner in the feedback than in the index."""
-    presumed: float = 2.4
+    presumed: float = 2.931
     """The β of the results so far, in a later stage's query."""
-    doubt: float = 12.0
+    doubt: float = 11.279
     """What a mark loses in log odds for each whole likeness to documents that have the other verdict."""
     # The signals.
-    subject: float = 0.45
-    all_words: float = 0.75
-    title: float = 1.0
-    meaning: float = 0.12
-    relevant: float = 13.0
-    other_sense: float = 7.0
+    subject: float = 0.517
+    all_words: float = 1.157
+    title: float = 1.105
+    meaning: float = 0.13
+    relevant: float = 19.606
+    other_sense: float = 9.638
     """Joins `nonrelevant` as far as the query is brief, when a rejected document is likely about another thing."""
-    dense_brevity: float = 0.8
+    dense_brevity: float = 0.758
     """How brief one word counts as with vectors, which make all documents on a subject far more alike."""
-    leaders: float = 1.0
-    variety: float = 0.5
+    leaders: float = 1.019
+    variety: float = 0.623
     # How alike two documents are, and the share of a score that comes from the neighbours in the first and last stage.
-    dense_share: float = 0.68
-    spread: float = 0.28
-    deep_spread: float = 0.9
+    dense_share: float = 0.573
+    spread: float = 0.291
+    deep_spread: float = 0.897
 
     # These are not fitted.
     nonrelevant: float = 0.6
