@@ -19,7 +19,7 @@ from scripts.nltk_corpora import fetch_corpora, use_corpora
 STANDARD = ("newsgroups", "cranfield", "med", "cacm", "nfcorpus", "scifact", "lisa")
 FITTED = (*STANDARD, "ambiguous", "reuters", "reuters-words", "reviews")
 HELD_OUT = ("glosses", "claims", "senses")
-"""These have no part in choosing any constant or signal."""
+"""These have no part in fitting any constant."""
 AMBIGUOUS = ("ambiguous", "reuters-words", "senses")
 """Each topic of these is one word, in a sense that is not its commonest."""
 

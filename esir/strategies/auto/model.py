@@ -25,7 +25,7 @@ class Model:
     give_way: float = 0.781
     """How much of its weight a query of one word gives up once something is marked relevant."""
     feedback: float = 1.385
-    """The length of the added words after one relevant mark. It grows with the root of their number."""
+    """The length of a full set of added words after one relevant mark. It grows with the root of the marks."""
     chance: float = 2.527
     """A word is added when it is this many times commoner in the feedback than in the index."""
     presumed: float = 2.931

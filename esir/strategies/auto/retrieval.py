@@ -42,7 +42,9 @@ class Expansion:
             # The length is that of the terms that stay, with the idf that BM25 will give them.
             kept = leading_columns(feedback, count)
             length = float(np.linalg.norm(feedback[kept] * idf("bm25", documents.df[kept], len(corpus)))) or 1.0
-            terms = rocchio(terms, need.alpha, documents.counts, feedback * (model.feedback * trust / length), count)
+            # A short example has few words to give, and each of them says no more for that.
+            wanted = model.feedback * trust * math.sqrt(min(len(kept) / model.terms, 1))
+            terms = rocchio(terms, need.alpha, documents.counts, feedback * (wanted / length), count)
             if vector is not None:
                 vector = unit(need.alpha * vector + trust * pull @ corpus.embeddings(ids)).astype(np.float32)
         query = replace(need.query, terms=terms, scheme="bm25")
