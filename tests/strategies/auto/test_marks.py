@@ -32,18 +32,17 @@ def test_one_relevant_mark_turns_the_next_page(cars_and_space):
 
 
 def test_a_mark_that_the_others_contradict_counts_for_little(cars_and_space, monkeypatch):
-    """A car is marked relevant by mistake, among many that are rejected."""
+    """Each car in turn is marked relevant by mistake, among nine that are rejected."""
     cars, planets = (cars_and_space.search("saturn", where={"label": it}).ids for it in ("rec.autos", "sci.space"))
 
-    def words_on_cars():
+    def cars_on_the_next_page(mistake):
         review = cars_and_space.review("saturn")
-        review.judge_many(dict.fromkeys(cars, False) | {cars[0]: True, planets[0]: True})
-        added = review.expansion().with_terms({**review.expansion().terms, "saturn": 0})
-        return cars_and_space.explain(added, cars[0]).score / cars_and_space.explain(added, planets[0]).score
+        review.judge_many(dict.fromkeys(cars, False) | {mistake: True, planets[0]: True})
+        return 10 - in_space(review.next(10))
 
-    doubting = words_on_cars()
+    doubting = sum(map(cars_on_the_next_page, cars))
     monkeypatch.setattr(esir.Auto, "model", replace(esir.Auto.model, doubt=0))
-    assert doubting < words_on_cars() / 2
+    assert doubting < sum(map(cars_on_the_next_page, cars)) / 2
 
 
 def test_rejections_alone_move_the_ranking_away(cars_and_space):
