@@ -72,7 +72,9 @@ class Bench:
             return set(index.search(esir.Query({term: 1.0}), k=limits.K).ids)
 
         return {
-            topic.id: sorted(_relevant(qrels[topic.id]).intersection(*map(holding, index.analyzer.terms(topic.query))))
+            topic.id: sorted(
+                relevant_ids(qrels[topic.id]).intersection(*map(holding, index.analyzer.terms(topic.query)))
+            )
             for topic in topics
         }
 
@@ -121,7 +123,7 @@ class PeerSession:
         self.judged.update(labels)
 
 
-def _relevant(grades: Mapping[str, int]) -> set[str]:
+def relevant_ids(grades: Mapping[str, int]) -> set[str]:
     return {id for id, grade in grades.items() if grade >= 1}
 
 
@@ -139,7 +141,7 @@ def scored(bench: Bench, run: Callable[[Topic], list[str]]) -> Scores:
 
 def _rounds(bench: Bench, topic: Topic, session: Session, chance: random.Random) -> float:
     """The figure of the judged pages in the order shown, and then the ranking of the rest."""
-    relevant, shown = _relevant(bench.truth[1][topic.id]), []
+    relevant, shown = relevant_ids(bench.truth[1][topic.id]), []
     for _ in range(PLAN.rounds):
         if page := session.ranking(PLAN.page, unjudged=True).ids:
             session.judge_many({id: (id in relevant) != (chance.random() < bench.wrong) for id in page})
@@ -152,14 +154,14 @@ def _rounds(bench: Bench, topic: Topic, session: Session, chance: random.Random)
 
 def _after_one_mark(bench: Bench, topic: Topic, session: Session, chance: random.Random) -> float:
     """The share of the next page that is relevant, after a mark on one relevant document with the query's words."""
-    relevant = _relevant(bench.truth[1][topic.id])
+    relevant = relevant_ids(bench.truth[1][topic.id])
     session.judge_many({chance.choice(bench.holders[topic.id] or sorted(relevant)): True})
     return len(relevant.intersection(session.ranking(PLAN.page, unjudged=True).ids)) / PLAN.page
 
 
 def _after_rejections(bench: Bench, topic: Topic, session: Session, _chance: random.Random) -> float:
     """The share of the second page that is relevant, when only the non-relevant on the first are marked."""
-    relevant, first = _relevant(bench.truth[1][topic.id]), session.ranking(PLAN.page, unjudged=True).ids
+    relevant, first = relevant_ids(bench.truth[1][topic.id]), session.ranking(PLAN.page, unjudged=True).ids
     session.judge_many({id: False for id in first if id not in relevant})
     unseen = [id for id in session.ranking(2 * PLAN.page, unjudged=True).ids if id not in first]
     return len(relevant.intersection(unseen[: PLAN.page])) / PLAN.page

@@ -60,7 +60,7 @@ def cases(bench: Bench) -> Iterator[tuple[str, dict[str, int]]]:
     """Up to five examples a topic, evenly spaced in the corpus's order, each with the other relevant documents."""
     place = {document.id: at for at, document in enumerate(bench.documents())}
     for grades in bench.truth[1].values():
-        relevant = sorted((id for id, grade in grades.items() if grade >= 1 and id in place), key=place.__getitem__)
+        relevant = sorted(quality.relevant_ids(grades) & place.keys(), key=place.__getitem__)
         if len(relevant) >= 3:
             for at in np.linspace(0, len(relevant) - 1, min(5, len(relevant))).round().astype(int):
                 yield relevant[at], dict.fromkeys(set(relevant) - {relevant[at]}, 1)

@@ -30,6 +30,11 @@ class Words:
     groups: list[list[str]]
     idf: Floats
 
+    @property
+    def forms(self) -> list[str]:
+        """Every form of every typed word, group by group."""
+        return list(chain.from_iterable(self.groups))
+
     @classmethod
     def of(cls, corpus: Corpus, query: Query, bans: Bans, other_forms: float) -> "Words":
         """The words to match. There are none in the dense mode, or where the user's own DSL does the matching."""

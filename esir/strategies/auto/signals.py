@@ -71,7 +71,7 @@ def _own_query(corpus: Corpus, candidates: Candidates, _scores: Floats) -> Float
 def _all_words(_corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floats:
     """The share of the typed words that a document holds, by idf. The power leaves little for less than all."""
     words, pool = candidates.need.words, candidates.pool
-    cells, which = pool.cells_of([form for group in words.groups for form in group])
+    cells, which = pool.cells_of(words.forms)
     group_of = np.repeat(np.arange(len(words.groups)), list(map(len, words.groups)))
     holds = np.zeros((len(pool), len(words.groups)), bool)
     holds[pool.cell_rows[cells], group_of[which]] = True
@@ -90,7 +90,7 @@ def _title(corpus: Corpus, candidates: Candidates, _scores: Floats) -> Floats:
     titles = {id: _heading(document) for id, document in candidates.documents(candidates.found.ids).items()}
     counts = corpus.analyzer.count(list(titles.values()))
     idf = np.append(weighting.idf("bm25", pool.bm25.df, len(corpus)), 0)[pool.counts.find(counts.terms)]
-    forms = {form for group in candidates.need.words.groups for form in group}
+    forms = set(candidates.need.words.forms)
     typed = idf * np.array([term in forms for term in counts.terms], bool)
     both = counts.row_sums(idf[counts.columns]) + candidates.need.words.idf.sum()
     values[[pool.row_of[id] for id in titles]] = 2 * counts.row_sums(typed[counts.columns]) / both
@@ -140,7 +140,7 @@ def _variety(_corpus: Corpus, candidates: Candidates, scores: Floats) -> Floats:
 def _explain_title(explainer: Explainer, _value: float) -> str:
     candidates, document = explainer.candidates, explainer.document(explainer.row)
     title = explainer.corpus.analyzer.terms(_heading(document))
-    typed = (form for group in candidates.need.words.groups for form in group if form in title)
+    typed = (form for form in candidates.need.words.forms if form in title)
     words = explainer.shared(dict.fromkeys(typed, 1.0)) or "your words"
     return f"has {words} in its {'title' if document.title else 'opening'}"
 
